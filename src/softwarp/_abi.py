@@ -1,0 +1,104 @@
+"""The contract between compiled kernels and the runtime.
+
+The compiler and the runtime's Python import this module, and the runtime's C includes the header
+that `c_header` generates from it, so that each number is written once.
+"""
+
+from enum import IntEnum, auto
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+ENTRY_SYMBOL = "softwarp_kernel"
+
+# A global access clamps its scalar base to a window around the arena, and may then add at most
+# REACH bytes, in either direction. The window ends REACH beyond the arena, so the unmapped margin
+# on each side is twice that.
+REACH = 72 * GIB
+# A shared or scratch access adds at most this to a signed 32-bit offset.
+MAX_DISPLACEMENT = 1 * GIB
+
+# Generic addresses of the windowed spaces: no host address has these upper halves.
+SHARED_WINDOW = 0x8001 << 32
+LOCAL_WINDOW = 0x8002 << 32
+FUNCTION_WINDOW = 0x8003 << 32
+
+MAX_LANES = 64
+EXCHANGE_WORDS = 2  # 32-bit values that each lane can bring to a collective
+BARRIERS = 16
+
+
+class Context(IntEnum):
+    """The 64-bit words that a kernel receives a pointer to: all it knows of the running block."""
+
+    BLOCK_X = 0
+    BLOCK_Y = auto()
+    BLOCK_Z = auto()
+    GRID_X = auto()
+    GRID_Y = auto()
+    GRID_Z = auto()
+    DYNAMIC_SHARED = auto()
+    ARGUMENTS = auto()
+    MODULE_DATA = auto()
+    WINDOW = auto()
+    WINDOW_SIZE = auto()
+    SHARED = auto()
+    SCRATCH = auto()
+    FRAMES = auto()
+    STOP = auto()  # points to a byte that is set when the launch must end
+    # Only for scheduled kernels, where each call runs one warp from one wait to the next.
+    WARP = auto()
+    RESUME_POINT = auto()
+    RESUME_MASK = auto()
+    WAITING_LANES = auto()
+    WAIT_RESULT = auto()
+    EXCHANGE = auto()
+    # Functions of the runtime.
+    FAIL = auto()
+    WAIT = auto()
+    SERVICE = auto()
+
+
+class Fault(IntEnum):
+    """Why a launch ended early."""
+
+    NONE = 0
+    STOPPED = auto()
+    ILLEGAL_ADDRESS = auto()
+    ILLEGAL_SHARED_ADDRESS = auto()
+    ILLEGAL_LOCAL_ADDRESS = auto()
+    ILLEGAL_JUMP = auto()
+    ILLEGAL_BARRIER = auto()
+    MISALIGNED_ADDRESS = auto()
+    STACK_OVERFLOW = auto()
+    TRAP = auto()
+    ASSERTION = auto()
+    DEADLOCK = auto()
+    NO_RESOURCES = auto()
+
+
+class Wait(IntEnum):
+    """What lanes wait for when they hand themselves to the scheduler."""
+
+    YIELD = 0  # nothing: others only get a turn
+    CONVERGE = auto()  # the lanes of a member mask
+    BARRIER = auto()
+    ARRIVE = auto()  # the rest of the warp, which then signals a barrier and goes on
+
+
+class Service(IntEnum):
+    """What the runtime does for one lane at a time."""
+
+    CLOCK = 0
+
+
+def c_header() -> str:
+    """The same numbers, for C."""
+    lines = ["#pragma once"]
+    for name, value in globals().items():
+        if name.isupper() and isinstance(value, int):
+            lines.append(f"#define {name} {value}ull")
+    for enum in (Context, Fault, Wait, Service):
+        prefix = enum.__name__.upper()
+        members = "".join(f"{prefix}_{member.name}, " for member in enum)
+        lines.append(f"enum {enum.__name__.lower()} {{ {members}{prefix}_COUNT }};")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,44 @@
+"""Every error that softwarp raises on purpose."""
+
+
+class Error(Exception):
+    """The base of all of softwarp's errors."""
+
+
+class LoadError(Error):
+    """Malformed or unsupported input. The message names the file, the place and the cause."""
+
+
+class CompileError(Error):
+    """Code that could not be compiled. The message carries the compiler's diagnostics."""
+
+
+class LaunchError(Error):
+    """An unknown kernel, wrong arguments, or a shape beyond the device's limits."""
+
+
+class KernelFault(Error):
+    """A kernel stopped early: an illegal address, a trap, a stack overflow or a deadlock."""
+
+    def __init__(
+        self, message: str, kernel: str | None = None, block: tuple[int, int, int] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.kernel = kernel
+        self.block = block
+
+
+class KernelTimeout(KernelFault):
+    """A kernel ran for longer than the launch's `timeout`."""
+
+
+class OutOfMemory(Error, MemoryError):
+    """An allocation does not fit in the device's memory."""
+
+
+class ArrayError(Error, ValueError):
+    """A shape, type or value that a device array cannot take."""
+
+
+class SettingsError(Error, ValueError):
+    """A `SOFTWARP_*` environment variable holds something that it cannot."""

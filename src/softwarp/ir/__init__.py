@@ -1,0 +1,30 @@
+"""The intermediate representation that every front end produces and the compiler consumes.
+
+It has two levels that share their operations. A *per-thread* function says what one thread does.
+A *per-warp* function has vector registers, scalar branches, and lane masks held as integers.
+Registers may be assigned more than once at both levels. Internal: see docs/architecture.md.
+"""
+
+from softwarp.ir.attributes import (
+    Access,
+    Atomic,
+    AtomicOp,
+    Compare,
+    Order,
+    Query,
+    Rounding,
+    Scope,
+    Space,
+    Waiting,
+)
+from softwarp.ir.builder import Builder, Operand
+from softwarp.ir.nodes import Block, Const, Function, Inst, Program, Reg, Site, Value
+from softwarp.ir.ops import Effect, Op
+from softwarp.ir.types import F32, F64, I1, I8, I16, I32, I64, Type
+
+__all__ = [
+    "F32", "F64", "I1", "I8", "I16", "I32", "I64",
+    "Access", "Atomic", "AtomicOp", "Block", "Builder", "Compare", "Const", "Effect", "Function",
+    "Inst", "Op", "Operand", "Order", "Program", "Query", "Reg", "Rounding", "Scope", "Site",
+    "Space", "Type", "Value", "Waiting",
+]  # fmt: skip

@@ -1,0 +1,59 @@
+"""Walks over control-flow and call graphs. None recurses, since the graphs come from users."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+from softwarp.ir.nodes import Block, Function
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def postorder(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    order: list[Node] = []
+    seen: set[Node] = set()
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        stack: list[tuple[Node, Iterator[Node]]] = [(root, iter(successors(root)))]
+        while stack:
+            for child in stack[-1][1]:
+                if child not in seen:
+                    seen.add(child)
+                    stack.append((child, iter(successors(child))))
+                    break
+            else:
+                order.append(stack.pop()[0])
+    return order
+
+
+def components(
+    roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
+) -> list[list[Node]]:
+    """The strongly connected components in topological order, each led by the node entered first."""
+    order = postorder(roots, successors)[::-1]
+    sources: dict[Node, list[Node]] = {node: [] for node in order}
+    for node in order:
+        for child in successors(node):
+            sources[child].append(node)
+    found: list[list[Node]] = []
+    placed: set[Node] = set()
+    for node in order:
+        if node not in placed:
+            members = postorder([node], lambda n: (s for s in sources[n] if s not in placed))
+            placed.update(members)
+            found.append(members[::-1])
+    return found
+
+
+def reverse_postorder(function: Function) -> list[Block]:
+    """The reachable blocks, each before its successors except along back edges."""
+    return postorder([function.entry], lambda block: block.successors)[::-1]
+
+
+def predecessors(blocks: list[Block]) -> dict[Block, list[Block]]:
+    sources: dict[Block, list[Block]] = {block: [] for block in blocks}
+    for block in blocks:
+        for target in block.successors:
+            sources[target].append(block)
+    return sources

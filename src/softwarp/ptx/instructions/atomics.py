@@ -1,0 +1,98 @@
+"""Atomic updates and fences."""
+
+from collections.abc import Callable
+from functools import cache
+
+from softwarp.ir import Atomic, AtomicOp, Builder, Function, Op, Order, Reg, Scope, Space, Value
+from softwarp.ptx.instructions.floating import pack, unpack
+from softwarp.ptx.instructions.memory import SCOPES, SPACES, take_with_cache_policy
+from softwarp.ptx.instructions.operands import Operands
+from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.types import FLOAT, FLOATS, HALVES, PtxType
+
+_TYPES = {
+    "add": "u32 s32 u64 s64 " + FLOATS + HALVES,
+    "inc": "u32",
+    "dec": "u32",
+    "cas": "b16 b32 b64",
+    **dict.fromkeys(("and", "or", "xor", "exch"), "b32 b64"),
+    **dict.fromkeys(("min", "max"), "u32 s32 u64 s64"),
+}
+_BUILT_IN = {"exch": AtomicOp.EXCHANGE, "cas": AtomicOp.COMPARE_EXCHANGE}
+
+
+@handles("atom red")
+def atomic(ins: Operands) -> None:
+    returns = ins.opcode == "atom"
+    order = Order(ins.option("relaxed release" + " acquire acq_rel" * returns) or "relaxed")
+    scope = SCOPES[ins.option(" ".join(SCOPES)) or "gpu"]
+    space = SPACES.get(ins.option("global shared shared::cta"), Space.GENERIC)
+    name = ins.choice(" ".join(name for name in _TYPES if returns or name not in _BUILT_IN))
+    type_ = ins.type(_TYPES[name])
+    if type_.format:
+        ins.choice("noftz")
+    place, *operands = take_with_cache_policy(ins, 2 + returns + (name == "cas"))[returns:]
+    space, address, offset = ins.location(place, space)
+    # Global memory's adder flushes subnormals, and shared memory's does not.
+    update = _update(name, type_, flush=type_ is FLOAT)
+    in_shared = _float_adder(type_, flush=False) if type_ is FLOAT else None
+    access = Atomic(space, offset, order, scope, update=update, shared_update=in_shared)
+    args = (address, *(ins.read(operand, type_) for operand in operands))
+    old = ins.b.result(Op.ATOMIC, type_.storage, args, access, vector=False)
+    if returns:
+        ins.result(old, type_)
+
+
+def _update(name: str, type_: PtxType, flush: bool) -> AtomicOp | Function:
+    if type_.is_float:
+        return _float_adder(type_, flush)
+    if name in ("inc", "dec"):
+        return _function(name, type_, _increment if name == "inc" else _decrement)
+    if name in ("min", "max"):
+        name += "_s" if type_.signed else "_u"
+    return _BUILT_IN.get(name) or AtomicOp(name)
+
+
+@cache
+def _float_adder(type_: PtxType, flush: bool) -> Function:
+    def add(b: Builder, old: Value, operand: Value) -> Value:
+        pairs = zip(unpack(b, old, type_, flush), unpack(b, operand, type_, flush), strict=True)
+        return pack(b, [b.fadd(x, y) for x, y in pairs], type_, flush)
+
+    return _function("add.ftz" if flush else "add", type_, add)
+
+
+def _increment(b: Builder, old: Value, limit: Value) -> Value:
+    return b.select(b.compare(old, "uge", limit), 0, b.add(old, 1))
+
+
+def _decrement(b: Builder, old: Value, limit: Value) -> Value:
+    return b.min_u(b.sub(old, 1), limit)
+
+
+def _function(name: str, type_: PtxType, body: Callable[[Builder, Value, Value], Value]) -> Function:
+    old, operand = Reg(type_.storage, "old"), Reg(type_.storage, "operand")
+    b = Builder(Function(f"{name}{type_}", (old, operand), (old,)))
+    b.end(Op.RETURN, (body(b, old, operand),))
+    return b.function
+
+
+@handles("membar")
+def memory_barrier(ins: Operands) -> None:
+    ins.take(0)
+    scope = SCOPES.get(ins.choice("cta gl sys"), Scope.DEVICE)
+    ins.b.emit(Op.FENCE, attr=(Order.SEQ_CST, scope))
+
+
+@handles("fence")
+def fence(ins: Operands) -> None:
+    ins.take(0)
+    semantics = ins.option("sc acq_rel acquire release") or "acq_rel"
+    order = Order.SEQ_CST if semantics == "sc" else Order(semantics)
+    ins.b.emit(Op.FENCE, attr=(order, SCOPES[ins.choice(" ".join(SCOPES))]))
+
+
+@handles("fence.proxy.alias membar.proxy.alias")
+def alias_fence(ins: Operands) -> None:
+    ins.take(0)
+    ins.b.emit(Op.FENCE, attr=(Order.SEQ_CST, Scope.SYSTEM))

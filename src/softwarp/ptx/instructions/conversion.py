@@ -1,0 +1,132 @@
+"""`cvt` in all its forms."""
+
+from softwarp.ir import F64, I8, I16, I32, I64, Op, Rounding, Value
+from softwarp.ir.library import bits, formats
+from softwarp.ptx.instructions.floating import ROUNDINGS, rectify, unpack
+from softwarp.ptx.instructions.operands import Operands
+from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.types import B32, FLOAT, FLOATS, INTEGERS, S32, PtxType
+
+_SCALARS = INTEGERS + FLOATS + "u8 s8 f16 bf16 "
+_FP8 = "e4m3x2 e5m2x2 "
+_TO_INTEGRAL = "rni rzi rmi rpi"
+_TO_FLOAT = "rn rz rm rp"
+
+
+@handles("cvt")
+def convert(ins: Operands) -> None:
+    target = ins.type(_SCALARS + _FP8 + "f16x2 bf16x2 tf32")
+    if target.elements == 2:
+        ins.result(_to_pair(ins, target), target)
+        return
+    source = ins.type("f32" if target.name == "tf32" else _SCALARS)
+    dest, operand = ins.take(2)
+    value = ins.read(operand, source, wider=True)
+    flush = FLOAT in (source, target) and ins.flag("ftz")
+    if source.is_float:
+        (value,) = unpack(ins.b, value, source, flush and source is FLOAT)
+        value = (_between_floats if target.is_float else _to_integer)(ins, value, source, target)
+    else:
+        value = (_from_integer if target.is_float else _between_integers)(ins, value, source, target)
+    ins.write(dest, ins.b.flush(value) if flush and target is FLOAT else value, target, wider=True)
+
+
+def _between_integers(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
+    if ins.flag("sat"):
+        width = target.storage.bits
+        value = bits.clamp(ins.b, value, width, signed=source.signed, to_signed=target.signed)
+    return ins.b.resize(value, target.storage, signed=source.signed)
+
+
+def _to_integer(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
+    b, rounding = ins.b, ROUNDINGS[ins.choice(_TO_INTEGRAL)[:2]]
+    ins.flag("sat")  # it always saturates
+    whole = value if rounding is Rounding.ZERO else b.apply(Op.FROUND, value, attr=rounding)
+    op, storage = Op.FLOAT_TO_S if target.signed else Op.FLOAT_TO_U, target.storage
+    result = b.convert(op, whole, I64 if storage is I64 else I32)
+    result = bits.clamp(b, result, storage.bits, signed=target.signed, to_signed=target.signed)
+    result = b.resize(result, storage)
+    if source.storage is F64 or storage is I64:
+        result = b.select(b.is_nan(value), storage.sign_bit, result)
+    return result
+
+
+def _from_integer(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
+    b, rounding = ins.b, ROUNDINGS[ins.choice(_TO_FLOAT)]
+    if value.type.bits < 32:
+        value = b.resize(value, I32, signed=source.signed)
+    if target.format or (rounding and target is FLOAT):
+        value = formats.integer_rounded_to_odd(b, value, signed=source.signed)
+    else:
+        op = Op.S_TO_FLOAT if source.signed else Op.U_TO_FLOAT
+        value = b.convert(op, value, target.storage, rounding if value.type is I64 else None)
+    return _round_to(ins, value, target, rounding)
+
+
+def _between_floats(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
+    b = ins.b
+    if target.name == "tf32":
+        mode = ins.choice("rn rz rna")
+        return b.shl(_narrow(ins, [value], target, mode)[0], 13)
+    if source is target and (mode := ins.option(_TO_INTEGRAL)):
+        value = b.apply(Op.FROUND, value, attr=ROUNDINGS[mode[:2]])
+    if target.size < source.size:
+        mode = ins.choice(_TO_FLOAT)
+    else:
+        mode = ins.option(_TO_FLOAT) if source.format and source is not target else ""
+    if source is FLOAT and target.format and {"relu", "satfinite"} & {*ins.modifiers}:
+        return b.resize(_narrow(ins, [value], target, mode)[0], I16)
+    return _round_to(ins, value, target, ROUNDINGS[mode])
+
+
+def _round_to(ins: Operands, value: Value, target: PtxType, rounding: Rounding | None) -> Value:
+    b = ins.b
+    if target.format is not formats.BFLOAT and ins.flag("sat"):
+        value = b.apply(Op.SATURATE, value)
+    if target.format:
+        return b.resize(formats.narrow(b, value, target.format, rounding), I16)
+    if value.type is target.storage:
+        return value
+    return b.convert(Op.FCONVERT, value, target.storage, rounding if target is FLOAT else None)
+
+
+def _narrow(ins: Operands, values: list[Value], target: PtxType, mode: str) -> list[Value]:
+    assert target.format
+    b, rounding, finite = ins.b, ROUNDINGS.get(mode), ins.flag("satfinite")
+    if target.name in _FP8.split() and not finite:
+        raise ins.error("a conversion to 8-bit floats needs `.satfinite`")
+    if mode != "rna" and ins.flag("relu"):
+        values = [rectify(b, value) for value in values]
+    return [
+        formats.narrow(b, value, target.format, rounding, finite=finite, ties_away=mode == "rna")
+        for value in values
+    ]
+
+
+def _to_pair(ins: Operands, target: PtxType) -> Value:
+    b, to_bytes = ins.b, target.size == 2
+    source = ins.type("f32 f16x2" if to_bytes else "f32 " + _FP8 * (target.name == "f16x2"))
+    if source is FLOAT:
+        values = ins.sources(FLOAT, FLOAT)[::-1]
+    else:
+        assert source.format
+        parts = bits.split(b, *ins.sources(source), I16 if to_bytes else I8)
+        values = [formats.widen(b, part, source.format) for part in parts]
+    mode = ins.choice("rn rz" if source is FLOAT and not to_bytes else "rn")
+    narrowed = _narrow(ins, values, target, mode)
+    return bits.join(b, [b.resize(value, I8 if to_bytes else I16) for value in narrowed])
+
+
+@handles("cvt.pack")
+def convert_and_pack(ins: Operands) -> None:
+    b = ins.b
+    ins.choice("sat")
+    target = ins.choice("u2 s2 u4 s4 u8 s8 u16 s16")
+    width, signed = int(target[1:]), target[0] == "s"
+    rest_type = [ins.type("b32")] if width < 16 else []
+    high, low, *rest = ins.sources(ins.type("s32"), S32, *rest_type)
+    packed = rest[0] if rest else b.and_(high, 0)
+    for value in (high, low):
+        clamped = bits.clamp(b, value, width, signed=True, to_signed=signed)
+        packed = b.or_(b.shl(packed, width), b.and_(clamped, (1 << width) - 1))
+    ins.result(packed, B32)

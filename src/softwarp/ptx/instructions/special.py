@@ -1,0 +1,69 @@
+"""The special registers."""
+
+import re
+from collections.abc import Callable
+
+from softwarp._abi import Service
+from softwarp.ir import I32, I64, Builder, Const, Op, Query, Value
+from softwarp.ptx.syntax import Name
+
+MULTIPROCESSORS = 108
+WARPS_PER_MULTIPROCESSOR = 64
+
+_TRIPLES = {"%tid": "THREAD", "%ntid": "BLOCK_SIZE", "%ctaid": "BLOCK", "%nctaid": "GRID"}
+_ZERO = re.compile(r"%envreg(?:[12]?\d|3[01])|%pm[0-7](?:_64)?|%gridid|%current_graph_exec")
+_HOPPER = re.compile(
+    r"%(?:n?clusterid|cluster_n?cta(?:id|rank)|is_explicit_cluster|aggr_smem_size"
+    r"|reserved_smem_offset_\w+)"
+)
+
+
+def _clock(b: Builder) -> Value:
+    """Nanoseconds of wall time, as a 1 GHz clock would count."""
+    return b.result(Op.SERVICE, I64, attr=Service.CLOCK, vector=False)
+
+
+def _lanes_below(b: Builder, extra: int) -> Value:
+    return b.sub(b.shl(1 << extra, b.query(Query.LANE)), 1)
+
+
+def _multiprocessor(b: Builder) -> Value:
+    x, y, z = (b.query(Query[f"BLOCK_{axis}"]) for axis in "XYZ")
+    row = b.add(b.mul(z, b.query(Query.GRID_Y)), y)
+    return b.rem_u(b.add(b.mul(row, b.query(Query.GRID_X)), x), MULTIPROCESSORS)
+
+
+_SCALARS: dict[str, Callable[[Builder], Value]] = {
+    "%laneid": lambda b: b.query(Query.LANE),
+    "%warpid": lambda b: b.query(Query.WARP),
+    "%nwarpid": lambda b: Const(I32, WARPS_PER_MULTIPROCESSOR),
+    "%smid": _multiprocessor,
+    "%nsmid": lambda b: Const(I32, MULTIPROCESSORS),
+    "%lanemask_eq": lambda b: b.shl(1, b.query(Query.LANE)),
+    "%lanemask_lt": lambda b: _lanes_below(b, 0),
+    "%lanemask_le": lambda b: _lanes_below(b, 1),
+    "%lanemask_ge": lambda b: b.not_(_lanes_below(b, 0)),
+    "%lanemask_gt": lambda b: b.not_(_lanes_below(b, 1)),
+    "%dynamic_smem_size": lambda b: b.query(Query.DYNAMIC_SHARED),
+    "%total_smem_size": lambda b: b.add(b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)),
+    **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), _clock),
+    **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(_clock(b), 32)),
+}
+_ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, _ZERO.pattern, _HOPPER.pattern]))
+
+
+def is_special(name: str) -> bool:
+    return _ANY.fullmatch(name) is not None
+
+
+def read_special(b: Builder, name: Name) -> Value | None:
+    """The register's value, or None if it is not supported."""
+    if name.text in _TRIPLES:
+        if name.suffix in ("x", "y", "z"):
+            return b.query(Query[f"{_TRIPLES[name.text]}_{name.suffix.upper()}"])
+        return Const(I32, 0) if name.suffix == "w" else None
+    if name.suffix:
+        return None
+    if _ZERO.fullmatch(name.text):
+        return Const(I64, 0)
+    return _SCALARS[name.text](b) if name.text in _SCALARS else None

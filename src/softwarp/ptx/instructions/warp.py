@@ -1,0 +1,92 @@
+"""Collectives among the lanes of a warp."""
+
+from functools import reduce
+
+from softwarp._abi import Wait
+from softwarp.ir import I32, Op, Query, Reg, Value, Waiting
+from softwarp.ir.library import bits
+from softwarp.ptx.instructions.integer import signed_op
+from softwarp.ptx.instructions.operands import Operands
+from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.types import B32, PRED
+
+
+def converge(ins: Operands, members: Value | None, tag: str, *values: Value) -> list[Value]:
+    """Wait for the members. Gives those that took part, and then the values that they brought."""
+    b = ins.b
+    if members is None:  # the forms from before sm_70 take whichever lanes are here
+        return [b.result(Op.ACTIVE_MASK, I32, vector=False), *values]
+    members = b.copy(members)
+    arrived, *brought = (Reg(I32) for _ in range(1 + len(values)))
+    b.emit(Op.WAIT, (arrived, *brought), (members, *values), Waiting(Wait.CONVERGE, tag))
+    return [b.and_(arrived, members), *brought]
+
+
+def shuffle_from(ins: Operands, value: Value, lane: Value) -> Value:
+    return ins.b.result(Op.SHUFFLE, value.type, (value, lane), vector=False)
+
+
+@handles("bar.warp.sync")
+def synchronise_warp(ins: Operands) -> None:
+    converge(ins, ins.read(ins.take(1)[0], B32), "sync")
+
+
+@handles("activemask")
+def active_mask(ins: Operands) -> None:
+    ins.sources()
+    ins.result(converge(ins, None, "")[0], ins.type("b32"))
+
+
+@handles("shfl")
+def shuffle(ins: Operands) -> None:
+    b, mode, type_ = ins.b, ins.choice("up down bfly idx"), ins.type("b32")
+    value, distance, limits, *members = ins.sources(*[type_] * (3 + ins.flag("sync")))
+    _, value = converge(ins, members[0] if members else None, f"shfl.{mode}", value)
+    lane, distance = b.query(Query.LANE), b.and_(distance, 31)
+    segment_mask = bits.field(b, limits, 8, 5, signed=False)
+    first, within = b.and_(lane, segment_mask), b.xor(segment_mask, 31)
+    bound = b.or_(first, b.and_(limits, within))
+    if mode == "idx":
+        source = b.or_(first, b.and_(distance, within))
+    else:
+        source = b.apply({"up": Op.SUB, "down": Op.ADD, "bfly": Op.XOR}[mode], lane, distance)
+    in_range = b.compare(source, "sge" if mode == "up" else "sle", bound)
+    ins.result_and_predicate(shuffle_from(ins, value, b.select(in_range, source, lane)), B32, in_range)
+
+
+@handles("vote")
+def vote(ins: Operands) -> None:
+    b, mode = ins.b, ins.choice("all any uni ballot")
+    type_ = ins.type("b32" if mode == "ballot" else "pred")
+    opinion, *members = ins.sources(PRED, *[B32] * ins.flag("sync"))
+    tag = f"vote.{mode}"
+    voters, opinion = converge(ins, members[0] if members else None, tag, b.resize(opinion, I32))
+    ballot = b.result(Op.BALLOT, I32, (b.compare(opinion, "ne", 0),), vector=False)
+    in_favour = b.and_(ballot, voters)
+    everyone, anyone = b.compare(in_favour, "eq", voters), b.compare(in_favour, "ne", 0)
+    outcomes = {"all": everyone, "any": anyone, "uni": b.or_(everyone, b.not_(anyone))}
+    ins.result(outcomes.get(mode, in_favour), type_)
+
+
+@handles("match")
+def match(ins: Operands) -> None:
+    b, mode, type_ = ins.b, ins.choice("any all"), ins.type("b32 b64")
+    ins.choice("sync")
+    value, members = ins.sources(type_, B32)
+    present, *words = converge(ins, members, f"match.{mode}{type_}", *bits.split(b, value, I32))
+    alike = reduce(b.and_, (b.result(Op.MATCH, I32, (w,), vector=False) for w in words), present)
+    if mode == "any":
+        ins.result(alike, B32)
+    else:
+        unanimous = b.compare(alike, "eq", present)
+        ins.result_and_predicate(b.select(unanimous, present, 0), B32, unanimous)
+
+
+@handles("redux.sync")
+def reduce_across_lanes(ins: Operands) -> None:
+    name = ins.choice("add min max and or xor")
+    type_ = ins.type("u32 s32" if name in ("add", "min", "max") else "b32")
+    op = signed_op(name, type_) if name in ("min", "max") else Op[name.upper()]
+    value, members = ins.sources(type_, B32)
+    present, value = converge(ins, members, f"redux.{op}", value)
+    ins.result(ins.b.result(Op.REDUCE, I32, (value, present), op, vector=False), type_)

@@ -1,0 +1,76 @@
+"""Gathers a kernel, the functions that it calls, and the shared memory that they use."""
+
+from typing import NamedTuple
+
+from softwarp.ir import Function, Program, Query, Space
+from softwarp.ir.types import align_up
+from softwarp.ptx.expressions import WARP_SIZE
+from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module, Unit
+from softwarp.ptx.source import quoted
+from softwarp.ptx.storage import InMemory
+from softwarp.ptx.syntax import Signature, Variable
+
+
+class Argument(NamedTuple):
+    variable: Variable
+    offset: int
+
+
+def argument_layout(signature: Signature) -> list[Argument]:
+    arguments, end = [], 0
+    for variable in signature.params:
+        arguments.append(Argument(variable, align_up(end, variable.align)))
+        end = arguments[-1].offset + variable.size
+    return arguments
+
+
+class Gathering:
+    """What the functions of one program share while they are translated."""
+
+    def __init__(self, module: Module, kernel: LinkedFunction) -> None:
+        self.module = module
+        arguments = argument_layout(kernel.signature())
+        self.argument_size = max((offset + v.size for v, offset in arguments), default=0)
+        self.untranslated: list[LinkedFunction] = []
+        self._names: dict[LinkedFunction, str] = {}
+        self._shared: dict[tuple[Unit, int], int] = {}
+        self._shared_size = 0
+        self._dynamic_align = 1
+        self.name_of(kernel)
+
+    def name_of(self, function: LinkedFunction) -> str:
+        """The function's name in the IR. Asking for it adds the function to the program."""
+        if function not in self._names:
+            name = function.text.name
+            taken = self.module.functions.get(name) != function
+            self._names[function] = f"{name}.{self.module.units.index(function.unit)}" if taken else name
+            self.untranslated.append(function)
+        return self._names[function]
+
+    def place(self, linked: LinkedVariable) -> InMemory:
+        """Where a shared, global or constant variable lies."""
+        variable = linked.variable
+        if variable.space == "shared":
+            return self._place_shared(linked)
+        offset = self.module.data.offsets.get(linked.key)
+        if offset is None:
+            problem = "is never defined" if variable.linkage == "extern" else "is not supported"
+            cause = f"the `.{variable.space}` variable {quoted(variable.name)} {problem}"
+            raise linked.unit.source.error(variable.at, cause)
+        if variable.space == "const":
+            return InMemory(variable, Space.CONSTANT, offset)
+        return InMemory(variable, Space.GLOBAL, offset, Query.MODULE_DATA)
+
+    def _place_shared(self, linked: LinkedVariable) -> InMemory:
+        variable = linked.variable
+        if variable.linkage == "extern" and variable.size == 0:
+            self._dynamic_align = max(self._dynamic_align, variable.align, 16)
+            return InMemory(variable, Space.SHARED, 0, Query.STATIC_SHARED)
+        if linked.key not in self._shared:
+            self._shared[linked.key] = align_up(self._shared_size, variable.align)
+            self._shared_size = self._shared[linked.key] + variable.size
+        return InMemory(variable, Space.SHARED, self._shared[linked.key] & 0xFFFF_FFFF)
+
+    def program(self, kernel: Function, callees: list[Function]) -> Program:
+        shared_size = align_up(self._shared_size, self._dynamic_align)
+        return Program(kernel, {f.name: f for f in callees}, WARP_SIZE, shared_size)
