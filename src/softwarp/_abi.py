@@ -16,19 +16,27 @@ ENTRY_SYMBOL = "softwarp_kernel"
 REACH = 72 * GIB
 # A shared or scratch access adds at most this to a signed 32-bit offset.
 MAX_DISPLACEMENT = 1 * GIB
+MAX_SCALE = 16  # of a 32-bit index that is added to a clamped base
+# Shared and scratch memory have this many usable bytes on each side, so that a vector access may
+# touch more than its active lanes ask for.
+PADDING = 4 * KIB
 
-# Generic addresses of the windowed spaces: no host address has these upper halves.
-SHARED_WINDOW = 0x8001 << 32
-LOCAL_WINDOW = 0x8002 << 32
-FUNCTION_WINDOW = 0x8003 << 32
+# Generic addresses within 2 GiB of these belong to other spaces. No host address is among them.
+SHARED_WINDOW = 0x8002 << 32
+LOCAL_WINDOW = 0x8004 << 32
+FUNCTION_WINDOW = 0x8006 << 32
+
+MAX_STATIC_STACK = 512 * KIB  # for each thread, as on a GPU
+DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
 
 MAX_LANES = 64
-EXCHANGE_WORDS = 2  # 32-bit values that each lane can bring to a collective
+WAIT_WORDS = 12  # 32-bit operands that each lane can bring to a wait
+MAX_ARGUMENT_SIZE = 32764
 BARRIERS = 16
 
 
 class Context(IntEnum):
-    """The 64-bit words that a kernel receives a pointer to: all it knows of the running block."""
+    """The 64-bit words that a kernel receives a pointer to. Its arguments follow them."""
 
     BLOCK_X = 0
     BLOCK_Y = auto()
@@ -44,7 +52,7 @@ class Context(IntEnum):
     SHARED = auto()
     SCRATCH = auto()
     FRAMES = auto()
-    STOP = auto()  # points to a byte that is set when the launch must end
+    STOP = auto()  # set when the launch must end
     # Only for scheduled kernels, where each call runs one warp from one wait to the next.
     WARP = auto()
     RESUME_POINT = auto()

@@ -88,6 +88,7 @@ class Query(StrEnum):
     WARP = auto()
     STATIC_SHARED = auto()  # where dynamic shared memory begins
     DYNAMIC_SHARED = auto()
+    STACK_SIZE = auto()
     MODULE_DATA = auto()  # the global address of the module's variables
     ARGUMENTS = auto()  # the global address of the kernel's arguments
     # What the scheduler tells a warp that it resumes.
@@ -131,11 +132,15 @@ class Access(_Terse):
     offset: int = 0
     order: Order = Order.WEAK
     scope: Scope = Scope.SYSTEM
-    # Per warp, by rows: each lane's distance in bytes from its base.
+    # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
+    # `run` lanes lies in one short stretch of memory.
+    rows: int = 1
     lane_offsets: tuple[int, ...] = ()
+    run: int = 1
     # Per warp, by index: the address is base + scale * index.
     scale: int = 1
     signed: bool = True
+    in_loop: bool = False
 
 
 @dataclass(frozen=True)

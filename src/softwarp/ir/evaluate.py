@@ -58,3 +58,9 @@ def evaluate(op: Op, attr: Any, source: Type, result: Type, args: Sequence[int])
     if op is Op.TABLE:
         return int(attr[min(args[0], len(attr) - 1)]) & result.ones
     return _ON_BITS[op](source, *args) & result.ones
+
+
+def identity(op: Op, type_: Type) -> int:
+    """The operand that leaves the other one unchanged, for the operations that REDUCE takes."""
+    special = {Op.MIN_S: type_.sign_bit - 1, Op.MAX_S: type_.sign_bit, Op.MUL: 1}
+    return type_.ones if op in (Op.AND, Op.MIN_U) else special.get(op, 0)

@@ -134,6 +134,7 @@ class Program:
     kernel: Function
     callees: dict[str, Function] = field(default_factory=dict)
     warp_size: int = 32
+    argument_size: int = 0
     shared_size: int = 0  # static shared memory, padded to where the dynamic part begins
 
     @property

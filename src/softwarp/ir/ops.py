@@ -117,7 +117,7 @@ class Op(Enum):
     # These read every lane of their operands, active or not.
     ACTIVE_MASK = (">i", READS)
     BALLOT = ("p>i", READS)
-    SHUFFLE = ("Tw>T", READS)  # the value in the given lane, modulo the warp's width
+    SHUFFLE = ("Tw>T", READS)  # from the given lane; per warp, an attribute can list the lanes
     MATCH = ("I>i", READS)  # the mask of the lanes that hold the same value
     REDUCE = ("Ii>I", READS)  # attribute: the Op that combines the lanes of the given mask
 
@@ -172,5 +172,5 @@ PER_WARP_ONLY = frozenset(
 )  # fmt: skip
 PER_THREAD_ONLY = MEMORY | {
     Op.TO_GENERIC, Op.FROM_GENERIC, Op.IN_SPACE, Op.FRAME, Op.ALLOCA, Op.STACK_SAVE,
-    Op.STACK_RESTORE, Op.ACTIVE_MASK, Op.WAIT,
+    Op.STACK_RESTORE, Op.ACTIVE_MASK, Op.MATCH, Op.WAIT,
 }  # fmt: skip

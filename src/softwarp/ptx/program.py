@@ -73,4 +73,4 @@ class Gathering:
 
     def program(self, kernel: Function, callees: list[Function]) -> Program:
         shared_size = align_up(self._shared_size, self._dynamic_align)
-        return Program(kernel, {f.name: f for f in callees}, WARP_SIZE, shared_size)
+        return Program(kernel, {f.name: f for f in callees}, WARP_SIZE, self.argument_size, shared_size)

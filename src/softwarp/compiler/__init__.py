@@ -1,0 +1,1 @@
+"""Per-thread IR to vectorised machine code. `pipeline.PASSES` lists the way."""

@@ -1,0 +1,41 @@
+"""The call graph, and what each function may do through its callees."""
+
+from softwarp.ir import Function, Inst, Op, Order, Program
+from softwarp.ir.graph import components
+
+
+def polls(inst: Inst) -> bool:
+    """Whether this may be how a thread watches for another's write."""
+    return inst.op is Op.ATOMIC or (inst.op is Op.LOAD and inst.attr.order is not Order.WEAK)
+
+
+class CallGraph:
+    def __init__(self, program: Program) -> None:
+        self.callees = {
+            function: list({program.callees[i.attr]: 0 for i in calls_in(function)})
+            for function in program.functions
+        }
+        self.bottom_up: list[Function] = []  # only those that the kernel can reach
+        self.recursive: set[Function] = set()
+        self.may_wait: set[Function] = set()  # or leave: these must be part of the kernel's graph
+        for cycle in reversed(components([program.kernel], self.callees.__getitem__)):
+            self.bottom_up += cycle
+            if len(cycle) > 1 or cycle[0] in self.callees[cycle[0]]:
+                self.recursive.update(cycle)
+            if any(self._waits(function) for function in cycle):
+                self.may_wait.update(cycle)
+
+    def _waits(self, function: Function) -> bool:
+        return not self.may_wait.isdisjoint(self.callees[function]) or any(
+            inst.op in (Op.WAIT, Op.EXIT, Op.FENCE) or polls(inst)
+            for inst in function.instructions()
+        )
+
+
+def calls_in(function: Function) -> list[Inst]:
+    return [inst for inst in function.instructions() if inst.op is Op.CALL]
+
+
+def drop_uncalled(program: Program) -> None:
+    called = CallGraph(program).bottom_up
+    program.callees = {f.name: f for f in called if f is not program.kernel}

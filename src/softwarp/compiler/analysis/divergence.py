@@ -1,0 +1,135 @@
+"""The joint fixed point of shapes and frontiers.
+
+A branch on a value that is not uniform leaves lanes behind. A register that such lanes still need
+must be blended when others write it, which makes it varying, which can make more branches diverge.
+"""
+
+from dataclasses import dataclass
+
+from softwarp._abi import Service, Wait
+from softwarp.compiler.analysis.frontiers import Frontiers
+from softwarp.compiler.analysis.shapes import (
+    UNIFORM,
+    Affine,
+    Shape,
+    Shapes,
+    Widened,
+    is_uniform,
+    of_constant,
+    of_lane_values,
+)
+from softwarp.ir import I32, I64, Block, Const, Effect, Function, Inst, Op, Reg, Value
+
+
+@dataclass
+class _Loss:
+    """What earlier sweeps showed that a register cannot keep."""
+
+    known: int = 64
+    per_row: bool = False
+    narrow_per_row: bool = False
+    narrow_varies: bool = False
+    varies: bool = False
+
+
+class Divergence:
+    """Each sweep starts afresh from the losses alone, since a hopeful shape may be of another kind."""
+
+    def __init__(self, function: Function, shapes: Shapes) -> None:
+        self.function = function
+        self.shapes = shapes
+        self.frontiers = Frontiers(function)
+        self.results: dict[Inst, tuple[Shape, ...]] = {}
+        self.between_blocks: dict[Reg, Shape] = {}
+        self._losses: dict[Reg, _Loss] = {}
+        while self._sweep():
+            pass
+
+    def _sweep(self) -> bool:
+        # A callee's first parameter is its stack pointer, which the caller makes uniform.
+        self.between_blocks = {
+            param: None if i else UNIFORM for i, param in enumerate(self.function.params)
+        }
+        self.frontiers.grew = self._weakened = False
+        self._mismatched: set[Reg] = set()
+        for block in self.frontiers.blocks:
+            self._visit(block)
+        if not self._weakened:  # else the mismatches may come from bits that were wrongly known
+            for reg in self._mismatched:
+                self._losses[reg].varies = True
+        return self._weakened or bool(self._mismatched) or self.frontiers.grew
+
+    def _visit(self, block: Block) -> None:
+        local: dict[Reg, Shape] = {}
+
+        def shape_of(value: Value) -> Shape:
+            if isinstance(value, Const):
+                return of_constant(value)
+            return local[value] if value in local else self.between_blocks[value]
+
+        for inst in block.insts:
+            if inst.dests:
+                shapes = self.results[inst] = self._results(inst, tuple(map(shape_of, inst.args)))
+                local.update(zip(inst.dests, shapes, strict=True))
+        end = block.terminator
+        divergent = end.op is Op.BRANCH and not is_uniform(shape_of(end.args[0]))
+
+        frontiers, liveness = self.frontiers, self.frontiers.liveness
+        needed_elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
+        for reg in liveness.regs(liveness.defined[block] & liveness.live_out[block]):
+            self._merge(reg, None if liveness.bit[reg] & needed_elsewhere else local[reg])
+        frontiers.leave(block, divergent)
+
+    def _results(self, inst: Inst, args: tuple[Shape, ...]) -> tuple[Shape, ...]:
+        op, shape = inst.op, None
+        if op.effect is Effect.PURE:
+            types = (*(arg.type for arg in inst.args), inst.dest.type)
+            return (self.shapes.result(op, inst.attr, types, args),)
+        if op is Op.LANE_CONSTANT:
+            return (self.shapes.allowed(of_lane_values(inst.attr, inst.dest.type)),)
+        if op is Op.LOAD:
+            return (self.shapes.scalar_result(args[0], inst.args[0].type),) * len(inst.dests)
+        if op is Op.WAIT and inst.attr.kind is Wait.CONVERGE:
+            return (UNIFORM, *[None] * (len(inst.dests) - 1))
+        if (
+            op.effect is Effect.FIXED
+            or op in (Op.ACTIVE_MASK, Op.BALLOT, Op.WAIT)
+            or (op in (Op.SHUFFLE, Op.REDUCE) and is_uniform(args[1]))
+            or (op is Op.SERVICE and inst.attr is Service.CLOCK)
+        ):
+            shape = UNIFORM
+        return (shape,) * len(inst.dests)
+
+    def _merge(self, reg: Reg, shape: Shape) -> None:
+        loss = self._losses.get(reg)
+        if loss:
+            shape = self._less(shape, loss, reg)
+        old = self.between_blocks.setdefault(reg, shape)
+        new = self.between_blocks[reg] = self.shapes.join(old, shape, reg.type)
+        if new == old:
+            return
+        again, loss = loss is not None, self._losses.setdefault(reg, _Loss())
+        if new is None:
+            self._mismatched.add(reg)
+            return
+        self._weakened = True
+        base = new.rest if isinstance(new, Widened) else new
+        # Bits that are lost a second time are mostly being shifted out one by one.
+        loss.known = 0 if again and base.known < loss.known < 64 else base.known
+        loss.per_row = base.per_row
+        if isinstance(new, Widened):
+            loss.narrow_varies = new.narrow is None
+            loss.narrow_per_row = new.narrow is not None and new.narrow.per_row
+
+    def _less(self, shape: Shape, loss: _Loss, reg: Reg) -> Shape:
+        if shape is None or loss.varies:
+            return None
+        base = shape if isinstance(shape, Affine) else shape.rest
+        if loss.per_row:
+            base = self.shapes.by_rows(base, reg.type if isinstance(shape, Affine) else I64)
+        if isinstance(shape, Affine):
+            return base.capped(loss.known)
+        narrow = None if loss.narrow_varies else shape.narrow
+        if narrow is not None and loss.narrow_per_row:
+            narrow = self.shapes.by_rows(narrow, I32)
+        return shape._replace(rest=base.capped(loss.known), narrow=narrow)

@@ -1,0 +1,1 @@
+"""Per-warp IR to LLVM's text, and that to machine code."""

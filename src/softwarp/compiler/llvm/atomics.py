@@ -1,0 +1,77 @@
+"""Atomic updates, applied in the order of the lanes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from softwarp.compiler.llvm.code import BOOL, VOID, Code, Term, Ty
+from softwarp.compiler.llvm.indexed import Indexed
+from softwarp.ir import Atomic, AtomicOp, Space
+
+Update = Callable[..., Term]  # (code, old, *operands) to the new value, on scalars
+
+_READ_MODIFY_WRITE = {
+    AtomicOp.ADD: "add", AtomicOp.AND: "and", AtomicOp.OR: "or", AtomicOp.XOR: "xor",
+    AtomicOp.MIN_S: "min", AtomicOp.MIN_U: "umin", AtomicOp.MAX_S: "max", AtomicOp.MAX_U: "umax",
+    AtomicOp.EXCHANGE: "xchg",
+}  # fmt: skip
+
+
+def update_lanes(
+    c: Code, access: Atomic, where: Indexed, operands: Sequence[Term], update: Update, wanted: bool
+) -> Term:
+    """The old values, if they are `wanted`. A scalar index means one address for all lanes."""
+    ty, element = operands[0].ty, operands[0].ty.scalar
+    # Only one thread ever touches a block's shared memory.
+    contended = access.space is Space.GLOBAL
+
+    def build(c: Code, mask: Term, base: Term, indices: Term, olds: Term, *inputs: Term) -> None:
+        def given(lane: Term) -> list[Term]:
+            return [c.load(element, c.offset(p, lane, element.size)) for p in inputs]
+
+        def report(lane: Term, old: Term) -> None:
+            if wanted:
+                c.store(old, c.offset(olds, lane, element.size))
+
+        def step(cell: Term, lane: Term) -> None:
+            old = c.load(element, cell)
+            report(lane, old)
+            c.store(update(c, old, *given(lane)), cell)
+
+        if not where.index.ty.lanes:
+            place = where.place(c, base, indices, Term(mask.ty, "0"))
+            with _exclusive(c, place, element, contended) as cell, c.each_bit(mask) as lane:
+                step(cell, lane)
+            return
+        with c.each_bit(mask) as lane:
+            place = where.place(c, base, indices, lane)
+            if contended and access.update in _READ_MODIFY_WRITE:
+                name = _READ_MODIFY_WRITE[access.update]
+                report(lane, c.op(element, f"atomicrmw {name} {place}, {given(lane)[0]} monotonic"))
+            else:
+                with _exclusive(c, place, element, contended) as cell:
+                    step(cell, lane)
+
+    olds = c.buffer("data", ty)
+    inputs = [c.buffer(f"operand{i}", ty, operand) for i, operand in enumerate(operands)]
+    name = f"atomic.{access.update}.{access.space}.{ty.suffix}.{where.name}{'.old' * wanted}"
+    c.helper(name, VOID, [*where.operands(c), olds, *inputs], "noinline", build)
+    return c.op(ty, f"freeze {c.load(ty, olds)}")
+
+
+@contextmanager
+def _exclusive(c: Code, place: Term, ty: Ty, contended: bool) -> Iterator[Term]:
+    """Gives a copy of the value to change. That is repeated until it can be put back unraced."""
+    cell, bits = c.slot(ty), ty.integer()
+    if not contended:
+        c.store(c.load(ty, place), cell)
+        yield cell
+        c.store(c.load(ty, cell), place)
+        return
+    retry = c.here()
+    old = c.op(bits, f"load atomic {bits}, {place} monotonic, align {ty.size}")
+    c.store(old, cell)
+    yield cell
+    pair = c.op(Ty(f"{{{bits}, i1}}"), f"cmpxchg {place}, {old}, {c.load(bits, cell)} monotonic monotonic")
+    stored = c.fresh("stored")
+    c.branch(c.op(BOOL, f"extractvalue {pair}, 1"), stored, retry, likely=True)
+    c.begin(stored)

@@ -1,0 +1,65 @@
+"""What a kernel reads from the runtime, and how its addresses become safe pointers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from softwarp._abi import PADDING, Context
+from softwarp.compiler.llvm.code import LONG, POINTER, Code, Term, Ty
+from softwarp.ir import Access, Order, Scope, Space
+
+CONTEXT = Term(POINTER, "%context")
+_INVARIANT = ", !invariant.load !{}"
+_ORIGINS = {Space.GLOBAL: Context.WINDOW, Space.SHARED: Context.SHARED, Space.SCRATCH: Context.SCRATCH}
+
+
+def word(c: Code, which: Context, ty: Ty = LONG) -> Term:
+    changes = which is Context.WAITING_LANES
+    return c.load(ty, c.offset(CONTEXT, int(which), 8), 8, "" if changes else _INVARIANT)
+
+
+def argument(c: Code, offset: int, ty: Ty) -> Term:
+    return c.load(ty, c.offset(CONTEXT, 8 * len(Context) + offset), 1, _INVARIANT)
+
+
+def origin(c: Code, space: Space) -> Term:
+    return word(c, _ORIGINS[space], POINTER)
+
+
+def distance(c: Code, address: Term, space: Space) -> Term:
+    """From the space's origin. Whatever the address, this cannot reach the host's memory."""
+    if space is not Space.GLOBAL:
+        return c.resize(address, 64, signed=True)
+    start, size = word(c, Context.WINDOW), word(c, Context.WINDOW_SIZE)
+    if lanes := address.ty.lanes:
+        start, size = c.splat(start, lanes), c.splat(size, lanes)
+    return c.intrinsic("umin", c.binary("sub", address, start), size)
+
+
+def pointer(c: Code, address: Term, access: Access) -> Term:
+    base = c.offset(origin(c, access.space), distance(c, address, access.space))
+    return c.offset(base, access.offset)
+
+
+def harmless_unless(c: Code, wanted: Term, place: Term) -> Term:
+    """The place, or else padding that anything may read and write."""
+    return c.select(wanted, place, c.offset(origin(c, Space.SHARED), -PADDING))
+
+
+def fence(c: Code, order: Order, scope: Scope) -> None:
+    """A block runs on one thread, so within it only the compiler could reorder accesses."""
+    if scope is Scope.BLOCK or order is Order.RELAXED:
+        c.line('  fence syncscope("singlethread") seq_cst')
+    else:
+        c.line(f"  fence {order}")
+
+
+@contextmanager
+def ordered(c: Code, access: Access, *, atomic: bool = False) -> Iterator[None]:
+    """Puts an access between the fences that its order asks for."""
+    order = Order.WEAK if atomic and access.order is Order.RELAXED else access.order
+    scope = access.scope if access.space is Space.GLOBAL else Scope.BLOCK
+    if order is not Order.WEAK:
+        fence(c, Order.RELAXED if order is Order.ACQUIRE else order, scope)
+    yield
+    if order is not Order.WEAK:
+        fence(c, Order.RELAXED if order is Order.RELEASE else order, scope)

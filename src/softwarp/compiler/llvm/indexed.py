@@ -1,0 +1,104 @@
+"""Gathers and scatters. Scalar copies beat the CPU's own gathers, and work on every target."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from softwarp.compiler.llvm import context
+from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant, constants
+from softwarp.ir import Access, Space
+
+_CHUNK = 16  # lanes that are tested for contiguity together
+
+
+class Indexed(NamedTuple):
+    """The addresses `base + scale * index` of the lanes in the mask."""
+
+    mask: Term
+    base: Term
+    index: Term
+    scale: int = 1
+    signed: bool = True
+
+    @staticmethod
+    def of(c: Code, access: Access, mask: Term, base: Term, index: Term) -> "Indexed":
+        if index.ty.bits < 64:
+            return Indexed(mask, context.pointer(c, base, access), index, access.scale, access.signed)
+        start = c.offset(context.origin(c, Space.GLOBAL), access.offset)
+        return Indexed(mask, start, context.distance(c, index, Space.GLOBAL))
+
+    @property
+    def name(self) -> str:
+        return f"{'s' if self.signed else 'u'}.{self.index.ty.suffix}.x{self.scale}"
+
+    def operands(self, c: Code) -> list[Term]:
+        """For a helper, which takes the indices by address."""
+        return [c.resize(self.mask, 64), self.base, c.buffer("index", self.index.ty, self.index)]
+
+    def place(self, c: Code, base: Term, indices: Term, lane: Term) -> Term:
+        ty = self.index.ty.scalar
+        index = c.load(ty, c.offset(indices, lane, ty.size))
+        return c.offset(base, c.resize(index, 64, signed=self.signed), self.scale)
+
+
+def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: bool, inline: bool) -> list[Term]:
+    lanes = where.index.ty.lanes
+    ty = Ty(element.element, lanes * count)
+    data = c.buffer("data", ty)
+    _copy(c, where, data, element.size * count, outward=False, probe=probe, inline=inline)
+    whole = c.op(ty, f"freeze {c.load(ty, data)}")
+    return [c.shuffle(whole, range(i, lanes * count, count)) for i in range(count)]
+
+
+def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool, inline: bool) -> None:
+    lanes, count = where.index.ty.lanes, len(values)
+    whole = c.shuffle(c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)])
+    data = c.buffer("data", whole.ty, whole)
+    _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe, inline=inline)
+
+
+def _copy(
+    c: Code, where: Indexed, data: Term, size: int, *, outward: bool, probe: bool, inline: bool
+) -> None:
+    """Between `size` bytes at each lane's address and its place in `data`, in the lanes' order."""
+    lanes = where.index.ty.lanes
+    chunk = min(_CHUNK, lanes)
+    probe = probe and size % where.scale == 0
+
+    def build(c: Code, mask: Term, base: Term, indices: Term, data: Term) -> None:
+        def move(lane: Term, count: int = 1) -> None:
+            ty = Ty(f"i{8 * size}") if count == 1 and size <= 8 else Ty("i8", size * count)
+            places = where.place(c, base, indices, lane), c.offset(data, lane, size)
+            c.store(c.load(ty, places[outward]), places[not outward])
+
+        chunk_starts = sum(1 << first for first in range(0, lanes, chunk))
+        with c.each_bit(constant(LONG, chunk_starts)) as first:
+            bits, done = c.resize(c.binary("lshr", mask, first), chunk), c.fresh("done")
+            with c.when(c.compare(bits, "ne", -1), go_to=done), c.each_bit(bits) as lane:
+                move(c.binary("add", first, lane))
+            if probe:
+                with c.when(_is_contiguous(c, where, indices, first, chunk, size), go_to=done):
+                    move(first, chunk)
+            for i in range(chunk):
+                move(c.binary("add", first, i))
+            c.jump(done)
+            c.begin(done)
+
+    name = f"{'scatter' if outward else 'gather'}.{size}.{where.name}{'.probe' * probe}{'.inline' * inline}"
+    c.helper(name, VOID, [*where.operands(c), data], "alwaysinline" if inline else "noinline", build)
+
+
+def _is_contiguous(c: Code, where: Indexed, indices: Term, first: Term, chunk: int, size: int) -> Term:
+    element, step = where.index.ty.scalar, size // where.scale
+    place = c.offset(indices, first, element.size)
+    start, found = c.load(element, place), c.load(Ty(element.element, chunk), place)
+    expected = c.binary("add", c.splat(start, chunk), constants(element, range(0, chunk * step, step)))
+    same = c.cast("bitcast", c.compare(found, "eq", expected), Ty(f"i{chunk}"))
+    largest = (1 << element.bits - where.signed) - 1
+    unwrapped = c.compare(start, "sle" if where.signed else "ule", largest - chunk * step)
+    return c.binary("and", c.compare(same, "eq", -1), unwrapped)
+
+
+def look_up(c: Code, table: Term, element: Ty, index: Term) -> Term:
+    """Every lane's entry of a table of the program's own. The indices must be in range."""
+    everyone = constant(LONG, (1 << index.ty.lanes) - 1)
+    return gather(c, Indexed(everyone, table, index, element.size), element, 1, probe=False, inline=False)[0]

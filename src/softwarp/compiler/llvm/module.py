@@ -1,0 +1,89 @@
+"""Functions, their control flow, and the module that holds them."""
+
+from softwarp._abi import ENTRY_SYMBOL, Context, Fault
+from softwarp.compiler.llvm import context
+from softwarp.compiler.llvm.code import LONG, POINTER, VOID, Code, Term, Ty, Unit, constant
+from softwarp.compiler.llvm.context import CONTEXT
+from softwarp.compiler.llvm.operations import Operations
+from softwarp.compiler.options import Compilation
+from softwarp.ir import Function, Inst, Op
+from softwarp.ir.graph import reverse_postorder
+
+
+def emit_module(compilation: Compilation) -> str:
+    unit, program = Unit(), compilation.program
+    # The user's names stay out of the text.
+    symbols = {name: f"callee{i}" for i, name in enumerate(program.callees)}
+    for name, callee in program.callees.items():
+        _FunctionEmitter(Code(unit), compilation, callee, symbols).define(symbols[name], "internal")
+    _FunctionEmitter(Code(unit), compilation, program.kernel, symbols).define(ENTRY_SYMBOL, "")
+    return f'target triple = "{compilation.options.target.triple}"\n{unit.text()}'
+
+
+class _FunctionEmitter(Operations):
+    def __init__(self, c: Code, compilation: Compilation, function: Function, symbols: dict[str, str]) -> None:
+        super().__init__(c, compilation, function)
+        self.function, self.symbols = function, symbols
+        self.labels = {block: f"b{i}" for i, block in enumerate(reverse_postorder(function))}
+        self.faults: dict[Fault, str] = {}
+
+    def define(self, symbol: str, linkage: str) -> None:
+        c, function = self.c, self.function
+        params = [Term(self.registers.type_of(p), f"%p{i}") for i, p in enumerate(function.params)]
+        for reg, param in zip(function.params, params, strict=True):
+            self.registers.write(reg, param)
+        c.jump(self.labels[function.entry])
+        for block, label in self.labels.items():
+            c.begin(label)
+            self.registers.begin_block()
+            for inst in block.insts[:-1]:
+                self.emit(inst)
+            self._end(block.terminator)
+        for fault, label in self.faults.items():
+            c.begin(label)
+            fail = context.word(c, Context.FAIL, POINTER).text
+            c.call(VOID, fail, CONTEXT, constant(LONG, fault), attributes="noreturn cold")
+            c.line("  unreachable")
+        size = 8 * len(Context) + self.compilation.program.argument_size
+        signature = ", ".join([f"ptr align 8 dereferenceable({size}) {CONTEXT.text}", *map(str, params)])
+        attributes = 'nounwind noinline "probe-stack"="inline-asm"'
+        c.define(symbol, f"{linkage} {self._returned(function)} @{symbol}({signature}) {attributes}")
+
+    def _returned(self, function: Function) -> Ty:
+        types = [str(self.registers.type_of(result)) for result in function.results]
+        return Ty(f"{{{', '.join(types)}}}") if types else VOID
+
+    def _failure(self, fault: Fault) -> str:
+        return self.faults.setdefault(fault, fault.name.lower())
+
+    def _require(self, condition: Term, fault: Fault) -> None:
+        onward = self.c.fresh("checked")
+        self.c.branch(condition, onward, self._failure(fault), likely=True)
+        self.c.begin(onward)
+
+    def check(self, inst: Inst) -> None:
+        self._require(self.read(inst.args[0]), inst.attr)
+
+    def poll(self, inst: Inst) -> None:
+        stop = self.c.op(LONG, f"load volatile i64, {self.c.offset(CONTEXT, int(Context.STOP), 8)}")
+        self._require(self.c.compare(stop, "eq", 0), Fault.STOPPED)
+
+    def call(self, inst: Inst) -> list[Term]:
+        c, returned = self.c, self._returned(self.compilation.program.callees[inst.attr])
+        results = c.call(returned, f"@{self.symbols[inst.attr]}", CONTEXT, *map(self.read, inst.args))
+        types = map(self.registers.type_of, inst.dests)
+        return [c.op(ty, f"extractvalue {results}, {i}") for i, ty in enumerate(types)]
+
+    def _end(self, end: Inst) -> None:
+        c, targets = self.c, [self.labels[target] for target in end.targets]
+        if end.op is Op.JUMP:
+            c.jump(targets[0])
+        elif end.op is Op.BRANCH:
+            c.branch(self.read(end.args[0]), targets[0], targets[1], end.attr)
+        elif end.op is Op.TRAP:
+            c.jump(self._failure(end.attr))
+        else:
+            results = Term(self._returned(self.function), "poison" if end.args else "")
+            for i, value in enumerate(end.args):
+                results = c.op(results.ty, f"insertvalue {results}, {self.read(value)}, {i}")
+            c.line(f"  ret {results}")

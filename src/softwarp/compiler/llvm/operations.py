@@ -1,0 +1,217 @@
+"""The LLVM code of each per-warp operation that does not end a block."""
+
+import zlib
+from collections.abc import Sequence
+
+from softwarp._abi import MAX_LANES, WAIT_WORDS, Context
+from softwarp.compiler.llvm import context, indexed
+from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
+from softwarp.compiler.llvm.atomics import Update, update_lanes
+from softwarp.compiler.llvm.code import INT, LONG, POINTER, VOID, Code, Term, Ty, constant, constants
+from softwarp.compiler.llvm.context import CONTEXT
+from softwarp.compiler.llvm.indexed import Indexed
+from softwarp.compiler.llvm.registers import Registers
+from softwarp.compiler.llvm.rows import Rows
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.ir import I1, AtomicOp, Const, Effect, Function, Inst, Op, Value
+from softwarp.ir.evaluate import identity
+
+Results = Sequence[Term]
+_REDUCTIONS = {
+    Op.ADD: "add", Op.AND: "and", Op.OR: "or", Op.XOR: "xor",
+    Op.MIN_S: "smin", Op.MIN_U: "umin", Op.MAX_S: "smax", Op.MAX_U: "umax",
+}  # fmt: skip
+
+
+class Operations:
+    """Each operation that is not plain arithmetic has a method with its name."""
+
+    def __init__(self, c: Code, compilation: Compilation, function: Function) -> None:
+        self.c, self.compilation, self.lanes = c, compilation, function.lanes
+        self.registers = Registers(c, function)
+        self.read, self.vector = self.registers.read, self.registers.vector
+        self.used = {arg for inst in function.instructions() for arg in inst.args}
+
+    def emit(self, inst: Inst) -> None:
+        is_arithmetic = inst.op.effect is Effect.PURE and inst.op is not Op.TABLE
+        results = self.arithmetic(inst) if is_arithmetic else getattr(self, str(inst.op))(inst)
+        for dest, term in zip(inst.dests, [results] if isinstance(results, Term) else results or (), strict=True):
+            self.registers.write(dest, term)
+
+    def _type(self, inst: Inst) -> Ty:
+        return self.registers.type_of(inst.dest)
+
+    def arithmetic(self, inst: Inst) -> Term:
+        op, last = inst.op, inst.args[-1]
+        args = [self.read(arg, vector=inst.dest.vector and not (op is Op.SELECT and i == 0)) for i, arg in enumerate(inst.args)]
+        if op in DIVISIONS and isinstance(last, Const) and last.signed not in (0, -1):
+            return self.c.binary(DIVISIONS[op], *args)
+        return compute(self.c, op, inst.attr, self._type(inst), *args)
+
+    def table(self, inst: Inst) -> Term:
+        c, element = self.c, self._type(inst).scalar
+        entries = constants(element, inst.attr)
+        name = f"table.{zlib.crc32(str(entries).encode())}.{len(c.unit.definitions)}"
+        c.unit.definitions[name] = f"@{name} = private unnamed_addr constant {entries}"
+        table, index = Term(POINTER, f"@{name}"), self.read(inst.args[0], vector=inst.dest.vector)
+        index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
+        if inst.dest.vector:
+            return indexed.look_up(c, table, element, index)
+        return c.load(element, c.offset(table, c.resize(index, 64), element.size))
+
+    # What the runtime provides.
+
+    def query(self, inst: Inst) -> Term:
+        return self.c.resize(context.word(self.c, Context[inst.attr.name]), inst.dest.type.bits)
+
+    def argument(self, inst: Inst) -> Term:
+        return context.argument(self.c, inst.attr, self._type(inst))
+
+    def _call_runtime(self, function: Context, *args: Term | int) -> None:
+        terms = [constant(LONG, arg) if isinstance(arg, int) else arg for arg in args]
+        self.c.call(VOID, context.word(self.c, function, POINTER).text, CONTEXT, *terms)
+
+    def _by_address(self, element: Ty, values: Sequence[Value]) -> Term:
+        """Each value gets a row of MAX_LANES elements."""
+        rows = self.c.buffer("runtime", Ty(element.element, MAX_LANES * WAIT_WORDS))
+        for i, value in enumerate(values):
+            self.c.store(self.vector(value), self.c.offset(rows, i * MAX_LANES, element.size))
+        return rows
+
+    def service(self, inst: Inst) -> Term:
+        rows, mask = self._by_address(LONG, inst.args[1:]), self.c.resize(self.read(inst.args[0]), 64)
+        self._call_runtime(Context.SERVICE, inst.attr, mask, rows)
+        return self.c.op(self._type(inst), f"freeze {self.c.load(self._type(inst), rows)}")
+
+    def park(self, inst: Inst) -> None:
+        (waiting, point), mask = inst.attr, self.c.resize(self.read(inst.args[0]), 64)
+        rows, tag = self._by_address(INT, inst.args[1:]), zlib.crc32(waiting.tag.encode())
+        self._call_runtime(Context.WAIT, waiting.kind, tag, point, mask, rows, len(inst.args) - 1)
+
+    def receive(self, inst: Inst) -> Term:
+        rows = context.word(self.c, Context.EXCHANGE, POINTER)
+        return self.c.load(self._type(inst), self.c.offset(rows, (1 + inst.attr) * MAX_LANES, 4))
+
+    def _frame_slot(self, inst: Inst, ty: Ty) -> tuple[Term, int]:
+        c, (size, offset) = self.c, inst.attr
+        frame = c.offset(context.word(c, Context.FRAMES, POINTER), c.resize(self.read(inst.args[0]), 64), size)
+        return c.offset(frame, offset), min(ty.size, 64)
+
+    def save(self, inst: Inst) -> None:
+        value = self.read(inst.args[1])
+        self.c.store(value, *self._frame_slot(inst, value.ty))
+
+    def restore(self, inst: Inst) -> Term:
+        return self.c.load(self._type(inst), *self._frame_slot(inst, self._type(inst)))
+
+    # Across lanes.
+
+    def undefined(self, inst: Inst) -> Term:
+        return self.c.op(self._type(inst), f"freeze {self._type(inst)} poison")
+
+    def lane_constant(self, inst: Inst) -> Term:
+        return constants(self._type(inst).scalar, inst.attr)
+
+    def ballot(self, inst: Inst) -> Term:
+        bits = self.c.cast("bitcast", self.vector(inst.args[0]), Ty(f"i{self.lanes}"))
+        return self.c.resize(bits, inst.dest.type.bits)
+
+    def _unballot(self, mask: Value) -> Term:
+        return self.c.cast("bitcast", self.c.resize(self.read(mask), self.lanes), Ty("i1", self.lanes))
+
+    def unballot(self, inst: Inst) -> Term:
+        return self._unballot(inst.args[0])
+
+    def spread(self, inst: Inst) -> Term:
+        share = self.lanes // len(inst.args)
+        return self.c.concatenate([self.c.splat(self.read(arg), share) for arg in inst.args])
+
+    def extract(self, inst: Inst) -> Term:
+        lane = self.c.binary("and", self.read(inst.args[1]), self.lanes - 1)
+        return self.c.op(self._type(inst), f"extractelement {self.vector(inst.args[0])}, {lane}")
+
+    def shuffle(self, inst: Inst) -> Term:
+        c, source = self.c, self.vector(inst.args[0])
+        if inst.attr:
+            return c.shuffle(source, inst.attr)
+        lanes = c.binary("and", self.vector(inst.args[1]), self.lanes - 1)
+        return indexed.look_up(c, c.buffer("shuffled", source.ty, source), source.ty.scalar, lanes)
+
+    def reduce(self, inst: Inst) -> Term:
+        values = self.vector(inst.args[0])
+        nothing = constant(values.ty, identity(inst.attr, inst.dest.type))
+        counted = self.c.select(self._unballot(inst.args[1]), values, nothing)
+        return self.c.intrinsic(f"vector.reduce.{_REDUCTIONS[inst.attr]}", counted, result=self._type(inst))
+
+    # Memory.
+
+    def fence(self, inst: Inst) -> None:
+        context.fence(self.c, *inst.attr)
+
+    def _place(self, inst: Inst) -> Term:
+        place = context.pointer(self.c, self.read(inst.args[1]), inst.attr)
+        if inst.args[0] == Const(I1, 1):
+            return place
+        return context.harmless_unless(self.c, self.read(inst.args[0]), place)
+
+    def load_one(self, inst: Inst) -> Results:
+        c, place, ty = self.c, self._place(inst), self._type(inst)
+        with context.ordered(c, inst.attr):
+            return [c.load(ty, c.offset(place, i, ty.size)) for i in range(len(inst.dests))]
+
+    def store_one(self, inst: Inst) -> None:
+        c, place = self.c, self._place(inst)
+        with context.ordered(c, inst.attr):
+            for i, value in enumerate(inst.args[2:]):
+                c.store(self.read(value), c.offset(place, i, value.type.size))
+
+    def _rows(self, inst: Inst) -> Rows:
+        mask, bases = inst.args[0], [self.read(base) for base in inst.args[1 : 1 + inst.attr.rows]]
+        known = mask.bits if isinstance(mask, Const) else None
+        return Rows(self.c, self.compilation.options.target, inst.attr, self.read(mask), known, bases)
+
+    def load_rows(self, inst: Inst) -> Results:
+        with context.ordered(self.c, inst.attr):
+            return self._rows(inst).load(self._type(inst).scalar, len(inst.dests))
+
+    def store_rows(self, inst: Inst) -> None:
+        with context.ordered(self.c, inst.attr):
+            self._rows(inst).store([self.vector(value) for value in inst.args[1 + inst.attr.rows :]])
+
+    def _indexed(self, inst: Inst) -> Indexed:
+        mask, base, index = inst.args[:3]
+        indices = self.read(index, vector=inst.op is not Op.ATOMIC_LANES)
+        return Indexed.of(self.c, inst.attr, self.read(mask), self.read(base), indices)
+
+    def gather(self, inst: Inst) -> Results:
+        probe, element = self.compilation.enabled(Optimisation.PROBE), self._type(inst).scalar
+        with context.ordered(self.c, inst.attr):
+            return indexed.gather(self.c, self._indexed(inst), element, len(inst.dests), probe=probe, inline=False)
+
+    def scatter(self, inst: Inst) -> None:
+        probe, values = self.compilation.enabled(Optimisation.PROBE), [self.vector(v) for v in inst.args[3:]]
+        with context.ordered(self.c, inst.attr):
+            indexed.scatter(self.c, self._indexed(inst), values, probe=probe, inline=False)
+
+    def atomic_lanes(self, inst: Inst) -> Term:
+        operands, update = [self.vector(value) for value in inst.args[3:]], self._update(inst.attr.update)
+        with context.ordered(self.c, inst.attr, atomic=True):
+            return update_lanes(self.c, inst.attr, self._indexed(inst), operands, update, inst.dest in self.used)
+
+    def _update(self, update: AtomicOp | Function) -> Update:
+        if update is AtomicOp.EXCHANGE:
+            return lambda c, old, new: new
+        if update is AtomicOp.COMPARE_EXCHANGE:
+            return lambda c, old, expected, new: c.select(c.compare(old, "eq", expected), new, old)
+        if isinstance(update, AtomicOp):
+            return lambda c, old, operand: compute(c, Op[update.name], None, old.ty, old, operand)
+
+        def run(c: Code, *args: Term) -> Term:
+            inner = Operations(c, self.compilation, update)
+            for param, arg in zip(update.params, args, strict=True):
+                inner.registers.write(param, arg)
+            for inst in update.entry.insts[:-1]:
+                inner.emit(inst)
+            return inner.read(update.entry.terminator.args[0])
+
+        return run

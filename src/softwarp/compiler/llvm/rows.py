@@ -1,0 +1,79 @@
+"""Loads and stores whose lanes lie at constant distances, as whole vectors."""
+
+from collections.abc import Iterator, Sequence
+
+from softwarp.compiler.analysis.stretches import Pattern, Stretch
+from softwarp.compiler.llvm import context
+from softwarp.compiler.llvm.code import VOID, Code, Term, Ty, constant
+from softwarp.compiler.options import Target
+from softwarp.ir import Access, Space
+
+
+class Rows:
+    """`known` is the mask's value, if it is a constant."""
+
+    def __init__(
+        self, c: Code, target: Target, access: Access, mask: Term, known: int | None, bases: Sequence[Term]
+    ) -> None:
+        self.c, self.target, self.access, self.mask, self.known = c, target, access, mask, known
+        self.pointers = [context.pointer(c, base, access) for base in bases]
+        self.private = access.space is not Space.GLOBAL
+
+    def load(self, element: Ty, count: int) -> list[Term]:
+        c, parts = self.c, []
+        for stretch, place in self._stretches(element, count):
+            ty = Ty(element.element, stretch.length or 1)
+            if not stretch.length:
+                whole = constant(ty, 0)
+            elif self.private or self.known is not None:
+                whole = c.load(ty, place)
+            else:
+                wanted = self._wanted(stretch, self._sources(stretch, count))
+                whole = c.external(f"llvm.masked.load.{ty.suffix}.p0", ty, place, wanted, constant(ty, 0))
+            parts.append([c.shuffle(whole, [(p or 0) + i * (p is not None) for p in stretch.places]) for i in range(count)])
+        return [c.concatenate(column) for column in zip(*parts, strict=True)]
+
+    def store(self, values: Sequence[Term]) -> None:
+        c, lanes, joined = self.c, values[0].ty.lanes, self.c.concatenate(values)
+        for stretch, place in self._stretches(joined.ty.scalar, len(values)):
+            if not stretch.length:
+                continue
+            sources = self._sources(stretch, len(values))
+            picks = [0 if s is None else s[1] * lanes + stretch.first_lane + s[0] for s in sources]
+            whole = c.shuffle(joined, picks)
+            if self.known is not None and None not in sources:
+                c.store(whole, place)
+            elif self.target.masks_stores or not self.private:
+                name = f"llvm.masked.store.{whole.ty.suffix}.p0"
+                c.external(name, VOID, whole, place, self._wanted(stretch, sources))
+            else:
+                c.store(c.select(self._wanted(stretch, sources), whole, c.load(whole.ty, place)), place)
+
+    def _stretches(self, element: Ty, count: int) -> Iterator[tuple[Stretch, Term]]:
+        c, offsets = self.c, self.access.lane_offsets
+        pattern = Pattern(offsets, -1 if self.known is None else self.known, element.size, count)
+        for stretch in pattern.stretches(self.access.run):
+            place = c.offset(self.pointers[stretch.first_lane * self.access.rows // len(offsets)], stretch.start)
+            if self.known is None and self.access.run < len(offsets):
+                # With no lane on, the address may be wild, and even a masked access is then slow.
+                place = context.harmless_unless(c, c.compare(self._bits(stretch), "ne", 0), place)
+            yield stretch, place
+
+    def _bits(self, stretch: Stretch) -> Term:
+        return self.c.resize(self.c.binary("lshr", self.mask, stretch.first_lane), self.access.run)
+
+    @staticmethod
+    def _sources(stretch: Stretch, count: int) -> list[tuple[int, int] | None]:
+        """For each element: the lane of the group that uses it, and which of its values it is."""
+        users = {
+            place + i: (lane, i)
+            for lane, place in enumerate(stretch.places)
+            if place is not None
+            for i in range(count)
+        }
+        return list(map(users.get, range(stretch.length)))
+
+    def _wanted(self, stretch: Stretch, sources: list[tuple[int, int] | None]) -> Term:
+        run = self.access.run
+        active = self.c.cast("bitcast", self._bits(stretch), Ty("i1", run))
+        return self.c.shuffle(active, [run if s is None else s[0] for s in sources], constant(active.ty, 0))

@@ -1,0 +1,66 @@
+"""What a compilation is asked for, and what its passes work out along the way."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from softwarp.compiler.layout import Layout
+from softwarp.ir import Program
+
+
+class Optimisation(StrEnum):
+    """Each can be turned off with SOFTWARP_DISABLE, and none may change a result."""
+
+    INLINE = auto()  # inline calls, within a size budget
+    VECTOR_CALLS = auto()  # compile a callee that never waits as a function of its own
+    SIMPLIFY = auto()  # fold constants and identities
+    FLATTEN = auto()  # turn short branches into selections
+    ROUNDING = auto()  # round downward without switching the CPU's mode
+    RESHAPE = auto()  # widen and pad warps where the kernel cannot tell
+    AFFINE = auto()  # keep a scalar base for values with constant lane offsets
+    CLONE = auto()  # add code without masks, for when all lanes are on
+    PROBE = auto()  # test at run time whether an irregular access is contiguous
+    WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
+    LLVM = auto()  # run LLVM's optimiser
+
+
+@dataclass(frozen=True)
+class Target:
+    triple: str
+    cpu: str
+    features: str
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+    def masks_loads(self, size: int) -> bool:
+        """Whether one instruction loads some of a vector's elements of this many bytes."""
+        return self.masks_stores or (self.has("avx") and size >= 4)
+
+    @property
+    def masks_stores(self) -> bool:
+        return self.has("avx512bw")  # AVX has such stores too, but they are very slow on AMD
+
+
+@dataclass(frozen=True)
+class Options:
+    target: Target
+    block: tuple[int, int, int]
+    max_grid_x: int = 2**31 - 1
+    disabled: frozenset[Optimisation] = frozenset()
+    print_after: frozenset[str] = frozenset()
+    verify: bool = False
+
+
+@dataclass
+class Compilation:
+    program: Program
+    options: Options
+    layout: Layout = field(init=False)
+    stack_size: int = 0  # bytes of local memory for each thread, not counting DYNAMIC_STACK
+    dynamic_stack: bool = False
+    scratch_size: int = 0  # bytes of local memory for each block
+    frame_size: int = 0  # bytes in which each warp keeps its registers while others run
+    scheduled: bool = False  # whether the runtime's scheduler runs the warps, or the kernel itself
+
+    def enabled(self, optimisation: Optimisation) -> bool:
+        return optimisation not in self.options.disabled

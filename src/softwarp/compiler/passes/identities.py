@@ -1,0 +1,190 @@
+"""The algebra behind `simplify`, with an unsigned upper bound for each integer."""
+
+from collections.abc import Callable
+
+from softwarp.ir import I1, Builder, Compare, Const, Inst, Op, Query, Reg, Value
+from softwarp.ir.evaluate import FOLDABLE, evaluate
+from softwarp.ir.ops import COMMUTATIVE
+
+_WHEN_NOT_NEGATIVE = {
+    Op.ASHR: Op.LSHR, Op.DIV_S: Op.DIV_U, Op.REM_S: Op.REM_U, Op.MULHI_S: Op.MULHI_U,
+    Op.MIN_S: Op.MIN_U, Op.MAX_S: Op.MAX_U, Op.SEXT: Op.ZEXT,
+}  # fmt: skip
+_ZERO_IS_NEUTRAL = (Op.ADD, Op.OR, Op.XOR, Op.SHL, Op.LSHR, Op.ASHR, Op.MAX_U)
+
+
+def _smear(value: int) -> int:
+    return (1 << value.bit_length()) - 1
+
+
+_BOUNDS: dict[Op, Callable[..., int]] = {
+    Op.ADD: lambda a, b: a + b,
+    Op.MUL: lambda a, b: a * b,
+    Op.SHL: lambda a, b: a << min(b, 64),
+    Op.AND: min,
+    Op.MIN_U: min,
+    Op.MAX_U: max,
+    Op.OR: lambda a, b: _smear(a | b),
+    Op.XOR: lambda a, b: _smear(a | b),
+    Op.LSHR: lambda a, b: a,
+    Op.REM_U: lambda a, b: a,
+    Op.ZEXT: lambda a: a,
+    Op.TRUNC: lambda a: a,
+    Op.SELECT: lambda p, a, b: max(a, b),
+    Op.POPCOUNT: lambda a: 64,
+    Op.CLZ: lambda a: 64,
+}
+# Tighter ones, where the second operand is a constant other than zero.
+_BOUNDS_BY_CONSTANT: dict[Op, Callable[[int, int, int], int]] = {
+    Op.LSHR: lambda a, c, bits: a >> c % bits,
+    Op.DIV_U: lambda a, c, bits: a // c,
+    Op.REM_U: lambda a, c, bits: c - 1,
+    Op.MULHI_U: lambda a, c, bits: a * c >> bits,
+}
+
+
+class Identities:
+    def __init__(self, b: Builder, limits: dict[Query, int]) -> None:
+        self.b = b
+        self.limits = limits
+        self.definitions: dict[Value, Inst] = {}
+        self.bounds: dict[Value, int] = {}
+
+    def apply(self, inst: Inst) -> Value:
+        """A simpler value, or else the instruction's own result, which is then remembered."""
+        op, args, type_ = inst.op, inst.args, inst.dest.type
+        known = [arg.bits for arg in args if isinstance(arg, Const)]
+        if op in FOLDABLE and len(known) == len(args):
+            return Const(type_, evaluate(op, inst.attr, args[0].type, type_, known))
+        if args and isinstance(args[0], Const) and (op in COMMUTATIVE or op is Op.ICMP):
+            attr = inst.attr.swapped if op is Op.ICMP else None
+            return self.b.compute(op, type_, args[::-1], attr)
+        simpler = self._simpler(inst)
+        if simpler is not None:
+            return simpler
+        bound = self._bound_of(inst)
+        if bound == 0:
+            return Const(type_, 0)
+        self.definitions[inst.dest] = inst
+        self.bounds[inst.dest] = min(bound, type_.ones)
+        return inst.dest
+
+    def bound(self, value: Value) -> int:
+        return value.bits if isinstance(value, Const) else self.bounds.get(value, value.type.ones)
+
+    def as_sum(self, value: Value) -> tuple[Value, int]:
+        parts = self._with_constant(value, Op.ADD)
+        return (parts[0], value.type.signed(parts[1])) if parts else (value, 0)
+
+    def _made_by(self, value: Value, *ops: Op) -> Inst | None:
+        inst = self.definitions.get(value)
+        return inst if inst and inst.op in ops else None
+
+    def _with_constant(self, value: Value, op: Op) -> tuple[Value, int] | None:
+        inst = self._made_by(value, op)
+        if inst and isinstance(inst.args[1], Const):
+            return inst.args[0], inst.args[1].bits
+        return None
+
+    def _bound_of(self, inst: Inst) -> int:
+        op, ones = inst.op, inst.dest.type.ones
+        if op is Op.QUERY:
+            return self.limits.get(inst.attr, ones)
+        if op in (Op.LANE_CONSTANT, Op.TABLE):
+            return int(max(entry & ones for entry in inst.attr))
+        if op in _BOUNDS_BY_CONSTANT and isinstance(inst.args[1], Const) and inst.args[1].bits:
+            a, c = inst.args
+            return _BOUNDS_BY_CONSTANT[op](self.bound(a), self.bound(c), a.type.bits)
+        return _BOUNDS[op](*map(self.bound, inst.args)) if op in _BOUNDS else ones
+
+    def _simpler(self, inst: Inst) -> Value | None:
+        op, args = inst.op, inst.args
+        if op is Op.MOV:
+            return args[0]
+        if op in _WHEN_NOT_NEGATIVE and all(self.bound(a) < a.type.sign_bit for a in args):
+            return self.b.compute(_WHEN_NOT_NEGATIVE[op], inst.dest.type, args)
+        if op is Op.SELECT:
+            return self._select(*args)
+        if op in (Op.ZEXT, Op.SEXT, Op.TRUNC, Op.BITCAST):
+            return self._conversion(op, args[0], inst.dest)
+        if op is Op.FLUSH:
+            return args[0] if self._never_subnormal(args[0]) else None
+        if len(args) == 2 and isinstance(args[1], Const) and not args[1].type.is_float:
+            if op is Op.ICMP:
+                return self._comparison(args[0], inst.attr, args[1])
+            return self._by_constant(op, args[0], args[1].bits)
+        return None
+
+    def _select(self, condition: Value, then: Value, otherwise: Value) -> Value | None:
+        if isinstance(condition, Const) or then == otherwise:
+            return otherwise if condition == Const(I1, 0) else then
+        if negated := self._with_constant(condition, Op.XOR):
+            return self.b.select(negated[0], otherwise, then)
+        return None
+
+    def _conversion(self, op: Op, value: Value, dest: Reg) -> Value | None:
+        b, type_ = self.b, dest.type
+        if op is Op.BITCAST:
+            inner = self._made_by(value, Op.BITCAST)
+            return b.bitcast(inner.args[0], type_) if inner else None
+        inner = self._made_by(value, Op.ZEXT, Op.SEXT)
+        if inner and (inner.op is op or op is Op.TRUNC):
+            return b.resize(inner.args[0], type_, signed=inner.op is Op.SEXT)
+        if op is not Op.TRUNC:
+            return None
+        base, offset = self.as_sum(value)
+        if offset:
+            return b.add(b.resize(base, type_), offset)
+        pair = self._joined(value)
+        return b.resize(pair[0], type_) if pair and pair[2] >= type_.bits else None
+
+    def _joined(self, value: Value) -> tuple[Value, Value, int] | None:
+        """Matches `low | high << n`, where the two do not overlap and nothing is shifted out."""
+        inst = self._made_by(value, Op.OR)
+        shifted = inst and self._with_constant(inst.args[1], Op.SHL)
+        if not (inst and shifted):
+            return None
+        low, (high, amount) = inst.args[0], shifted
+        fits = amount < value.type.bits and self.bound(high) << amount <= value.type.ones
+        return (low, high, amount) if fits and self.bound(low) >> amount == 0 else None
+
+    def _never_subnormal(self, value: Value) -> bool:
+        while inner := self._made_by(value, Op.FNEG, Op.FABS):
+            value = inner.args[0]
+        if isinstance(value, Const):
+            return value.real == 0 or abs(value.real) >= 2.0**-126
+        return bool(self._made_by(value, Op.FLUSH, Op.S_TO_FLOAT, Op.U_TO_FLOAT, Op.HALF_TO_FLOAT))
+
+    def _comparison(self, value: Value, relation: Compare, other: Const) -> Value | None:
+        type_, bound = value.type, self.bound(value)
+        extended = self._made_by(value, Op.ZEXT)
+        if extended and extended.args[0].type is I1 and (relation, other.bits) == ("ne", 0):
+            return extended.args[0]
+        if relation in ("eq", "ne"):
+            return Const(I1, int(relation == "ne")) if other.bits > bound else None
+        if relation[0] == "s" and bound >= type_.sign_bit:
+            return None
+        outcomes = {evaluate(Op.ICMP, relation, type_, I1, (end, other.bits)) for end in (0, bound)}
+        return Const(I1, outcomes.pop()) if len(outcomes) == 1 else None
+
+    def _by_constant(self, op: Op, value: Value, constant: int) -> Value | None:
+        b, type_, bound = self.b, value.type, self.bound(value)
+        if op is Op.SUB:
+            return b.add(value, -constant)
+        if (
+            (constant == 0 and op in _ZERO_IS_NEUTRAL)
+            or (constant == 1 and op in (Op.MUL, Op.DIV_U))
+            or (op is Op.AND and _smear(bound) & ~constant == 0)
+            or (op is Op.MIN_U and bound <= constant)
+            or (op is Op.REM_U and bound < constant)
+        ):
+            return value
+        if constant.bit_count() == 1 and op is Op.DIV_U:
+            return b.lshr(value, constant.bit_length() - 1)
+        if constant.bit_count() == 1 and op is Op.REM_U:
+            return b.and_(value, constant - 1)
+        if op in (Op.ADD, Op.AND, Op.OR, Op.XOR) and (inner := self._with_constant(value, op)):
+            return b.apply(op, inner[0], evaluate(op, None, type_, type_, (inner[1], constant)))
+        if op is Op.LSHR and (pair := self._joined(value)) and pair[2] == constant:
+            return pair[1]
+        return None

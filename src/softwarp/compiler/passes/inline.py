@@ -1,0 +1,58 @@
+"""Inlines calls, from the leaves up, within a size budget."""
+
+from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
+from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.ir import Builder, Function, Inst, Op, Reg, Value
+
+_TRIVIAL = 24  # no larger than the code that would call it
+_BUDGET = 6_000  # LLVM's time grows faster than a function's size beyond this
+_WAITING_BUDGET = 60_000  # a callee that waits is far slower if it is not inlined
+
+
+def inline(compilation: Compilation) -> None:
+    program = compilation.program
+    graph = CallGraph(program)
+    sizes: dict[Function, int] = {}
+
+    def consider(b: Builder, call: Inst) -> None:
+        caller, callee = b.function, program.callees[call.attr]
+        budget = _WAITING_BUDGET if callee in graph.may_wait else _BUDGET
+        if callee not in graph.recursive and (
+            sizes[callee] <= _TRIVIAL or sizes[caller] + sizes[callee] <= budget
+        ):
+            sizes[caller] += sizes[callee]
+            _copy_body(b, callee, call)
+        else:
+            keep(b, call)
+
+    for function in graph.bottom_up:
+        sizes[function] = function.size
+        rewrite(function, (Op.CALL,), consider)
+    drop_uncalled(program)
+
+
+def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
+    regs: dict[Reg, Reg] = {}
+
+    def fresh(reg: Reg) -> Reg:
+        return regs.get(reg) or regs.setdefault(reg, Reg(reg.type, reg.name))
+
+    def renamed(values: tuple[Value, ...]) -> tuple[Value, ...]:
+        return tuple(fresh(value) if isinstance(value, Reg) else value for value in values)
+
+    blocks = {block: b.new_block(block.name) for block in callee.blocks}
+    after = b.new_block()
+    for param, arg in zip(callee.params, call.args, strict=True):
+        b.assign(fresh(param), arg)
+    b.jump(blocks[callee.entry])
+    for block, b.block in blocks.items():
+        for inst in block.insts:
+            if inst.op is Op.RETURN:
+                for dest, value in zip(call.dests, renamed(inst.args), strict=True):
+                    b.assign(dest, value)
+                b.jump(after)
+            else:
+                dests, targets = tuple(map(fresh, inst.dests)), tuple(blocks[t] for t in inst.targets)
+                keep(b, Inst(inst.op, dests, renamed(inst.args), inst.attr, inst.site, targets))
+    b.block = after

@@ -1,0 +1,107 @@
+"""Makes the callees that may wait part of the kernel's own graph.
+
+A call pushes the live registers on the thread's stack and jumps; a return switches on the call's
+number. No native frame then outlives a wait, and frontiers apply across calls.
+"""
+
+from dataclasses import dataclass, field
+
+from softwarp._abi import Fault
+from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.compiler.passes.stack import STACK_ALIGN, check_room
+from softwarp.ir import I1, I32, Access, Block, Builder, Function, Inst, Op, Reg, Space
+from softwarp.ir.liveness import Liveness
+from softwarp.ir.types import align_up
+
+
+@dataclass
+class _Joined:
+    function: Function
+    returned: tuple[Reg, ...]  # the call's number, the stack pointer, and the results
+    exit: Block = field(default_factory=Block)
+    callers: list[Block] = field(default_factory=list)
+
+
+def join_calls(compilation: Compilation) -> None:
+    program, kernel = compilation.program, compilation.program.kernel
+    graph = CallGraph(program)
+    waiting = graph.may_wait if compilation.enabled(Optimisation.VECTOR_CALLS) else graph.callees
+    joined = {f.name: _prepare(f) for f in graph.bottom_up if f in waiting and f is not kernel}
+    if not joined:
+        return
+    compilation.dynamic_stack = True
+    for function in (kernel, *(callee.function for callee in joined.values())):
+        _replace_calls(function, joined)
+    for callee in joined.values():
+        kernel.blocks += [*callee.function.blocks, callee.exit]
+        b = Builder(kernel, callee.exit)
+        with b.at(b.new_block()) as corrupted:
+            b.end(Op.TRAP, attr=Fault.ILLEGAL_JUMP)
+        b.switch(callee.returned[0], dict(enumerate(callee.callers)), corrupted)
+    drop_uncalled(program)
+
+
+def _prepare(function: Function) -> _Joined:
+    """The call's number and the stack pointer are returned too, so they stay live throughout."""
+    function.params = (Reg(I32, "call"), *function.params)
+    for inst in function.instructions():
+        if inst.op is Op.RETURN:
+            inst.args = (*function.params[:2], *inst.args)
+    kept = (*function.params[:2], *function.results)
+    return _Joined(function, tuple(Reg(reg.type, reg.name) for reg in kept))
+
+
+def _replace_calls(function: Function, joined: dict[str, _Joined]) -> None:
+    live_across = _live_across_calls(function)
+
+    def replace(b: Builder, inst: Inst) -> None:
+        if inst.op is Op.RETURN:
+            for reg, value in zip(joined[function.name].returned, inst.args, strict=True):
+                b.assign(reg, value)
+            b.jump(joined[function.name].exit)
+        elif inst.attr in joined:
+            _call(b, inst, joined[inst.attr], live_across.get(inst, []))
+        else:
+            keep(b, inst)
+
+    rewrite(function, (Op.CALL, Op.RETURN), replace)
+
+
+def _live_across_calls(function: Function) -> dict[Inst, list[Reg]]:
+    liveness, found = Liveness(function), {}
+    for block, out in liveness.live_out.items():
+        live = dict.fromkeys(liveness.regs(out))
+        for inst in reversed(block.insts):
+            for dest in inst.dests:
+                live.pop(dest, None)
+            if inst.op is Op.CALL:
+                found[inst] = list(live)
+            live.update((arg, None) for arg in inst.args if isinstance(arg, Reg))
+    return found
+
+
+def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
+    slots, size = {}, 0
+    for reg in live:
+        slots[reg], size = size, size + max(reg.type.size, 4)
+    size = align_up(size, STACK_ALIGN)
+    top = b.add(call.args[0], size)
+    check_room(b, top)
+    for reg, offset in slots.items():
+        value = b.resize(reg, I32) if reg.type is I1 else reg
+        b.emit(Op.STORE, (), (top, value), Access(Space.LOCAL, offset - size))
+    args = [b.copy(arg) for arg in (top, *call.args[1:])]  # they may be the callee's own parameters
+    for param, arg in zip(callee.function.params, (len(callee.callers), *args), strict=True):
+        b.assign(param, arg)
+    b.jump(callee.function.entry)
+
+    b.block = b.new_block("returned")
+    callee.callers.append(b.block)
+    _, top, *results = callee.returned
+    for reg, offset in slots.items():
+        type_, access = I32 if reg.type is I1 else reg.type, Access(Space.LOCAL, offset - size)
+        b.assign(reg, b.resize(b.result(Op.LOAD, type_, (top,), access, vector=False), reg.type))
+    for dest, result in zip(call.dests, results, strict=True):
+        b.assign(dest, result)

@@ -1,0 +1,95 @@
+"""Propagates constants and copies, numbers values within a block, and applies the identities."""
+
+from dataclasses import replace
+from typing import Any
+
+from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.identities import Identities
+from softwarp.compiler.passes.rewriting import reassigned
+from softwarp.ir import Block, Builder, Const, Effect, Function, Inst, Op, Query, Reg, Type, Value
+from softwarp.ir.graph import reverse_postorder
+from softwarp.ir.ops import MEMORY
+
+_LARGEST_FOLDED_OFFSET = 1 << 24
+
+
+def simplify(compilation: Compilation) -> None:
+    options = compilation.options
+    limits = dict.fromkeys((Query.BLOCK_Y, Query.BLOCK_Z, Query.GRID_Y, Query.GRID_Z), 0xFFFF)
+    limits |= {Query.BLOCK_X: options.max_grid_x - 1, Query.GRID_X: options.max_grid_x}
+    limits[Query.WARP] = compilation.layout.warps - 1
+    for function in compilation.program.functions:
+        simplifier = _Simplifier(function, limits)
+        for block in reverse_postorder(function):
+            simplifier.visit(block)
+
+
+class _Simplifier(Builder):
+    """A builder that simplifies what it builds, and through which each block is built again."""
+
+    def __init__(self, function: Function, limits: dict[Query, int]) -> None:
+        super().__init__(function, function.entry)
+        self.several = reassigned(function)
+        self.identities = Identities(self, limits)
+        self.replaced: dict[Reg, Value] = {}  # for registers with one definition
+        self.current: dict[Reg, Value] = {}  # for the others, within the block
+        self.numbered: dict[tuple[Any, ...], Value] = {}
+
+    def visit(self, block: Block) -> None:
+        insts, block.insts, self.block = block.insts, [], block
+        self.current.clear()
+        self.numbered.clear()
+        for inst in insts:
+            self.site = inst.site
+            args = tuple([self.read(arg) for arg in inst.args])
+            if inst.op.effect in (Effect.PURE, Effect.FIXED):
+                self.define(inst.dest, self.compute(inst.op, inst.dest.type, args, inst.attr))
+            elif not (inst.op is Op.CHECK and args[0] == Const(args[0].type, 1)):
+                self.keep(inst, args)
+
+    def read(self, value: Value) -> Value:
+        """A value that never changes: a copy is made of a register that does."""
+        if isinstance(value, Const):
+            return value
+        if value in self.several:
+            if value not in self.current:
+                self.current[value] = self.copy(value)
+            return self.current[value]
+        value = self.replaced.get(value, value)
+        # Asking again costs no more than keeping the answer across blocks and barriers.
+        source = self.identities.definitions.get(value)
+        if source and source.op.effect is Effect.FIXED:
+            return self.compute(source.op, value.type, (), source.attr)
+        return value
+
+    def define(self, dest: Reg, value: Value) -> None:
+        if dest in self.several:
+            self.assign(dest, value)
+            self.current[dest] = value
+        else:
+            self.replaced[dest] = value
+            if isinstance(value, Reg) and not value.name:
+                value.name = dest.name
+
+    def keep(self, inst: Inst, args: tuple[Value, ...]) -> None:
+        if inst.op in MEMORY:
+            base, offset = self.identities.as_sum(args[0])
+            if offset and abs(offset + inst.attr.offset) <= _LARGEST_FOLDED_OFFSET:
+                args = (self.read(base), *args[1:])
+                inst.attr = replace(inst.attr, offset=inst.attr.offset + offset)
+        dests = inst.dests
+        inst.args, inst.dests = args, tuple(Reg(dest.type, dest.name) for dest in dests)
+        self.block.insts.append(inst)
+        for dest, value in zip(dests, inst.dests, strict=True):
+            self.define(dest, value)
+
+    def compute(self, op: Op, type_: Type, args: Any, attr: Any = None) -> Value:
+        key = (op, type_, attr, *args)
+        value = self.numbered.get(key)
+        if value is None:
+            inst = Inst(op, (Reg(type_),), tuple(args), attr, self.site)
+            value = self.identities.apply(inst)
+            if value is inst.dest:
+                self.block.insts.append(inst)
+            self.numbered[key] = value
+        return value

@@ -1,0 +1,99 @@
+"""Chooses the layout for the block's shape, and turns what that fixes into constants."""
+
+import math
+
+from softwarp._abi import DYNAMIC_STACK, Wait
+from softwarp.compiler import layout as layouts
+from softwarp.compiler.layout import Layout
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
+from softwarp.ir import I32, Builder, Const, Inst, Op, Order, Query, Value
+from softwarp.ir.ops import CROSS_LANE
+
+_THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
+_BLOCK_SIZE = (Query.BLOCK_SIZE_X, Query.BLOCK_SIZE_Y, Query.BLOCK_SIZE_Z)
+_FEW_ROWS = 4
+_SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at the usual width
+
+
+def specialise(compilation: Compilation) -> None:
+    program = compilation.program
+    layout = compilation.layout = _choose_layout(compilation)
+    compilation.stack_size += DYNAMIC_STACK * compilation.dynamic_stack
+    constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
+    constants[Query.STATIC_SHARED] = program.shared_size
+    constants[Query.STACK_SIZE] = compilation.stack_size
+
+    def replace(b: Builder, inst: Inst) -> None:
+        if inst.attr in constants:
+            b.assign(inst.dest, constants[inst.attr])
+        elif inst.attr in _THREAD:
+            b.assign(inst.dest, _thread_index(b, layout, _THREAD.index(inst.attr)))
+        elif inst.attr is Query.LANE:
+            b.assign(inst.dest, lane_index(b, layout))
+        else:
+            keep(b, inst)
+
+    for function in program.functions:
+        rewrite(function, (Op.QUERY,), replace)
+    _retire_missing_threads(prepend(program.kernel), layout)
+
+
+def _choose_layout(compilation: Compilation) -> Layout:
+    program, block = compilation.program, compilation.options.block
+    if not compilation.enabled(Optimisation.RESHAPE) or any(map(_sees_lanes, program.instructions())):
+        return layouts.faithful(block, program.warp_size)
+    small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
+    lanes = int(__import__("os").environ.get("W", 64 if small else 32))
+    layout = layouts.tiled(block, lanes)
+    while layout.rows > _FEW_ROWS and layout.lanes > 16:
+        layout = layouts.tiled(block, layout.lanes // 2)
+    return layout
+
+
+def _sees_lanes(inst: Inst) -> bool:
+    if inst.op is Op.WAIT:
+        counts_warps = inst.attr.kind is not Wait.BARRIER or inst.args[1] != Const(I32, 0)
+        return inst.attr.kind is not Wait.YIELD and counts_warps
+    if inst.op is Op.QUERY:
+        return inst.attr in (Query.LANE, Query.WARP)
+    # Old code relies on a warp's lockstep around volatile accesses.
+    return inst.op in CROSS_LANE or (inst.op is Op.LOAD and inst.attr.order is not Order.WEAK)
+
+
+def lane_index(b: Builder, layout: Layout) -> Value:
+    return b.result(Op.LANE_CONSTANT, I32, attr=tuple(range(layout.lanes)), vector=False)
+
+
+def _linear_index(b: Builder, layout: Layout) -> Value:
+    return b.add(b.mul(b.query(Query.WARP), layout.lanes), lane_index(b, layout))
+
+
+def _digit(b: Builder, number: Value, radices: tuple[int, ...], axis: int) -> Value:
+    if radices[axis] == 1:
+        return Const(I32, 0)
+    rest = b.div_u(number, math.prod(radices[:axis]))
+    return b.rem_u(rest, radices[axis]) if math.prod(radices[axis + 1 :]) > 1 else rest
+
+
+def _thread_index(b: Builder, layout: Layout, axis: int) -> Value:
+    if layout.tile is None:
+        return _digit(b, _linear_index(b, layout), layout.block, axis)
+    corner = b.mul(_digit(b, b.query(Query.WARP), layout.tiles, axis), layout.tile[axis])
+    if layout.tile[axis] == 1 or layout.block[axis] == 1:
+        return corner
+    return b.add(corner, b.result(Op.LANE_CONSTANT, I32, attr=layout.positions(axis), vector=False))
+
+
+def _retire_missing_threads(b: Builder, layout: Layout) -> None:
+    """Lanes of the last warps that have no thread leave at once, like any others that exit."""
+    if layout.tile is None:
+        sides = [(_linear_index(b, layout), math.prod(layout.block), layout.lanes)]
+    else:
+        sides = [(_thread_index(b, layout, i), layout.block[i], layout.tile[i]) for i in range(3)]
+    with b.at(b.new_block("missing")) as missing:
+        b.end(Op.EXIT)
+    for index, size, side in sides:
+        if size > side and size % side:
+            b.leave_if(b.compare(index, "uge", size), missing)
+    finish(b)

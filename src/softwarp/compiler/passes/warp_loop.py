@@ -1,0 +1,150 @@
+"""Lets warps take turns. A suspended warp is only data: its live registers, in its frame.
+
+A kernel whose waits are all plain barriers goes round its warps itself, and is called once for
+each block. Any other is called by the scheduler once for each turn of a warp.
+"""
+
+from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
+from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Op, Query, Reg, Value
+from softwarp.ir.graph import postorder, reverse_postorder
+from softwarp.ir.liveness import Liveness
+from softwarp.ir.types import align_up
+
+_CACHE_LINE = 64
+_START, _FINISHED = 0, -1
+
+
+def loop_over_warps(compilation: Compilation) -> None:
+    kernel = compilation.program.kernel
+    start, warp = kernel.entry, Reg(I32, "warp")
+    suspensions = [block for block in kernel.blocks if block.terminator.op is Op.SUSPEND]
+    frames = _Frames(kernel, warp, suspensions)
+    compilation.frame_size = frames.size if suspensions else 0
+
+    def use_warp_register(b: Builder, inst: Inst) -> None:
+        if inst.attr is Query.WARP:
+            b.assign(inst.dest, warp)
+        else:
+            keep(b, inst)
+
+    rewrite(kernel, (Op.QUERY,), use_warp_register)
+    b = prepend(kernel)
+    if compilation.scheduled:
+        _resume_one_warp(b, warp, start, frames)
+    elif suspensions:
+        _RoundRobin(b, warp, start, frames, compilation.layout.warps).build()
+    else:
+        _run_warps_in_order(b, warp, start, compilation.layout.warps)
+
+
+class _Frames:
+    """Saves what changed since the warp was resumed, and restores what the next stretch reads."""
+
+    def __init__(self, kernel: Function, warp: Reg, suspensions: list[Block]) -> None:
+        self.kernel, self.warp = kernel, warp
+        self.resumes = {block.terminator: block.successors[0] for block in suspensions}
+        self.point = Reg(I32, "point")  # a slot for where the warp goes on
+        self.offsets = {self.point: 0}
+        self.size = self.point.type.size
+        if not suspensions:
+            return
+        liveness = Liveness(kernel)
+        changed = _changed_since_resuming(kernel, liveness)
+        saved = {s: liveness.regs(liveness.live_out[s] & changed[s]) for s in suspensions}
+        self._lay_out([reg for regs in saved.values() for reg in regs])
+        for block, regs in saved.items():
+            block.insts[-1:-1] = [self.save(reg, reg) for reg in regs]
+            block.terminator.targets = ()
+        for resume in self.resumes.values():
+            stretch = Liveness(Function("", blocks=[resume]))
+            regs = [reg for reg in stretch.regs(stretch.live_in[resume]) if reg is not warp]
+            resume.insts[:0] = [self.restore(reg, reg) for reg in regs]
+
+    def _lay_out(self, regs: list[Reg]) -> None:
+        for reg in sorted(dict.fromkeys(regs), key=lambda reg: reg.vector):
+            size = reg.type.size * (self.kernel.lanes if reg.vector else 1)
+            self.offsets[reg] = align_up(self.size, min(size, _CACHE_LINE))
+            self.size = self.offsets[reg] + size
+        self.size = align_up(self.size, _CACHE_LINE)
+
+    def save(self, slot: Reg, value: Value) -> Inst:
+        return Inst(Op.SAVE, (), (self.warp, value), (self.size, self.offsets[slot]))
+
+    def restore(self, slot: Reg, dest: Reg) -> Inst:
+        return Inst(Op.RESTORE, (dest,), (self.warp,), (self.size, self.offsets[slot]))
+
+
+def _changed_since_resuming(kernel: Function, liveness: Liveness) -> dict[Block, int]:
+    blocks = reverse_postorder(kernel)
+    changed, stale = dict(liveness.defined), True
+    while stale:
+        stale = False
+        for block in blocks:
+            for target in block.successors if block.terminator.op is not Op.SUSPEND else ():
+                stale |= bool(changed[block] & ~changed[target])
+                changed[target] |= changed[block]
+    return changed
+
+
+def _resume_one_warp(b: Builder, warp: Reg, start: Block, frames: _Frames) -> None:
+    b.assign(warp, b.query(Query.WARP))
+    points = {point: resume for end, resume in frames.resumes.items() for point in end.attr}
+    b.switch(b.query(Query.RESUME_POINT), points, start)
+    rewrite(b.function, (Op.SUSPEND, Op.EXIT), lambda b, _: b.end(Op.RETURN))
+
+
+def _run_warps_in_order(b: Builder, warp: Reg, start: Block, warps: int) -> None:
+    b.assign(warp, 0)
+    b.jump(start)
+    following = b.block = b.new_block("next_warp")
+    b.assign(warp, b.add(warp, 1))
+    b.leave_if(b.compare(warp, "ult", warps), start)
+    b.end(Op.RETURN)
+    rewrite(b.function, (Op.EXIT,), lambda b, _: b.jump(following))
+
+
+class _RoundRobin:
+    """Each warp runs to its next barrier in turn, so all have arrived before any goes on."""
+
+    def __init__(self, b: Builder, warp: Reg, start: Block, frames: _Frames, warps: int) -> None:
+        self.b, self.warp, self.frames, self.warps = b, warp, frames, warps
+        self.points = {end: point for point, end in enumerate(frames.resumes, _START + 1)}
+        self.entries = {_START: start} | {self.points[e]: r for e, r in frames.resumes.items()}
+        self.running, self.point = Reg(I32, "running"), frames.point
+        self.dispatch = b.new_block("dispatch")
+        self.reached_from: dict[Inst, list[int]] = {}
+        for point, entry in self.entries.items():
+            for block in postorder([entry], lambda block: block.successors):
+                self.reached_from.setdefault(block.terminator, []).append(point)
+
+    def build(self) -> None:
+        b = self.b
+        for index in range(1, self.warps):
+            b.assign(self.warp, index)
+            keep(b, self.frames.save(self.point, Const(I32, _START)))
+        b.assign(self.warp, 0)
+        b.assign(self.running, self.warps)
+        b.jump(self.entries[_START])
+
+        b.block, skip = self.dispatch, b.new_block("skip")
+        b.switch(self.point, self.entries, skip)
+        b.block = skip
+        self.advance(b, [])
+        rewrite(b.function, (Op.SUSPEND, Op.EXIT), self.end_turn)
+
+    def end_turn(self, b: Builder, end: Inst) -> None:
+        keep(b, self.frames.save(self.point, Const.of(I32, self.points.get(end, _FINISHED))))
+        if end.op is Op.EXIT:
+            b.assign(self.running, b.sub(self.running, 1))
+            with b.at(b.new_block("done")) as done:
+                b.end(Op.RETURN)
+            b.leave_if(b.compare(self.running, "eq", 0), done)
+        self.advance(b, self.reached_from.get(end, []))
+
+    def advance(self, b: Builder, likely: list[int]) -> None:
+        """The next warp mostly begins where this one did, so a direct branch comes first."""
+        b.assign(self.warp, b.rem_u(b.add(self.warp, 1), self.warps))
+        keep(b, self.frames.restore(self.point, self.point))
+        guesses = {point: self.entries[point] for point in likely} if len(likely) <= 4 else {}
+        b.switch(self.point, guesses, self.dispatch)

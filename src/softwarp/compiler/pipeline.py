@@ -1,0 +1,83 @@
+"""The passes, in order."""
+
+from collections.abc import Callable
+
+from softwarp.compiler.llvm.machine import compile_text
+from softwarp.compiler.llvm.module import emit_module
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.passes.clean import clean
+from softwarp.compiler.passes.flatten import flatten
+from softwarp.compiler.passes.inline import inline
+from softwarp.compiler.passes.join_calls import join_calls
+from softwarp.compiler.passes.loops import shape_loops
+from softwarp.compiler.passes.rounding import round_without_mode
+from softwarp.compiler.passes.simplify import simplify
+from softwarp.compiler.passes.spaces import lower_spaces
+from softwarp.compiler.passes.specialise import specialise
+from softwarp.compiler.passes.stack import lower_stack
+from softwarp.compiler.passes.waits import isolate_waits
+from softwarp.compiler.passes.warp_loop import loop_over_warps
+from softwarp.compiler.passes.webs import split_webs
+from softwarp.compiler.vectorise import vectorise
+from softwarp.ir.printer import format_program
+from softwarp.ir.verifier import InvalidIR, verify
+
+Pass = Callable[[Compilation], None]
+
+_TIDY: list[tuple[str, Pass, Optimisation | None]] = [
+    ("webs", split_webs, None),
+    ("simplify", simplify, Optimisation.SIMPLIFY),
+    ("clean", clean, None),
+]
+
+# Each pass, with the switch that leaves it out.
+PASSES: list[tuple[str, Pass, Optimisation | None]] = [
+    # Per thread.
+    ("stack", lower_stack, None),
+    ("clean", clean, None),
+    ("inline", inline, Optimisation.INLINE),
+    ("join-calls", join_calls, None),
+    ("specialise", specialise, None),
+    *_TIDY,
+    ("spaces", lower_spaces, None),
+    ("flatten", flatten, Optimisation.FLATTEN),
+    ("rounding", round_without_mode, Optimisation.ROUNDING),
+    *_TIDY,
+    ("loops", shape_loops, None),
+    ("waits", isolate_waits, None),
+    ("vectorise", vectorise, None),
+    # Per warp.
+    ("clean", clean, None),
+    ("warp-loop", loop_over_warps, None),
+]
+
+
+_LARGEST_OPTIMISED = 20_000  # per-warp operations: beyond this LLVM's optimiser costs too much
+
+STAGES = ("input", *dict.fromkeys(name for name, _, _ in PASSES), "llvm", "llvm-optimised", "assembly")
+
+
+def compile_program(compilation: Compilation, report: Callable[[str], None]) -> bytes:
+    """An object file. `report` receives the text that `print_after` asks for."""
+    options, program = compilation.options, compilation.program
+
+    def show(stage: str, text: Callable[[], str]) -> None:
+        if options.print_after & {stage, "all"}:
+            report(f"; after {stage}\n{text()}")
+
+    def after(stage: str) -> None:
+        show(stage, lambda: format_program(program))
+        if options.verify:
+            try:
+                verify(program)
+            except InvalidIR as error:
+                raise InvalidIR(f"after {stage}: {error}") from None
+
+    after("input")
+    for name, run, switch in PASSES:
+        if switch is None or compilation.enabled(switch):
+            run(compilation)
+            after(name)
+    small = sum(function.size for function in program.functions) <= _LARGEST_OPTIMISED
+    optimise = small and compilation.enabled(Optimisation.LLVM)
+    return compile_text(emit_module(compilation), options.target, optimise=optimise, show=show)

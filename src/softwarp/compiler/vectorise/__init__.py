@@ -1,0 +1,17 @@
+"""Turns per-thread functions into per-warp ones."""
+
+from softwarp.compiler.analysis.divergence import Divergence
+from softwarp.compiler.analysis.shapes import Shapes
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.vectorise.function import FunctionVectoriser
+from softwarp.compiler.vectorise.waiting import needs_scheduler
+
+
+def vectorise(compilation: Compilation) -> None:
+    program = compilation.program
+    shapes = Shapes(compilation.layout, compilation.enabled(Optimisation.AFFINE))
+    analyses = [Divergence(function, shapes) for function in program.functions]
+    loops_itself = compilation.enabled(Optimisation.WARP_LOOP)
+    compilation.scheduled = not loops_itself or needs_scheduler(analyses[0].frontiers)
+    kernel, *callees = [FunctionVectoriser(compilation, each).run() for each in analyses]
+    program.kernel, program.callees = kernel, {callee.name: callee for callee in callees}

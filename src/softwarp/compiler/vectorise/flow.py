@@ -1,0 +1,123 @@
+"""Decides which block a warp runs next, and with which lanes.
+
+Each block can exist twice: *full*, for when every lane is on, and *masked*. Both are built only
+if some path leads to them.
+"""
+
+from collections.abc import Callable, Collection, Hashable
+
+from softwarp.compiler.analysis.frontiers import Frontiers, only_exits
+from softwarp.compiler.vectorise.homes import Homes
+from softwarp.ir import Block, Const, Reg, Value
+from softwarp.ir.liveness import set_bits
+
+State = dict[int, Value]  # the mask of each node that may hold lanes
+
+
+def nodes_of(state: Collection[int]) -> int:
+    return sum(1 << node for node in state)
+
+
+class Flow:
+    def __init__(
+        self,
+        homes: Homes,
+        frontiers: Frontiers,
+        clone: bool,
+        run: Callable[[Block, Value, State], None],
+        idle: Callable[[State], None],
+    ) -> None:
+        """`run` builds a block for a mask and the other lanes; `idle` follows when none can run."""
+        self.homes, self.b, self.frontiers, self.clone = homes, homes.b, frontiers, clone
+        self._run, self._idle = run, idle
+        layout = homes.forms.layout
+        self.everyone = Const(layout.mask_type, layout.full_mask)
+        self._pending = [Reg(layout.mask_type, f"at{node}") for node in range(2 * frontiers.count)]
+        self._built: dict[Hashable, Block] = {}
+        self._unbuilt: list[tuple[Block, Callable[[], None]]] = []
+
+    def later(self, key: Hashable, name: str, build: Callable[[], None]) -> Block:
+        if key not in self._built:
+            self._built[key] = self.b.new_block(name)
+            self._unbuilt.append((self._built[key], build))
+        return self._built[key]
+
+    def finish(self) -> None:
+        while self._unbuilt:
+            self.b.block, build = self._unbuilt.pop()
+            self.homes.current = {}
+            with self.homes.forms.aside():
+                build()
+
+    def follow(self, target: Block, mask: Value, others: State) -> None:
+        """These lanes, of which there are some, all go to one block."""
+        if mask == self.everyone:
+            self.b.jump(self._full(target))
+        else:
+            self.scatter({target: mask}, others, certain=True)
+
+    def split(self, taken: Value, targets: tuple[Block, ...], mask: Value, others: State) -> None:
+        """The lanes in `taken` go to the first target, and the rest to the second."""
+        b, decided = self.b, mask == self.everyone and self.clone
+        if decided:
+            b.leave_if(b.compare(taken, "eq", mask), self._full(targets[0]))
+            b.leave_if(b.compare(taken, "eq", 0), self._full(targets[1]))
+        self.scatter({targets[0]: taken, targets[1]: b.xor(mask, taken)}, others, certain=decided)
+
+    def scatter(self, arrivals: dict[Block, Value], others: State, *, certain: bool) -> None:
+        node = self.frontiers.node
+        new = {node[block]: mask for block, mask in arrivals.items() if not only_exits(block)}
+        self.go(self.joined(others, new), certain=new if certain else (), merged=others)
+
+    def joined(self, state: State, new: State) -> State:
+        return state | {n: self.b.or_(state[n], m) if n in state else m for n, m in new.items()}
+
+    def go(self, state: State, certain: Collection[int] = (), merged: Collection[int] = ()) -> None:
+        """Run the first node that has lanes. All lanes may have come together at `merged` ones."""
+        b, frontiers = self.b, self.frontiers
+        first = min(state, default=frontiers.count)
+        if first >= frontiers.count:
+            self._idle(state)
+            return
+        expected = frontiers.frontier[first] | 1 << first
+        self.hand_over(state, expected)
+        entry = self._test_full(first) if first in merged and self.clone else self._masked(first)
+        if first in certain:
+            b.jump(entry)
+        else:
+            b.branch(b.compare(self._pending[first], "ne", 0), entry, self._skip(first))
+
+    def hand_over(self, state: State, expected: int) -> None:
+        """Prepare for code that reckons with lanes at all the `expected` nodes."""
+        present, live_at = nodes_of(state), self.frontiers.live_at
+        assert present & ~expected == 0, "the frontiers miss a node"
+        for node in set_bits(expected):
+            if state.get(node) is not self._pending[node]:
+                self.b.assign(self._pending[node], state.get(node, 0))
+        self.homes.forget(live_at(expected) & ~live_at(present))
+
+    def pending(self, nodes: int) -> State:
+        return {node: self._pending[node] for node in set_bits(nodes)}
+
+    def _full(self, block: Block) -> Block:
+        name = f"{block.name or 'b'}.full"
+        return self.later((block, "full"), name, lambda: self._run(block, self.everyone, {}))
+
+    def _masked(self, node: int) -> Block:
+        block, others = self.frontiers.blocks[node], self.frontiers.frontier[node]
+
+        def build() -> None:
+            self._run(block, self.b.copy(self._pending[node]), self.pending(others))
+
+        return self.later((node, "masked"), f"{block.name or 'b'}.masked", build)
+
+    def _test_full(self, node: int) -> Block:
+        def build() -> None:
+            complete = self.b.compare(self._pending[node], "eq", self.everyone)
+            self.b.branch(complete, self._full(self.frontiers.blocks[node]), self._masked(node))
+
+        return self.later((node, "test"), "merged", build)
+
+    def _skip(self, node: int) -> Block:
+        others = self.pending(self.frontiers.frontier[node])
+        return self.later((node, "skip"), "skip", lambda: self.go(others, merged=others))

@@ -1,0 +1,105 @@
+"""Builds one per-warp function, block by block."""
+
+from softwarp._abi import Wait
+from softwarp.compiler.analysis.divergence import Divergence
+from softwarp.compiler.analysis.frontiers import wait_in
+from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.vectorise.flow import Flow, State
+from softwarp.compiler.vectorise.homes import Homes
+from softwarp.compiler.vectorise.operations import Operations, passed_register
+from softwarp.compiler.vectorise.values import Forms, Lanes
+from softwarp.compiler.vectorise.waiting import ScheduledWaits, Waits
+from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Op, Reg, Value
+
+_LARGEST_CLONED = 6_000  # instructions in the program: a second copy doubles the compile time
+
+
+class FunctionVectoriser:
+    def __init__(self, compilation: Compilation, divergence: Divergence) -> None:
+        program, layout = compilation.program, compilation.layout
+        self.source, self.frontiers = divergence.function, divergence.frontiers
+        self.is_kernel = self.source is program.kernel
+        self.b = Builder(Function(self.source.name, lanes=layout.lanes))
+        self.forms = Forms(self.b, layout)
+        self.homes = Homes(self.forms, divergence)
+        self.warp = None if self.is_kernel else Reg(I32, "warp")
+        self.operations = Operations(self.homes, divergence, compilation.options.target, self.warp)
+        self.starts_full = compilation.enabled(Optimisation.CLONE)
+        small = sum(function.size for function in program.functions) <= _LARGEST_CLONED
+        self.flow = Flow(self.homes, self.frontiers, self.starts_full and small, self._block, self._idle)
+        self.waits: Waits
+        if compilation.scheduled and self.is_kernel:
+            self.waits = ScheduledWaits(self.flow, self.operations)
+        else:
+            self.waits = Waits(self.flow, self.operations, self.is_kernel)
+        self.headers = {loop[0] for loop in self.frontiers.loops}
+        self.in_loops = {block for loop in self.frontiers.loops for block in loop}
+
+    def run(self) -> Function:
+        if not self.is_kernel:
+            self.flow.go({0: self._take_parameters()}, certain=[0], merged=[0])
+        elif self.starts_full:
+            self.flow.follow(self.source.entry, self.flow.everyone, {})
+        else:
+            self.flow.go({0: self.flow.everyone}, certain=[0])
+        self.flow.finish()
+        return self.b.function
+
+    def _take_parameters(self) -> Reg:
+        """Returns the mask, which comes first."""
+        assert self.warp
+        function, mask_type = self.b.function, self.flow.everyone.type
+        mask, stack = Reg(mask_type, "mask"), Reg(I32, "stack")
+        passed = [(stack, Lanes.uniform(stack))]
+        passed += [passed_register(param, mask_type) for param in self.source.params[1:]]
+        function.params = (mask, self.warp, *(reg for reg, _ in passed))
+        function.results = tuple(passed_register(reg, mask_type)[0] for reg in self.source.results)
+        for param, (_, value) in zip(self.source.params, passed, strict=True):
+            self.homes.write(param, value)
+        self.b.emit(Op.POLL)  # recursion can take as long as a loop
+        return mask
+
+    def _idle(self, state: State) -> None:
+        self.waits.idle(state)
+
+    def _block(self, block: Block, mask: Value, others: State) -> None:
+        operations, wait = self.operations, wait_in(block)
+        operations.mask, operations.in_loop = mask, block in self.in_loops
+        if block in self.headers:
+            self.b.emit(Op.POLL)
+        for inst in block.insts[: -2 if wait else -1]:
+            operations.translate(inst)
+        last = wait or block.terminator
+        self.b.site = last.site
+        args = [self.homes.read(arg) for arg in last.args]
+        if wait and wait.attr.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
+            self.homes.current.update(zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True))
+        self._write_homes(block, mask)
+        if wait:
+            self.waits.arrive(block, wait, args, mask, others)
+        else:
+            self._leave(last, args, mask, others)
+
+    def _write_homes(self, block: Block, mask: Value) -> None:
+        frontiers, liveness = self.frontiers, self.frontiers.liveness
+        elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
+        for reg in liveness.regs(liveness.defined[block] & liveness.live_out[block]):
+            blend = liveness.bit[reg] & elsewhere and not isinstance(mask, Const)
+            if reg in self.homes.current:  # a barrier's results come when the warp is resumed
+                self.homes.write(reg, self.homes.current[reg], mask if blend else None)
+
+    def _leave(self, end: Inst, args: list[Lanes], mask: Value, others: State) -> None:
+        b, flow = self.b, self.flow
+        if end.op is Op.JUMP:
+            flow.follow(end.targets[0], mask, others)
+        elif end.op is Op.BRANCH and args[0].is_uniform:
+            edges = b.new_block(), b.new_block()
+            b.branch(args[0].parts[0], *edges, end.attr)
+            for b.block, target in zip(edges, end.targets, strict=True):
+                flow.follow(target, mask, others)
+        elif end.op is Op.BRANCH:
+            flow.split(b.and_(self.forms.mask(args[0]), mask), end.targets, mask, others)
+        elif end.op is Op.EXIT:
+            flow.go(others, merged=others)
+        else:
+            b.end(end.op, [self.operations.passed(arg) for arg in args], end.attr)

@@ -1,0 +1,132 @@
+"""Chooses, for each access, between a scalar, vectors by rows, and one element for each lane."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from softwarp._abi import MAX_DISPLACEMENT, MAX_SCALE
+from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
+from softwarp.compiler.analysis.stretches import Pattern
+from softwarp.compiler.options import Target
+from softwarp.compiler.vectorise.values import Forms, Lanes
+from softwarp.ir import I1, I32, I64, Access, Const, Inst, Op, Reg, Space, Value
+
+_BY_INDEX = {Op.LOAD: Op.GATHER, Op.STORE: Op.SCATTER, Op.ATOMIC: Op.ATOMIC_LANES}
+
+
+class MemoryAccess:
+    """One load, store or atomic, under one mask."""
+
+    def __init__(
+        self, forms: Forms, shapes: Shapes, target: Target, mask: Value, inst: Inst, in_loop: bool
+    ) -> None:
+        self.forms, self.b, self.layout = forms, forms.b, forms.layout
+        self.shapes, self.target, self.mask, self.inst = shapes, target, mask, inst
+        self.access: Access = replace(inst.attr, in_loop=in_loop)
+        self.dests = [Reg(dest.type, dest.name, vector=True) for dest in inst.dests]
+
+    def build(self, address: Lanes, operands: Sequence[Lanes]) -> list[Lanes]:
+        op = self.inst.op
+        if op is Op.LOAD and (shape := self.shapes.scalar_result(address.shape, address.type)):
+            assert isinstance(shape, Affine)
+            return self._load_scalars(address, shape)
+        values = [self.forms.vector(operand) for operand in operands]
+        if op is Op.STORE and address.is_uniform:
+            self._store_scalars(address.parts[0], values)
+        elif op is Op.ATOMIC or not self._by_rows(address, values):
+            self._by_index(address, values, self.access)
+        return [Lanes.varying(dest) for dest in self.dests]
+
+    def _load_scalars(self, address: Lanes, shape: Affine) -> list[Lanes]:
+        b, rows = self.b, []
+        bases = self.forms.bases(address, shape.per_row)
+        for base, lanes in zip(bases, self.forms.shares(len(bases)), strict=True):
+            wanted = b.compare(b.and_(self.mask, lanes), "ne", 0) if len(bases) > 1 else Const(I1, 1)
+            rows.append([Reg(dest.type, dest.name) for dest in self.dests])
+            b.emit(Op.LOAD_ONE, rows[-1], (wanted, base), self.access)
+        return [Lanes(parts[0].type, shape, parts) for parts in zip(*rows, strict=True)]
+
+    def _store_scalars(self, address: Value, values: list[Value]) -> None:
+        """The last active lane wins, as it would if the lanes stored in turn."""
+        b, mask = self.b, self.mask
+        last = b.resize(b.sub(mask.type.bits - 1, b.apply(Op.CLZ, mask)), I32)
+        chosen = [b.result(Op.EXTRACT, v.type, (v, last), vector=False) if v.vector else v for v in values]
+        b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access)
+
+    def _by_rows(self, address: Lanes, values: list[Value]) -> bool:
+        access = self._row_access(address)
+        if access is None:
+            return False
+        b, op = self.b, Op.LOAD_ROWS if self.dests else Op.STORE_ROWS
+        after = b.new_block()
+        if address.narrow:
+            assert isinstance(address.shape, Widened)
+            unwrapped = self._never_wraps(address.narrow, address.shape.signed, access.rows > 1)
+            with b.at(b.new_block("wraps")) as wraps, self.forms.aside():
+                self._by_index(address, values, replace(self.access, in_loop=False))
+                b.jump(after)
+            b.leave_if(b.not_(unwrapped), wraps, likely=False)
+        bases = self.forms.bases(address, access.rows > 1)
+        b.emit(op, self.dests, (self.mask, *bases, *values), access)
+        b.jump(after)
+        b.block = after
+        return True
+
+    def _row_access(self, address: Lanes) -> Access | None:
+        shape = address.shape
+        if isinstance(shape, Widened) and shape.narrow is not None:
+            terms = [(shape.rest, I64, 1), (shape.narrow, I32, shape.scale)]
+        elif isinstance(shape, Affine):
+            terms = [(shape, address.type, 1)]
+        else:
+            return None
+        per_row, offsets = any(term.per_row for term, _, _ in terms), [0] * self.layout.lanes
+        for term, type_, scale in terms:
+            for lane, offset in enumerate((self.shapes.by_rows(term, type_) if per_row else term).offsets):
+                offsets[lane] += scale * offset
+        if max(map(abs, offsets)) > MAX_DISPLACEMENT:
+            return None
+        rows = self.layout.rows if per_row else 1
+        run = self._longest_run(offsets, self.layout.lanes // rows)
+        return replace(self.access, rows=rows, lane_offsets=tuple(offsets), run=run) if run else None
+
+    def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
+        loads, target, mask = bool(self.dests), self.target, self.mask
+        elements = self.inst.dests or self.inst.args[1:]
+        size = elements[0].type.size
+        known = isinstance(mask, Const)
+        pattern = Pattern(offsets, mask.bits if isinstance(mask, Const) else -1, size, len(elements))
+        # A block's own memory is padded, and no other thread sees it, so touching more is harmless.
+        private = self.access.space is not Space.GLOBAL
+        if loads and (private or known):
+            return pattern.longest_run(at_most, overlap=True, gaps=True)
+        masks = private or (target.masks_loads(size) if loads else target.masks_stores)
+        return pattern.longest_run(at_most, overlap=False, gaps=masks) if masks or known else None
+
+    def _never_wraps(self, narrow: Lanes, signed: bool, per_row: bool) -> Value:
+        assert isinstance(narrow.shape, Affine)
+        b, shape = self.b, self.shapes.by_rows(narrow.shape, I32) if per_row else narrow.shape
+        below, above = -min(shape.offsets, default=0), max(shape.offsets, default=0)
+        holds: Value = Const(I1, 1)
+        for base in self.forms.bases(narrow, per_row) if shape.offsets else ():
+            from_lowest = b.sub(base, below + I32.sign_bit * signed)
+            holds = b.and_(b.compare(from_lowest, "ule", I32.ones - below - above), holds)
+        return holds
+
+    def _by_index(self, address: Lanes, values: list[Value], access: Access) -> None:
+        shape, forms = address.shape, self.forms
+        base: Value = Const(address.type, 0)
+        if isinstance(shape, Widened) and shape.scale <= MAX_SCALE and address.rest.is_uniform:
+            assert address.narrow
+            base, index = address.parts[0], forms.vector(address.narrow)
+            access = replace(access, scale=shape.scale, signed=shape.signed)
+        elif isinstance(shape, Affine) and _is_near(shape):
+            base, index = address.parts[0], Const(I32, 0)
+            if shape.offsets:
+                index = self.b.result(Op.LANE_CONSTANT, I32, attr=shape.offsets, vector=True)
+        else:
+            index = forms.vector(address)
+        self.b.emit(_BY_INDEX[self.inst.op], self.dests, (self.mask, base, index, *values), access)
+
+
+def _is_near(shape: Affine) -> bool:
+    return not shape.per_row and max(map(abs, shape.offsets), default=0) <= MAX_DISPLACEMENT
