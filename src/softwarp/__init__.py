@@ -1,0 +1,50 @@
+"""A virtual GPU: runs real GPU code on the CPU, vectorised and threaded.
+
+The names in `__all__` are the public interface. Every submodule is internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from softwarp._version import __version__
+from softwarp.errors import (
+    ArrayError,
+    CompileError,
+    Error,
+    KernelFault,
+    KernelTimeout,
+    LaunchError,
+    LoadError,
+    OutOfMemory,
+    SettingsError,
+)
+
+if TYPE_CHECKING:
+    from softwarp._device import Device, device, empty, load, to_device, zeros
+    from softwarp._module import Kernel, Module
+    from softwarp.arrays.array import DeviceArray
+
+# These need NumPy, which the compiling process and the runtime do without.
+_LAZY = {
+    **dict.fromkeys(("Device", "device", "empty", "load", "to_device", "zeros"), "_device"),
+    **dict.fromkeys(("Kernel", "Module"), "_module"),
+    "DeviceArray": "arrays.array",
+}
+
+__all__ = [
+    "ArrayError", "CompileError", "Device", "DeviceArray", "Error", "Kernel", "KernelFault",
+    "KernelTimeout", "LaunchError", "LoadError", "Module", "OutOfMemory", "SettingsError",
+    "__version__", "device", "empty", "load", "to_device", "zeros",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'softwarp' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"softwarp.{_LAZY[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

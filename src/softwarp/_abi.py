@@ -34,6 +34,11 @@ WAIT_WORDS = 12  # 32-bit operands that each lane can bring to a wait
 MAX_ARGUMENT_SIZE = 32764
 BARRIERS = 16
 
+# The virtual GPU has the limits of an A100.
+MULTIPROCESSORS = 108
+THREADS_PER_MULTIPROCESSOR = 2048
+BLOCKS_PER_MULTIPROCESSOR = 32
+
 
 class Context(IntEnum):
     """The 64-bit words that a kernel receives a pointer to. Its arguments follow them."""
@@ -64,6 +69,37 @@ class Context(IntEnum):
     FAIL = auto()
     WAIT = auto()
     SERVICE = auto()
+
+
+class Launch(IntEnum):
+    """The 64-bit words that describe a launch to the native runtime. Its arguments follow them."""
+
+    ENTRY = 0
+    SCHEDULED = auto()  # whether a call runs one turn of one warp, or else a whole block
+    WARPS = auto()
+    LANES = auto()
+    FULL_MASK = auto()
+    SCRATCH_SIZE = auto()
+    FRAME_SIZE = auto()
+    STATIC_SHARED = auto()
+    ARGUMENT_SIZE = auto()
+    MODULE_DATA = auto()
+    WINDOW = auto()
+    WINDOW_SIZE = auto()
+    GRID_X = auto()
+    GRID_Y = auto()
+    GRID_Z = auto()
+    DYNAMIC_SHARED = auto()
+    ARGUMENTS = auto()
+    TIMEOUT = auto()  # in nanoseconds from its start; 0 for none
+
+
+class Outcome(IntEnum):
+    """The 64-bit words that tell how a launch ended."""
+
+    FAULT = 0
+    BLOCK = auto()  # the linear index of the one that failed
+    ADDRESS = auto()
 
 
 class Fault(IntEnum):
@@ -101,12 +137,12 @@ class Service(IntEnum):
 
 def c_header() -> str:
     """The same numbers, for C."""
-    lines = ["#pragma once"]
+    lines = []
     for name, value in globals().items():
         if name.isupper() and isinstance(value, int):
             lines.append(f"#define {name} {value}ull")
-    for enum in (Context, Fault, Wait, Service):
+    for enum in (Context, Launch, Outcome, Fault, Wait, Service):
         prefix = enum.__name__.upper()
         members = "".join(f"{prefix}_{member.name}, " for member in enum)
-        lines.append(f"enum {enum.__name__.lower()} {{ {members}{prefix}_COUNT }};")
+        lines.append(f"enum {{ {members}{prefix}_COUNT }};")
     return "\n".join(lines) + "\n"

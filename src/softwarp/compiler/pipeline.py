@@ -54,7 +54,13 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
 
 _LARGEST_OPTIMISED = 20_000  # per-warp operations: beyond this LLVM's optimiser costs too much
 
-STAGES = ("input", *dict.fromkeys(name for name, _, _ in PASSES), "llvm", "llvm-optimised", "assembly")
+STAGES = (
+    "input",
+    *dict.fromkeys(name for name, _, _ in PASSES),
+    "llvm",
+    "llvm-optimised",
+    "assembly",
+)
 
 
 def compile_program(compilation: Compilation, report: Callable[[str], None]) -> bytes:

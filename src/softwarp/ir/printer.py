@@ -44,7 +44,9 @@ class _Printer:
     def instruction(self, inst: Inst) -> str:
         words = [str(inst.op)]
         if inst.attr is not None:
-            words.append(f"[{inst.attr.name.lower() if isinstance(inst.attr, Enum) else inst.attr}]")
+            words.append(
+                f"[{inst.attr.name.lower() if isinstance(inst.attr, Enum) else inst.attr}]"
+            )
         if inst.args:
             words.append(", ".join(map(self.value, inst.args)))
         if inst.targets:

@@ -29,7 +29,9 @@ def initial_data(module: Module) -> Iterator[tuple[int, bytes] | Relocation]:
             if isinstance(value, SymbolValue):
                 bits, relative = _address(module, linked, value)
                 if relative:
-                    relocations.append(Relocation(start + index * size, size, value.byte or 0, bits))
+                    relocations.append(
+                        Relocation(start + index * size, size, value.byte or 0, bits)
+                    )
                 bits = bits >> 8 * (value.byte or 0) & variable.type.storage.ones
             elif scalar := constant(value, variable.type):
                 bits = scalar.bits

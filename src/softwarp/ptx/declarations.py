@@ -61,7 +61,9 @@ def skip_pragma(tokens: Tokens) -> None:
     tokens.expect(";")
 
 
-def initial_values(source: Source, variable: Variable) -> Iterator[tuple[int, Number | SymbolValue]]:
+def initial_values(
+    source: Source, variable: Variable
+) -> Iterator[tuple[int, Number | SymbolValue]]:
     """Each scalar of the initialiser, with its index in the flattened variable."""
     if variable.initialiser and variable.type.name not in OPAQUE:
         tokens = Tokens(source, *variable.initialiser)
@@ -189,7 +191,9 @@ def _declarator(tokens: Tokens, common: Variable) -> Variable:
     if tokens.accept("<"):
         variable.count = parse_count(tokens)
         if variable.count > MAX_REGISTERS:
-            raise tokens.error(f"{variable.count:,} registers exceed the limit of {MAX_REGISTERS:,}")
+            raise tokens.error(
+                f"{variable.count:,} registers exceed the limit of {MAX_REGISTERS:,}"
+            )
         tokens.expect(">")
     while tokens.accept("["):
         extent = 0 if tokens.current == "]" else parse_integer(tokens)
@@ -214,6 +218,8 @@ def _note_initialiser(tokens: Tokens, variable: Variable) -> None:
         _scalar(tokens)
     variable.initialiser = (start, tokens.previous_end)
     if variable.dims[:1] == (0,):
-        scalars = max((index + 1 for index, _ in initial_values(tokens.source, variable)), default=0)
+        scalars = max(
+            (index + 1 for index, _ in initial_values(tokens.source, variable)), default=0
+        )
         row = math.prod(variable.dims[1:]) * variable.vector
         variable.dims = (-(-scalars // row), *variable.dims[1:])

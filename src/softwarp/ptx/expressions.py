@@ -89,7 +89,9 @@ def _combine(symbol: str, left: Integer, right: Integer) -> Integer:
         return Integer(int(all(truths) if symbol == "&&" else any(truths)))
     if symbol in ("<<", ">>"):
         amount = min(right.value & I64.ones, 64)
-        return _wrap(left.value << amount if symbol == "<<" else left.value >> amount, left.unsigned)
+        return _wrap(
+            left.value << amount if symbol == "<<" else left.value >> amount, left.unsigned
+        )
     unsigned = left.unsigned or right.unsigned or symbol == "%"
     a, b = _wrap(left.value, unsigned).value, _wrap(right.value, unsigned).value
     if symbol in _COMPARISONS:

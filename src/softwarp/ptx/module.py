@@ -38,7 +38,9 @@ class Unit:
             for variable in parse_variables(Tokens(self.source, *span)):
                 earlier = found.get(variable.name)
                 if earlier and "extern" not in (earlier.linkage, variable.linkage):
-                    raise self.source.error(variable.at, f"{quoted(variable.name)} is defined twice")
+                    raise self.source.error(
+                        variable.at, f"{quoted(variable.name)} is defined twice"
+                    )
                 if not earlier or variable.linkage != "extern":
                     found[variable.name] = variable
         return found

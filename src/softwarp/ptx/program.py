@@ -43,7 +43,9 @@ class Gathering:
         if function not in self._names:
             name = function.text.name
             taken = self.module.functions.get(name) != function
-            self._names[function] = f"{name}.{self.module.units.index(function.unit)}" if taken else name
+            self._names[function] = (
+                f"{name}.{self.module.units.index(function.unit)}" if taken else name
+            )
             self.untranslated.append(function)
         return self._names[function]
 
@@ -73,4 +75,6 @@ class Gathering:
 
     def program(self, kernel: Function, callees: list[Function]) -> Program:
         shared_size = align_up(self._shared_size, self._dynamic_align)
-        return Program(kernel, {f.name: f for f in callees}, WARP_SIZE, self.argument_size, shared_size)
+        return Program(
+            kernel, {f.name: f for f in callees}, WARP_SIZE, self.argument_size, shared_size
+        )

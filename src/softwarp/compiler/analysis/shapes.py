@@ -35,7 +35,9 @@ class Affine(NamedTuple):
         """Each lane's lowest `known` bits, provided that no lane carries out of them."""
         low = self.low & ((1 << known) - 1)
         parts = [low + offset for offset in self.offsets or (0,)]
-        return parts if known <= self.known and min(parts) >= 0 and max(parts) >> known == 0 else None
+        return (
+            parts if known <= self.known and min(parts) >= 0 and max(parts) >> known == 0 else None
+        )
 
 
 class Widened(NamedTuple):
@@ -134,7 +136,9 @@ class Shapes:
         if op in FOLDABLE and all(map(_is_constant, args, types)):
             columns = [self._lane_values(a, t) for a, t in zip(args, types, strict=False)]
             lanes = zip(*columns, strict=True)
-            return of_lane_values([evaluate(op, attr, types[0], types[-1], x) for x in lanes], types[-1])
+            return of_lane_values(
+                [evaluate(op, attr, types[0], types[-1], x) for x in lanes], types[-1]
+            )
         shape = None if any(arg.per_row for arg in args) else self._on_bases(op, attr, types, args)
         if shape is None:
             rows = [self.by_rows(arg, type_) for arg, type_ in zip(args, types, strict=False)]
@@ -158,7 +162,9 @@ class Shapes:
         if offsets is None:
             return None
         known, low = _known_bits(op, types, args)
-        return Affine(_normal(offsets, types[-1]), args[0].per_row, known, low).capped(types[-1].bits)
+        return Affine(_normal(offsets, types[-1]), args[0].per_row, known, low).capped(
+            types[-1].bits
+        )
 
     def _offsets(
         self, op: Op, attr: Any, types: tuple[Type, ...], args: list[Affine]
@@ -167,7 +173,9 @@ class Shapes:
         zeros = (0,) * self.layout.lanes
         if op in (Op.ADD, Op.SUB):
             sign = 1 if op is Op.ADD else -1
-            return [x + sign * y for x, y in zip(a.offsets or zeros, b.offsets or zeros, strict=True)]
+            return [
+                x + sign * y for x, y in zip(a.offsets or zeros, b.offsets or zeros, strict=True)
+            ]
         if op is Op.TRUNC:
             return a.offsets
         if op is Op.MUL and not a.offsets:
@@ -193,7 +201,9 @@ class Shapes:
         for known in range(min(a.known, b.known, type_.bits - 1) + 1):
             left, right = a.small_parts(known), b.small_parts(known)
             if left and right:
-                pairs = ((left[i % len(left)], right[i % len(right)]) for i in range(self.layout.lanes))
+                pairs = (
+                    (left[i % len(left)], right[i % len(right)]) for i in range(self.layout.lanes)
+                )
                 offsets = _differences([evaluate(op, attr, type_, type_, pair) for pair in pairs])
                 return None if op is Op.ICMP and any(offsets) else offsets
         return None
@@ -208,7 +218,9 @@ class Shapes:
             scale = of_constant(Const.of(types[1], first.scale))
             rest = self.result(Op.TRUNC, None, types, (first.rest,))
             narrow_part = first.narrow._replace(offsets=_normal(first.narrow.offsets, types[1]))
-            return self.result(Op.ADD, None, pair, (rest, self.result(Op.MUL, None, pair, (narrow_part, scale))))
+            return self.result(
+                Op.ADD, None, pair, (rest, self.result(Op.MUL, None, pair, (narrow_part, scale)))
+            )
         if op not in (Op.ADD, Op.SUB, Op.MUL, Op.SHL):
             return None
         wide, other = args if isinstance(first, Widened) or op in (Op.SUB, Op.SHL) else args[::-1]

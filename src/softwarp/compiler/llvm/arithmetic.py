@@ -20,7 +20,12 @@ _CASTS = {
     Op.S_TO_FLOAT: "sitofp", Op.U_TO_FLOAT: "uitofp", Op.FCONVERT: "fptrunc",
 }  # fmt: skip
 _SHIFTS = {Op.SHL: "shl", Op.LSHR: "lshr", Op.ASHR: "ashr"}
-_TO_INTEGRAL = {None: "roundeven", Rounding.ZERO: "trunc", Rounding.DOWN: "floor", Rounding.UP: "ceil"}
+_TO_INTEGRAL = {
+    None: "roundeven",
+    Rounding.ZERO: "trunc",
+    Rounding.DOWN: "floor",
+    Rounding.UP: "ceil",
+}
 _ROUNDING_MODES = {Rounding.ZERO: 0, None: 1, Rounding.UP: 2, Rounding.DOWN: 3}  # as FLT_ROUNDS
 DIVISIONS = {Op.DIV_S: "sdiv", Op.DIV_U: "udiv", Op.REM_S: "srem", Op.REM_U: "urem"}
 
@@ -53,7 +58,9 @@ def _real(ty: Ty, number: float) -> Term:
 
 def _high_product(c: Code, a: Term, b: Term, *, signed: bool) -> Term:
     bits = a.ty.bits
-    wide = c.binary("mul", c.resize(a, 2 * bits, signed=signed), c.resize(b, 2 * bits, signed=signed))
+    wide = c.binary(
+        "mul", c.resize(a, 2 * bits, signed=signed), c.resize(b, 2 * bits, signed=signed)
+    )
     return c.resize(c.binary("lshr", wide, bits), bits)
 
 
@@ -127,10 +134,17 @@ def _directed(c: Code, op: Op, rounding: Rounding, ty: Ty, args: tuple[Term, ...
 
     def build(c: Code, *params: Term) -> Term:
         def switch_to(mode: Rounding | None) -> None:
-            c.external("llvm.set.rounding", VOID, constant(INT, _ROUNDING_MODES[mode]), attributes="strictfp")
+            c.external(
+                "llvm.set.rounding",
+                VOID,
+                constant(INT, _ROUNDING_MODES[mode]),
+                attributes="strictfp",
+            )
 
         switch_to(rounding)
-        modes = (Term(Ty("metadata"), f'!"{mode}"') for mode in ("round.dynamic", "fpexcept.strict"))
+        modes = (
+            Term(Ty("metadata"), f'!"{mode}"') for mode in ("round.dynamic", "fpexcept.strict")
+        )
         callee = f"llvm.experimental.constrained.{name}.{types}"
         result = c.external(callee, ty, *params, *modes, attributes="strictfp")
         switch_to(None)
@@ -150,6 +164,10 @@ _OTHERS: dict[Op, Callable[..., Term]] = {
     Op.FLUSH: _flush,
     Op.FLOAT_TO_S: lambda c, ty, a: _to_integer(c, ty, a, signed=True),
     Op.FLOAT_TO_U: lambda c, ty, a: _to_integer(c, ty, a, signed=False),
-    Op.HALF_TO_FLOAT: lambda c, ty, a: c.cast("fpext", c.cast("bitcast", a, ty.holding("half")), ty),
-    Op.FLOAT_TO_HALF: lambda c, ty, a: c.cast("bitcast", c.cast("fptrunc", a, ty.holding("half")), ty),
+    Op.HALF_TO_FLOAT: lambda c, ty, a: c.cast(
+        "fpext", c.cast("bitcast", a, ty.holding("half")), ty
+    ),
+    Op.FLOAT_TO_HALF: lambda c, ty, a: c.cast(
+        "bitcast", c.cast("fptrunc", a, ty.holding("half")), ty
+    ),
 }

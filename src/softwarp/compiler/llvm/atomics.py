@@ -71,7 +71,9 @@ def _exclusive(c: Code, place: Term, ty: Ty, contended: bool) -> Iterator[Term]:
     old = c.op(bits, f"load atomic {bits}, {place} monotonic, align {ty.size}")
     c.store(old, cell)
     yield cell
-    pair = c.op(Ty(f"{{{bits}, i1}}"), f"cmpxchg {place}, {old}, {c.load(bits, cell)} monotonic monotonic")
+    pair = c.op(
+        Ty(f"{{{bits}, i1}}"), f"cmpxchg {place}, {old}, {c.load(bits, cell)} monotonic monotonic"
+    )
     stored = c.fresh("stored")
     c.branch(c.op(BOOL, f"extractvalue {pair}, 1"), stored, retry, likely=True)
     c.begin(stored)

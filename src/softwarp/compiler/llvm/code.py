@@ -101,7 +101,9 @@ class Code:
         self._count = 0
 
     def define(self, name: str, header: str) -> None:
-        self.unit.definitions[name] = "\n".join([f"define {header} {{", *self._slots, *self._lines, "}"])
+        self.unit.definitions[name] = "\n".join(
+            [f"define {header} {{", *self._slots, *self._lines, "}"]
+        )
 
     def fresh(self, prefix: str = "v") -> str:
         self._count += 1
@@ -168,14 +170,22 @@ class Code:
         return self.call(result, f"@{name}", *args, attributes=attributes)
 
     def helper(
-        self, name: str, result: Ty, args: Sequence[Term], attributes: str, build: Callable[..., Term | None]
+        self,
+        name: str,
+        result: Ty,
+        args: Sequence[Term],
+        attributes: str,
+        build: Callable[..., Term | None],
     ) -> Term:
         """Call a function that `build(code, *params)` defines the first time."""
         if name not in self.unit.definitions:
             code = Code(self.unit)
             params = [Term(arg.ty, f"%p{i}") for i, arg in enumerate(args)]
             code.line(f"  ret {build(code, *params) or VOID}")
-            code.define(name, f'internal {result} @"{name}"({", ".join(map(str, params))}) nounwind {attributes}')
+            code.define(
+                name,
+                f'internal {result} @"{name}"({", ".join(map(str, params))}) nounwind {attributes}',
+            )
         return self.call(result, f'@"{name}"', *args)
 
     def slot(self, ty: Ty) -> Term:
@@ -209,7 +219,9 @@ class Code:
     def jump(self, label: str) -> None:
         self.line(f"  br label %{label}")
 
-    def branch(self, condition: Term, then: str, otherwise: str, likely: bool | None = None) -> None:
+    def branch(
+        self, condition: Term, then: str, otherwise: str, likely: bool | None = None
+    ) -> None:
         weights = {None: "", True: "i32 1000, i32 1", False: "i32 1, i32 1000"}[likely]
         hint = weights and f', !prof !{{!"branch_weights", {weights}}}'
         self.line(f"  br {condition}, label %{then}, label %{otherwise}{hint}")

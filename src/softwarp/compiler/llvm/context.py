@@ -9,7 +9,11 @@ from softwarp.ir import Access, Order, Scope, Space
 
 CONTEXT = Term(POINTER, "%context")
 _INVARIANT = ", !invariant.load !{}"
-_ORIGINS = {Space.GLOBAL: Context.WINDOW, Space.SHARED: Context.SHARED, Space.SCRATCH: Context.SCRATCH}
+_ORIGINS = {
+    Space.GLOBAL: Context.WINDOW,
+    Space.SHARED: Context.SHARED,
+    Space.SCRATCH: Context.SCRATCH,
+}
 
 
 def word(c: Code, which: Context, ty: Ty = LONG) -> Term:

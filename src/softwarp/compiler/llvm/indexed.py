@@ -22,7 +22,9 @@ class Indexed(NamedTuple):
     @staticmethod
     def of(c: Code, access: Access, mask: Term, base: Term, index: Term) -> "Indexed":
         if index.ty.bits < 64:
-            return Indexed(mask, context.pointer(c, base, access), index, access.scale, access.signed)
+            return Indexed(
+                mask, context.pointer(c, base, access), index, access.scale, access.signed
+            )
         start = c.offset(context.origin(c, Space.GLOBAL), access.offset)
         return Indexed(mask, start, context.distance(c, index, Space.GLOBAL))
 
@@ -40,7 +42,9 @@ class Indexed(NamedTuple):
         return c.offset(base, c.resize(index, 64, signed=self.signed), self.scale)
 
 
-def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: bool, inline: bool) -> list[Term]:
+def gather(
+    c: Code, where: Indexed, element: Ty, count: int, *, probe: bool, inline: bool
+) -> list[Term]:
     lanes = where.index.ty.lanes
     ty = Ty(element.element, lanes * count)
     data = c.buffer("data", ty)
@@ -51,7 +55,9 @@ def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: bool, inl
 
 def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool, inline: bool) -> None:
     lanes, count = where.index.ty.lanes, len(values)
-    whole = c.shuffle(c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)])
+    whole = c.shuffle(
+        c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)]
+    )
     data = c.buffer("data", whole.ty, whole)
     _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe, inline=inline)
 
@@ -84,14 +90,20 @@ def _copy(
             c.begin(done)
 
     name = f"{'scatter' if outward else 'gather'}.{size}.{where.name}{'.probe' * probe}{'.inline' * inline}"
-    c.helper(name, VOID, [*where.operands(c), data], "alwaysinline" if inline else "noinline", build)
+    c.helper(
+        name, VOID, [*where.operands(c), data], "alwaysinline" if inline else "noinline", build
+    )
 
 
-def _is_contiguous(c: Code, where: Indexed, indices: Term, first: Term, chunk: int, size: int) -> Term:
+def _is_contiguous(
+    c: Code, where: Indexed, indices: Term, first: Term, chunk: int, size: int
+) -> Term:
     element, step = where.index.ty.scalar, size // where.scale
     place = c.offset(indices, first, element.size)
     start, found = c.load(element, place), c.load(Ty(element.element, chunk), place)
-    expected = c.binary("add", c.splat(start, chunk), constants(element, range(0, chunk * step, step)))
+    expected = c.binary(
+        "add", c.splat(start, chunk), constants(element, range(0, chunk * step, step))
+    )
     same = c.cast("bitcast", c.compare(found, "eq", expected), Ty(f"i{chunk}"))
     largest = (1 << element.bits - where.signed) - 1
     unwrapped = c.compare(start, "sle" if where.signed else "ule", largest - chunk * step)
@@ -101,4 +113,6 @@ def _is_contiguous(c: Code, where: Indexed, indices: Term, first: Term, chunk: i
 def look_up(c: Code, table: Term, element: Ty, index: Term) -> Term:
     """Every lane's entry of a table of the program's own. The indices must be in range."""
     everyone = constant(LONG, (1 << index.ty.lanes) - 1)
-    return gather(c, Indexed(everyone, table, index, element.size), element, 1, probe=False, inline=False)[0]
+    return gather(
+        c, Indexed(everyone, table, index, element.size), element, 1, probe=False, inline=False
+    )[0]

@@ -21,7 +21,9 @@ def emit_module(compilation: Compilation) -> str:
 
 
 class _FunctionEmitter(Operations):
-    def __init__(self, c: Code, compilation: Compilation, function: Function, symbols: dict[str, str]) -> None:
+    def __init__(
+        self, c: Code, compilation: Compilation, function: Function, symbols: dict[str, str]
+    ) -> None:
         super().__init__(c, compilation, function)
         self.function, self.symbols = function, symbols
         self.labels = {block: f"b{i}" for i, block in enumerate(reverse_postorder(function))}
@@ -45,9 +47,13 @@ class _FunctionEmitter(Operations):
             c.call(VOID, fail, CONTEXT, constant(LONG, fault), attributes="noreturn cold")
             c.line("  unreachable")
         size = 8 * len(Context) + self.compilation.program.argument_size
-        signature = ", ".join([f"ptr align 8 dereferenceable({size}) {CONTEXT.text}", *map(str, params)])
+        signature = ", ".join(
+            [f"ptr align 8 dereferenceable({size}) {CONTEXT.text}", *map(str, params)]
+        )
         attributes = 'nounwind noinline "probe-stack"="inline-asm"'
-        c.define(symbol, f"{linkage} {self._returned(function)} @{symbol}({signature}) {attributes}")
+        c.define(
+            symbol, f"{linkage} {self._returned(function)} @{symbol}({signature}) {attributes}"
+        )
 
     def _returned(self, function: Function) -> Ty:
         types = [str(self.registers.type_of(result)) for result in function.results]
@@ -70,7 +76,9 @@ class _FunctionEmitter(Operations):
 
     def call(self, inst: Inst) -> list[Term]:
         c, returned = self.c, self._returned(self.compilation.program.callees[inst.attr])
-        results = c.call(returned, f"@{self.symbols[inst.attr]}", CONTEXT, *map(self.read, inst.args))
+        results = c.call(
+            returned, f"@{self.symbols[inst.attr]}", CONTEXT, *map(self.read, inst.args)
+        )
         types = map(self.registers.type_of, inst.dests)
         return [c.op(ty, f"extractvalue {results}, {i}") for i, ty in enumerate(types)]
 

@@ -7,7 +7,17 @@ from softwarp._abi import MAX_LANES, WAIT_WORDS, Context
 from softwarp.compiler.llvm import context, indexed
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
 from softwarp.compiler.llvm.atomics import Update, update_lanes
-from softwarp.compiler.llvm.code import INT, LONG, POINTER, VOID, Code, Term, Ty, constant, constants
+from softwarp.compiler.llvm.code import (
+    INT,
+    LONG,
+    POINTER,
+    VOID,
+    Code,
+    Term,
+    Ty,
+    constant,
+    constants,
+)
 from softwarp.compiler.llvm.context import CONTEXT
 from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.compiler.llvm.registers import Registers
@@ -35,7 +45,9 @@ class Operations:
     def emit(self, inst: Inst) -> None:
         is_arithmetic = inst.op.effect is Effect.PURE and inst.op is not Op.TABLE
         results = self.arithmetic(inst) if is_arithmetic else getattr(self, str(inst.op))(inst)
-        for dest, term in zip(inst.dests, [results] if isinstance(results, Term) else results or (), strict=True):
+        for dest, term in zip(
+            inst.dests, [results] if isinstance(results, Term) else results or (), strict=True
+        ):
             self.registers.write(dest, term)
 
     def _type(self, inst: Inst) -> Ty:
@@ -43,7 +55,10 @@ class Operations:
 
     def arithmetic(self, inst: Inst) -> Term:
         op, last = inst.op, inst.args[-1]
-        args = [self.read(arg, vector=inst.dest.vector and not (op is Op.SELECT and i == 0)) for i, arg in enumerate(inst.args)]
+        args = [
+            self.read(arg, vector=inst.dest.vector and not (op is Op.SELECT and i == 0))
+            for i, arg in enumerate(inst.args)
+        ]
         if op in DIVISIONS and isinstance(last, Const) and last.signed not in (0, -1):
             return self.c.binary(DIVISIONS[op], *args)
         return compute(self.c, op, inst.attr, self._type(inst), *args)
@@ -79,7 +94,10 @@ class Operations:
         return rows
 
     def service(self, inst: Inst) -> Term:
-        rows, mask = self._by_address(LONG, inst.args[1:]), self.c.resize(self.read(inst.args[0]), 64)
+        rows, mask = (
+            self._by_address(LONG, inst.args[1:]),
+            self.c.resize(self.read(inst.args[0]), 64),
+        )
         self._call_runtime(Context.SERVICE, inst.attr, mask, rows)
         return self.c.op(self._type(inst), f"freeze {self.c.load(self._type(inst), rows)}")
 
@@ -94,7 +112,9 @@ class Operations:
 
     def _frame_slot(self, inst: Inst, ty: Ty) -> tuple[Term, int]:
         c, (size, offset) = self.c, inst.attr
-        frame = c.offset(context.word(c, Context.FRAMES, POINTER), c.resize(self.read(inst.args[0]), 64), size)
+        frame = c.offset(
+            context.word(c, Context.FRAMES, POINTER), c.resize(self.read(inst.args[0]), 64), size
+        )
         return c.offset(frame, offset), min(ty.size, 64)
 
     def save(self, inst: Inst) -> None:
@@ -117,7 +137,9 @@ class Operations:
         return self.c.resize(bits, inst.dest.type.bits)
 
     def _unballot(self, mask: Value) -> Term:
-        return self.c.cast("bitcast", self.c.resize(self.read(mask), self.lanes), Ty("i1", self.lanes))
+        return self.c.cast(
+            "bitcast", self.c.resize(self.read(mask), self.lanes), Ty("i1", self.lanes)
+        )
 
     def unballot(self, inst: Inst) -> Term:
         return self._unballot(inst.args[0])
@@ -141,7 +163,9 @@ class Operations:
         values = self.vector(inst.args[0])
         nothing = constant(values.ty, identity(inst.attr, inst.dest.type))
         counted = self.c.select(self._unballot(inst.args[1]), values, nothing)
-        return self.c.intrinsic(f"vector.reduce.{_REDUCTIONS[inst.attr]}", counted, result=self._type(inst))
+        return self.c.intrinsic(
+            f"vector.reduce.{_REDUCTIONS[inst.attr]}", counted, result=self._type(inst)
+        )
 
     # Memory.
 
@@ -168,7 +192,9 @@ class Operations:
     def _rows(self, inst: Inst) -> Rows:
         mask, bases = inst.args[0], [self.read(base) for base in inst.args[1 : 1 + inst.attr.rows]]
         known = mask.bits if isinstance(mask, Const) else None
-        return Rows(self.c, self.compilation.options.target, inst.attr, self.read(mask), known, bases)
+        return Rows(
+            self.c, self.compilation.options.target, inst.attr, self.read(mask), known, bases
+        )
 
     def load_rows(self, inst: Inst) -> Results:
         with context.ordered(self.c, inst.attr):
@@ -176,7 +202,9 @@ class Operations:
 
     def store_rows(self, inst: Inst) -> None:
         with context.ordered(self.c, inst.attr):
-            self._rows(inst).store([self.vector(value) for value in inst.args[1 + inst.attr.rows :]])
+            self._rows(inst).store(
+                [self.vector(value) for value in inst.args[1 + inst.attr.rows :]]
+            )
 
     def _indexed(self, inst: Inst) -> Indexed:
         mask, base, index = inst.args[:3]
@@ -186,17 +214,27 @@ class Operations:
     def gather(self, inst: Inst) -> Results:
         probe, element = self.compilation.enabled(Optimisation.PROBE), self._type(inst).scalar
         with context.ordered(self.c, inst.attr):
-            return indexed.gather(self.c, self._indexed(inst), element, len(inst.dests), probe=probe, inline=False)
+            return indexed.gather(
+                self.c, self._indexed(inst), element, len(inst.dests), probe=probe, inline=False
+            )
 
     def scatter(self, inst: Inst) -> None:
-        probe, values = self.compilation.enabled(Optimisation.PROBE), [self.vector(v) for v in inst.args[3:]]
+        probe, values = (
+            self.compilation.enabled(Optimisation.PROBE),
+            [self.vector(v) for v in inst.args[3:]],
+        )
         with context.ordered(self.c, inst.attr):
             indexed.scatter(self.c, self._indexed(inst), values, probe=probe, inline=False)
 
     def atomic_lanes(self, inst: Inst) -> Term:
-        operands, update = [self.vector(value) for value in inst.args[3:]], self._update(inst.attr.update)
+        operands, update = (
+            [self.vector(value) for value in inst.args[3:]],
+            self._update(inst.attr.update),
+        )
         with context.ordered(self.c, inst.attr, atomic=True):
-            return update_lanes(self.c, inst.attr, self._indexed(inst), operands, update, inst.dest in self.used)
+            return update_lanes(
+                self.c, inst.attr, self._indexed(inst), operands, update, inst.dest in self.used
+            )
 
     def _update(self, update: AtomicOp | Function) -> Update:
         if update is AtomicOp.EXCHANGE:

@@ -13,7 +13,13 @@ class Rows:
     """`known` is the mask's value, if it is a constant."""
 
     def __init__(
-        self, c: Code, target: Target, access: Access, mask: Term, known: int | None, bases: Sequence[Term]
+        self,
+        c: Code,
+        target: Target,
+        access: Access,
+        mask: Term,
+        known: int | None,
+        bases: Sequence[Term],
     ) -> None:
         self.c, self.target, self.access, self.mask, self.known = c, target, access, mask, known
         self.pointers = [context.pointer(c, base, access) for base in bases]
@@ -29,8 +35,15 @@ class Rows:
                 whole = c.load(ty, place)
             else:
                 wanted = self._wanted(stretch, self._sources(stretch, count))
-                whole = c.external(f"llvm.masked.load.{ty.suffix}.p0", ty, place, wanted, constant(ty, 0))
-            parts.append([c.shuffle(whole, [(p or 0) + i * (p is not None) for p in stretch.places]) for i in range(count)])
+                whole = c.external(
+                    f"llvm.masked.load.{ty.suffix}.p0", ty, place, wanted, constant(ty, 0)
+                )
+            parts.append(
+                [
+                    c.shuffle(whole, [(p or 0) + i * (p is not None) for p in stretch.places])
+                    for i in range(count)
+                ]
+            )
         return [c.concatenate(column) for column in zip(*parts, strict=True)]
 
     def store(self, values: Sequence[Term]) -> None:
@@ -47,13 +60,17 @@ class Rows:
                 name = f"llvm.masked.store.{whole.ty.suffix}.p0"
                 c.external(name, VOID, whole, place, self._wanted(stretch, sources))
             else:
-                c.store(c.select(self._wanted(stretch, sources), whole, c.load(whole.ty, place)), place)
+                c.store(
+                    c.select(self._wanted(stretch, sources), whole, c.load(whole.ty, place)), place
+                )
 
     def _stretches(self, element: Ty, count: int) -> Iterator[tuple[Stretch, Term]]:
         c, offsets = self.c, self.access.lane_offsets
         pattern = Pattern(offsets, -1 if self.known is None else self.known, element.size, count)
         for stretch in pattern.stretches(self.access.run):
-            place = c.offset(self.pointers[stretch.first_lane * self.access.rows // len(offsets)], stretch.start)
+            place = c.offset(
+                self.pointers[stretch.first_lane * self.access.rows // len(offsets)], stretch.start
+            )
             if self.known is None and self.access.run < len(offsets):
                 # With no lane on, the address may be wild, and even a masked access is then slow.
                 place = context.harmless_unless(c, c.compare(self._bits(stretch), "ne", 0), place)
@@ -76,4 +93,6 @@ class Rows:
     def _wanted(self, stretch: Stretch, sources: list[tuple[int, int] | None]) -> Term:
         run = self.access.run
         active = self.c.cast("bitcast", self._bits(stretch), Ty("i1", run))
-        return self.c.shuffle(active, [run if s is None else s[0] for s in sources], constant(active.ty, 0))
+        return self.c.shuffle(
+            active, [run if s is None else s[0] for s in sources], constant(active.ty, 0)
+        )

@@ -15,7 +15,10 @@ def flatten(compilation: Compilation) -> None:
         sources, several = predecessors(blocks), reassigned(function)
         for block in reversed(blocks):
             if block.terminator.op is Op.BRANCH:
-                ends = [t.successors[0] if len(sources[t]) == 1 and _is_short(t) else t for t in block.successors]
+                ends = [
+                    t.successors[0] if len(sources[t]) == 1 and _is_short(t) else t
+                    for t in block.successors
+                ]
                 if ends[0] is ends[1]:
                     _flatten(function, block, ends[0], several)
 

@@ -53,6 +53,9 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
                     b.assign(dest, value)
                 b.jump(after)
             else:
-                dests, targets = tuple(map(fresh, inst.dests)), tuple(blocks[t] for t in inst.targets)
+                dests, targets = (
+                    tuple(map(fresh, inst.dests)),
+                    tuple(blocks[t] for t in inst.targets),
+                )
                 keep(b, Inst(inst.op, dests, renamed(inst.args), inst.attr, inst.site, targets))
     b.block = after

@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection
 from softwarp.ir import Builder, Function, Inst, Op, Reg, Value
 
 
-def rewrite(function: Function, ops: Collection[Op], replace: Callable[[Builder, Inst], None]) -> None:
+def rewrite(
+    function: Function, ops: Collection[Op], replace: Callable[[Builder, Inst], None]
+) -> None:
     """Call `replace` in place of each such instruction. What it builds may branch."""
     b = Builder(function, function.entry)
     for block in list(function.blocks):

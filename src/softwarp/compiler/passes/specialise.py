@@ -41,7 +41,9 @@ def specialise(compilation: Compilation) -> None:
 
 def _choose_layout(compilation: Compilation) -> Layout:
     program, block = compilation.program, compilation.options.block
-    if not compilation.enabled(Optimisation.RESHAPE) or any(map(_sees_lanes, program.instructions())):
+    if not compilation.enabled(Optimisation.RESHAPE) or any(
+        map(_sees_lanes, program.instructions())
+    ):
         return layouts.faithful(block, program.warp_size)
     small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
     lanes = int(__import__("os").environ.get("W", 64 if small else 32))

@@ -17,7 +17,9 @@ def split_webs(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         function.blocks = reverse_postorder(function)
         liveness = Liveness(function)
-        unset = [r for r in liveness.regs(liveness.live_in[function.entry]) if r not in function.params]
+        unset = [
+            r for r in liveness.regs(liveness.live_in[function.entry]) if r not in function.params
+        ]
         function.entry.insts[:0] = [Inst(Op.MOV, (reg,), (Const(reg.type, 0),)) for reg in unset]
         _rename(function, liveness)
 

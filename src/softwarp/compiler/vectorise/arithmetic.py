@@ -25,7 +25,9 @@ def compute(
         return Lanes.predicate(b.apply(op, *map(forms.mask, args)))
     if op is Op.TRUNC and isinstance(args[0].shape, Widened) and type_ is not I1:
         return _truncated(forms, args[0], type_)
-    return Lanes.varying(b.result(op, type_, [forms.vector(arg) for arg in args], attr, vector=True))
+    return Lanes.varying(
+        b.result(op, type_, [forms.vector(arg) for arg in args], attr, vector=True)
+    )
 
 
 def _widened(forms: Forms, op: Op, shape: Widened, args: Sequence[Lanes]) -> Lanes:

@@ -26,7 +26,9 @@ class FunctionVectoriser:
         self.operations = Operations(self.homes, divergence, compilation.options.target, self.warp)
         self.starts_full = compilation.enabled(Optimisation.CLONE)
         small = sum(function.size for function in program.functions) <= _LARGEST_CLONED
-        self.flow = Flow(self.homes, self.frontiers, self.starts_full and small, self._block, self._idle)
+        self.flow = Flow(
+            self.homes, self.frontiers, self.starts_full and small, self._block, self._idle
+        )
         self.waits: Waits
         if compilation.scheduled and self.is_kernel:
             self.waits = ScheduledWaits(self.flow, self.operations)
@@ -73,7 +75,9 @@ class FunctionVectoriser:
         self.b.site = last.site
         args = [self.homes.read(arg) for arg in last.args]
         if wait and wait.attr.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
-            self.homes.current.update(zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True))
+            self.homes.current.update(
+                zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True)
+            )
         self._write_homes(block, mask)
         if wait:
             self.waits.arrive(block, wait, args, mask, others)

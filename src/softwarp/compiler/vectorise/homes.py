@@ -24,7 +24,9 @@ class Homes:
         if value not in self.current:
             # A copy, since the home may be overwritten while its old value is still needed.
             copy = self.b.copy
-            self.current[value] = _map(self._home(value), lambda p: copy(p) if isinstance(p, Reg) else p)
+            self.current[value] = _map(
+                self._home(value), lambda p: copy(p) if isinstance(p, Reg) else p
+            )
         return self.current[value]
 
     def write(self, reg: Reg, x: Lanes, only: Value | None = None) -> None:
@@ -74,7 +76,9 @@ class Homes:
             return Lanes.varying(Reg(type_, name, vector=True))
         if shape.known == type_.bits:
             return self.forms.known(shape, type_)
-        return Lanes(type_, shape, tuple(Reg(type_, name) for _ in range(self.forms.base_count(shape))))
+        return Lanes(
+            type_, shape, tuple(Reg(type_, name) for _ in range(self.forms.base_count(shape)))
+        )
 
 
 def _map(x: Lanes, change: Callable[[Value], Value]) -> Lanes:

@@ -40,7 +40,9 @@ class MemoryAccess:
         b, rows = self.b, []
         bases = self.forms.bases(address, shape.per_row)
         for base, lanes in zip(bases, self.forms.shares(len(bases)), strict=True):
-            wanted = b.compare(b.and_(self.mask, lanes), "ne", 0) if len(bases) > 1 else Const(I1, 1)
+            wanted = (
+                b.compare(b.and_(self.mask, lanes), "ne", 0) if len(bases) > 1 else Const(I1, 1)
+            )
             rows.append([Reg(dest.type, dest.name) for dest in self.dests])
             b.emit(Op.LOAD_ONE, rows[-1], (wanted, base), self.access)
         return [Lanes(parts[0].type, shape, parts) for parts in zip(*rows, strict=True)]
@@ -49,7 +51,9 @@ class MemoryAccess:
         """The last active lane wins, as it would if the lanes stored in turn."""
         b, mask = self.b, self.mask
         last = b.resize(b.sub(mask.type.bits - 1, b.apply(Op.CLZ, mask)), I32)
-        chosen = [b.result(Op.EXTRACT, v.type, (v, last), vector=False) if v.vector else v for v in values]
+        chosen = [
+            b.result(Op.EXTRACT, v.type, (v, last), vector=False) if v.vector else v for v in values
+        ]
         b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access)
 
     def _by_rows(self, address: Lanes, values: list[Value]) -> bool:
@@ -81,20 +85,26 @@ class MemoryAccess:
             return None
         per_row, offsets = any(term.per_row for term, _, _ in terms), [0] * self.layout.lanes
         for term, type_, scale in terms:
-            for lane, offset in enumerate((self.shapes.by_rows(term, type_) if per_row else term).offsets):
+            for lane, offset in enumerate(
+                (self.shapes.by_rows(term, type_) if per_row else term).offsets
+            ):
                 offsets[lane] += scale * offset
         if max(map(abs, offsets)) > MAX_DISPLACEMENT:
             return None
         rows = self.layout.rows if per_row else 1
         run = self._longest_run(offsets, self.layout.lanes // rows)
-        return replace(self.access, rows=rows, lane_offsets=tuple(offsets), run=run) if run else None
+        return (
+            replace(self.access, rows=rows, lane_offsets=tuple(offsets), run=run) if run else None
+        )
 
     def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
         loads, target, mask = bool(self.dests), self.target, self.mask
         elements = self.inst.dests or self.inst.args[1:]
         size = elements[0].type.size
         known = isinstance(mask, Const)
-        pattern = Pattern(offsets, mask.bits if isinstance(mask, Const) else -1, size, len(elements))
+        pattern = Pattern(
+            offsets, mask.bits if isinstance(mask, Const) else -1, size, len(elements)
+        )
         # A block's own memory is padded, and no other thread sees it, so touching more is harmless.
         private = self.access.space is not Space.GLOBAL
         if loads and (private or known):

@@ -107,7 +107,9 @@ class Operations:
     def _reduce(self, inst: Inst, x: Lanes, members: Lanes) -> list[Lanes]:
         b, vector, masks = self.b, self.forms.vector(x), self.forms.vector(members)
         if members.is_uniform:
-            return [Lanes.uniform(b.result(Op.REDUCE, x.type, (vector, masks), inst.attr, vector=False))]
+            return [
+                Lanes.uniform(b.result(Op.REDUCE, x.type, (vector, masks), inst.attr, vector=False))
+            ]
         nothing = Const(x.type, identity(inst.attr, x.type))
         total: Value = nothing
         for lane in range(self.layout.lanes):

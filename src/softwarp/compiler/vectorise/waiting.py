@@ -13,7 +13,9 @@ from softwarp.ir.liveness import set_bits
 
 def needs_scheduler(frontiers: Frontiers) -> bool:
     """Whether lanes can wait for more than the rest of the block, or in two places at once."""
-    parking = [frontiers.waits[frontiers.stall_after(frontiers.blocks[n])] for n in frontiers.may_park]
+    parking = [
+        frontiers.waits[frontiers.stall_after(frontiers.blocks[n])] for n in frontiers.may_park
+    ]
     return (
         not all(map(_is_plain_barrier, parking))
         or len({wait.args[0] for wait in parking}) > 1
@@ -35,7 +37,9 @@ class Waits:
         self.operations = operations
         self.is_kernel = is_kernel
 
-    def arrive(self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State) -> None:
+    def arrive(
+        self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State
+    ) -> None:
         if wait.attr.kind is Wait.CONVERGE:
             self.flow.follow(block.successors[0], mask, others)
         elif mask == self.flow.everyone:
@@ -45,7 +49,9 @@ class Waits:
             self._stall(block, mask, others)
 
     def _stall(self, block: Block, mask: Value, others: State) -> None:
-        self.flow.go(self.flow.joined(others, {self.frontiers.stall_after(block): mask}), merged=others)
+        self.flow.go(
+            self.flow.joined(others, {self.frontiers.stall_after(block): mask}), merged=others
+        )
 
     def idle(self, state: State) -> None:
         if state:
@@ -84,16 +90,23 @@ class ScheduledWaits(Waits):
             apart = [group for group in self._groups if not group & stalls]
             self._groups = [*apart, sum(set(self._groups) - set(apart)) | stalls]
 
-    def arrive(self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State) -> None:
+    def arrive(
+        self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State
+    ) -> None:
         b, after, kind = self.b, block.successors[0], wait.attr.kind
         if kind is Wait.CONVERGE:
-            if mask == self.flow.everyone or self.frontiers.node[block] not in self.frontiers.may_park:
+            if (
+                mask == self.flow.everyone
+                or self.frontiers.node[block] not in self.frontiers.may_park
+            ):
                 self.flow.follow(after, mask, others)
                 return
             self._go_on_if(self._none_is_elsewhere(args[0], others), after, mask, others)
         elif kind is Wait.YIELD and wait.attr.patience > 1:
             b.assign(self._yields, b.add(self._yields, 1))
-            self._go_on_if(b.compare(b.rem_u(self._yields, wait.attr.patience), "ne", 0), after, mask, others)
+            self._go_on_if(
+                b.compare(b.rem_u(self._yields, wait.attr.patience), "ne", 0), after, mask, others
+            )
         words = [b.resize(self.operations.forms.vector(arg), I32) for arg in args]
         b.emit(Op.PARK, (), (mask, *words), (wait.attr, self.frontiers.stall_after(block)))
         self._stall(block, mask, others)
@@ -124,7 +137,9 @@ class ScheduledWaits(Waits):
         b.end(Op.SUSPEND, attr=stalls, targets=(resumed,))
         entries = {stall: b.new_block() for stall in stalls}
         b.block = resumed
-        b.switch(b.query(Query.RESUME_POINT), {s: entries[s] for s in stalls[1:]}, entries[stalls[0]])
+        b.switch(
+            b.query(Query.RESUME_POINT), {s: entries[s] for s in stalls[1:]}, entries[stalls[0]]
+        )
         for stall, b.block in entries.items():
             self._resume(stall, group)
 

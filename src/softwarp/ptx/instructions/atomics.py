@@ -70,7 +70,9 @@ def _decrement(b: Builder, old: Value, limit: Value) -> Value:
     return b.min_u(b.sub(old, 1), limit)
 
 
-def _function(name: str, type_: PtxType, body: Callable[[Builder, Value, Value], Value]) -> Function:
+def _function(
+    name: str, type_: PtxType, body: Callable[[Builder, Value, Value], Value]
+) -> Function:
     old, operand = Reg(type_.storage, "old"), Reg(type_.storage, "operand")
     b = Builder(Function(f"{name}{type_}", (old, operand), (old,)))
     b.end(Op.RETURN, (body(b, old, operand),))

@@ -147,7 +147,9 @@ def _call_directly(
         for value in _pass_in(ins, operand, param)
     ]
     dests = [[Reg(type_) for type_ in passed_as(result)] for result in signature.results]
-    ins.b.emit(Op.CALL, [reg for regs in dests for reg in regs], args, ins.env.gathering.name_of(callee))
+    ins.b.emit(
+        Op.CALL, [reg for regs in dests for reg in regs], args, ins.env.gathering.name_of(callee)
+    )
     for operand, result, regs in zip(results, signature.results, dests, strict=False):
         _pass_out(ins, operand, result, regs)
 

@@ -27,7 +27,9 @@ def convert(ins: Operands) -> None:
         (value,) = unpack(ins.b, value, source, flush and source is FLOAT)
         value = (_between_floats if target.is_float else _to_integer)(ins, value, source, target)
     else:
-        value = (_from_integer if target.is_float else _between_integers)(ins, value, source, target)
+        value = (_from_integer if target.is_float else _between_integers)(
+            ins, value, source, target
+        )
     ins.write(dest, ins.b.flush(value) if flush and target is FLOAT else value, target, wider=True)
 
 

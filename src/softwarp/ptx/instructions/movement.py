@@ -71,7 +71,11 @@ def is_in_space(ins: Operands) -> None:
         if space in _WINDOWED:
             return b.compute(Op.IN_SPACE, PRED.storage, (address,), space)
         gathering = ins.env.gathering
-        size = gathering.module.data.constant_size if space is Space.CONSTANT else gathering.argument_size
+        size = (
+            gathering.module.data.constant_size
+            if space is Space.CONSTANT
+            else gathering.argument_size
+        )
         return b.compare(b.sub(address, b.query(_ORIGINS[space], I64)), "ult", size)
 
     if space is Space.GLOBAL:

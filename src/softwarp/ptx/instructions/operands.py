@@ -45,7 +45,9 @@ class Operands:
 
     def check_all_used(self) -> None:
         if self.modifiers:
-            raise self.error(f"the modifier `.{self.modifiers[0]}` is unknown or not supported here")
+            raise self.error(
+                f"the modifier `.{self.modifiers[0]}` is unknown or not supported here"
+            )
 
     def flag(self, name: str) -> bool:
         present = name in self.modifiers
@@ -139,7 +141,9 @@ class Operands:
             if value is None:
                 name = ".".join(filter(None, operand[:2]))
                 raise self.unsupported(f"the special register {quoted(name)}")
-        elif isinstance(operand, Name) and isinstance(found := self.lookup(operand), LinkedFunction):
+        elif isinstance(operand, Name) and isinstance(
+            found := self.lookup(operand), LinkedFunction
+        ):
             value = Const(I64, self.env.gathering.module.function_address(found))
         else:
             location = self.variable_location(operand)

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable
 
-from softwarp._abi import Service
+from softwarp._abi import MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR, Service
 from softwarp.ir import I32, I64, Builder, Const, Op, Query, Value
+from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.syntax import Name
-
-MULTIPROCESSORS = 108
-WARPS_PER_MULTIPROCESSOR = 64
 
 _TRIPLES = {"%tid": "THREAD", "%ntid": "BLOCK_SIZE", "%ctaid": "BLOCK", "%nctaid": "GRID"}
 _ZERO = re.compile(r"%envreg(?:[12]?\d|3[01])|%pm[0-7](?:_64)?|%gridid|%current_graph_exec")
@@ -36,7 +34,7 @@ def _multiprocessor(b: Builder) -> Value:
 _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%laneid": lambda b: b.query(Query.LANE),
     "%warpid": lambda b: b.query(Query.WARP),
-    "%nwarpid": lambda b: Const(I32, WARPS_PER_MULTIPROCESSOR),
+    "%nwarpid": lambda b: Const(I32, THREADS_PER_MULTIPROCESSOR // WARP_SIZE),
     "%smid": _multiprocessor,
     "%nsmid": lambda b: Const(I32, MULTIPROCESSORS),
     "%lanemask_eq": lambda b: b.shl(1, b.query(Query.LANE)),
@@ -45,7 +43,9 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%lanemask_ge": lambda b: b.not_(_lanes_below(b, 0)),
     "%lanemask_gt": lambda b: b.not_(_lanes_below(b, 1)),
     "%dynamic_smem_size": lambda b: b.query(Query.DYNAMIC_SHARED),
-    "%total_smem_size": lambda b: b.add(b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)),
+    "%total_smem_size": lambda b: b.add(
+        b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)
+    ),
     **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), _clock),
     **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(_clock(b), 32)),
 }

@@ -51,7 +51,9 @@ def shuffle(ins: Operands) -> None:
     else:
         source = b.apply({"up": Op.SUB, "down": Op.ADD, "bfly": Op.XOR}[mode], lane, distance)
     in_range = b.compare(source, "sge" if mode == "up" else "sle", bound)
-    ins.result_and_predicate(shuffle_from(ins, value, b.select(in_range, source, lane)), B32, in_range)
+    ins.result_and_predicate(
+        shuffle_from(ins, value, b.select(in_range, source, lane)), B32, in_range
+    )
 
 
 @handles("vote")

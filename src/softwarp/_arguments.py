@@ -1,0 +1,141 @@
+"""Turns Python values into the bytes of a kernel's arguments."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softwarp._protocol import KernelManifest, Parameter
+from softwarp.arrays.array import DeviceArray
+from softwarp.errors import LaunchError
+from softwarp.runtime.backend import Backend
+
+_FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
+_POINTER_SIZE = 8
+
+
+class _Unfit(Exception):
+    """Why one argument cannot be passed."""
+
+
+class Arguments:
+    """NumPy arrays are copied to the device here, and back by `copy_back`."""
+
+    def __init__(self, backend: Backend, kernel: KernelManifest, values: Sequence[object]) -> None:
+        self._backend, self._name, parameters = backend, kernel["name"], kernel["parameters"]
+        if len(values) != len(parameters):
+            types = ", ".join(parameter["type"] for parameter in parameters)
+            raise LaunchError(
+                f"`{self._name}` takes {len(parameters)} arguments ({types}), not {len(values)}"
+            )
+        self._staged: list[_Staged] = []
+        self._values = values
+        packed = bytearray(kernel["argument_size"])
+        for position, (parameter, value) in enumerate(zip(parameters, values, strict=True), 1):
+            try:
+                data = self._pack(parameter, value)
+            except _Unfit as problem:
+                place = f"argument {position} of `{self._name}` is {parameter['type']}"
+                raise LaunchError(f"{place}, {problem}") from None
+            packed[parameter["offset"] : parameter["offset"] + len(data)] = data
+        self.packed = bytes(packed)
+
+    def _pack(self, parameter: Parameter, value: object) -> bytes:
+        size, kind = parameter["size"], parameter["kind"]
+        if isinstance(value, DeviceArray | np.ndarray):
+            if size != _POINTER_SIZE or kind == "float":
+                raise _Unfit("which cannot hold the address of an array")
+            return self._address(value).to_bytes(size, "little")
+        if isinstance(value, np.generic | bytes):
+            if isinstance(value, np.generic) and value.dtype.hasobject:
+                raise _Unfit("and a record of Python objects cannot be passed")
+            data = value if isinstance(value, bytes) else value.tobytes()
+            if len(data) != size:
+                raise _Unfit(f"of {size} bytes, and this {type(value).__name__} has {len(data)}")
+            return data
+        if not isinstance(value, int | float):
+            raise _Unfit(
+                f"and takes an array, a NumPy scalar or a number, not {type(value).__name__}"
+            )
+        return _pack_number(value, kind, size)
+
+    def _address(self, array: DeviceArray | NDArray[Any]) -> int:
+        if isinstance(array, DeviceArray):
+            if array._backend is not self._backend:
+                raise _Unfit(f"and this array is on the device {array._backend.name!r}")
+            return array.ptr
+        if array.dtype.hasobject or not array.dtype.isnative:
+            raise _Unfit(f"and the device cannot use an array of dtype {array.dtype}")
+        for staged in self._staged:
+            if any(array is other for other in staged.arrays):
+                return staged.address_of(array)
+        others = [value for value in self._values if isinstance(value, np.ndarray)]
+        self._staged.append(_Staged(self._backend, _overlapping(array, others)))
+        return self._staged[-1].address_of(array)
+
+    def copy_back(self) -> None:
+        lost = [staged for staged in self._staged if not staged.copy_back()]
+        if lost:
+            raise LaunchError(f"`{self._name}` wrote to a NumPy array that is read-only")
+
+
+def _pack_number(value: float, kind: str, size: int) -> bytes:
+    if kind == "bytes":
+        raise _Unfit(f"which takes a NumPy scalar or record of {size} bytes, not a Python number")
+    if kind == "float" or isinstance(value, float):
+        if kind == "integer" or size not in _FLOAT_FORMATS:
+            raise _Unfit(f"an integer, and {value!r} is a float")
+        try:
+            return struct.pack(_FLOAT_FORMATS[size], float(value))
+        except OverflowError:
+            raise _Unfit("and the number is too large for it") from None
+    # nvcc declares signed parameters as unsigned, so both ranges are allowed.
+    if not -(1 << 8 * size - 1) <= value < 1 << 8 * size:
+        raise _Unfit(f"and the number does not fit in {8 * size} bits")
+    return value.to_bytes(size, "little", signed=value < 0)
+
+
+def _overlapping(array: NDArray[Any], others: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    group = [array]
+    for member in group:
+        group += [
+            other
+            for other in {id(other): other for other in others}.values()
+            if all(other is not known for known in group) and np.shares_memory(member, other)
+        ]
+    if len(group) > 1 and not all(member.flags.c_contiguous for member in group):
+        raise _Unfit("and this array overlaps another argument; both must then be contiguous")
+    return group
+
+
+class _Staged:
+    """One copy for arrays that share memory, so that they do on the device too."""
+
+    def __init__(self, backend: Backend, arrays: list[NDArray[Any]]) -> None:
+        self.arrays = arrays
+        self._dense = [np.asarray(array, order="C") for array in arrays]
+        self._start = min(dense.ctypes.data for dense in self._dense)
+        size = max(dense.ctypes.data + dense.nbytes for dense in self._dense) - self._start
+        self._memory = backend.allocate(size)
+        self._memory.write(0, self._start, size)
+
+    def address_of(self, array: NDArray[Any]) -> int:
+        (dense,) = (d for a, d in zip(self.arrays, self._dense, strict=True) if a is array)
+        return int(self._memory.address + dense.ctypes.data - self._start)
+
+    def copy_back(self) -> bool:
+        """Whether every change could be kept."""
+        kept = True
+        pairs = sorted(
+            zip(self.arrays, self._dense, strict=True), key=lambda p: not p[0].flags.writeable
+        )
+        for array, dense in pairs:
+            result = dense if array.flags.writeable else np.empty_like(dense)
+            self._memory.read(dense.ctypes.data - self._start, result.ctypes.data, dense.nbytes)
+            if not array.flags.writeable:
+                kept &= result.tobytes() == dense.tobytes()
+            elif not array.flags.c_contiguous:
+                array[...] = dense
+        return kept

@@ -1,0 +1,80 @@
+"""Devices, and the functions that use the default one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from softwarp._module import Module
+from softwarp.arrays.array import DeviceArray, ShapeLike, allocate, host_array
+from softwarp.errors import SettingsError
+from softwarp.runtime import settings
+from softwarp.runtime.backend import Backend
+from softwarp.runtime.binary import Binary
+from softwarp.runtime.cpu import CpuBackend
+from softwarp.runtime.files import Input, read_input
+from softwarp.runtime.once import Once
+
+
+class Device:
+    """Where kernels run. Got from `softwarp.device`."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @property
+    def name(self) -> str:
+        return self._backend.name
+
+    def load(self, source: Input | Sequence[Input]) -> Module:
+        """A module, from a path or from bytes. Several, in a list, are linked."""
+        return Module(self._backend, Binary(read_input(source)))
+
+    def to_device(self, host: ArrayLike) -> DeviceArray:
+        """A copy of the array, in C order."""
+        array = host_array(host)
+        copy = self.empty(array.shape, array.dtype)
+        copy.set(array)
+        return copy
+
+    def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """An array whose elements are not set."""
+        return allocate(self._backend, shape, dtype)
+
+    def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        return allocate(self._backend, shape, dtype)
+
+    def __repr__(self) -> str:
+        return f"softwarp.device({self.name!r})"
+
+
+_DEVICES = {"cpu": Once(lambda: Device(CpuBackend()))}
+
+
+def device(name: str | None = None) -> Device:
+    """The device of this name, or the one that SOFTWARP_DEVICE names."""
+    chosen = settings.device() if name is None else name
+    if chosen not in _DEVICES:
+        origin = "SOFTWARP_DEVICE" if name is None else "the device's name"
+        raise SettingsError(f"{origin} is {chosen!r}, which is none of: {', '.join(_DEVICES)}")
+    return _DEVICES[chosen]()
+
+
+def load(source: Input | Sequence[Input]) -> Module:
+    """A module on the default device, from a path or from bytes. Several, in a list, are linked."""
+    return device().load(source)
+
+
+def to_device(host: ArrayLike) -> DeviceArray:
+    """A copy of the array on the default device, in C order."""
+    return device().to_device(host)
+
+
+def empty(shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+    """An array on the default device whose elements are not set."""
+    return device().empty(shape, dtype)
+
+
+def zeros(shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+    """An array of zeros on the default device."""
+    return device().zeros(shape, dtype)

@@ -1,0 +1,151 @@
+"""Modules and their kernels."""
+
+import math
+import numbers
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, SupportsIndex
+
+from softwarp import _names
+from softwarp._arguments import Arguments
+from softwarp._protocol import KernelManifest
+from softwarp.errors import LaunchError
+from softwarp.runtime.backend import Backend, Configuration, LoadedKernel, Triple
+from softwarp.runtime.binary import Binary
+from softwarp.runtime.limits import check_configuration
+
+Extent = SupportsIndex | Sequence[SupportsIndex]
+
+
+class Kernel:
+    """Something that can be launched. Got from a module by name."""
+
+    def __init__(self, backend: Backend, manifest: KernelManifest, loaded: LoadedKernel) -> None:
+        self._backend, self._manifest, self._loaded = backend, manifest, loaded
+
+    @property
+    def name(self) -> str:
+        """The symbol."""
+        return self._manifest["name"]
+
+    def launch(
+        self,
+        grid: Extent,
+        block: Extent,
+        *args: object,
+        shared: int = 0,
+        timeout: float | None = None,
+    ) -> None:
+        """Run `grid` blocks of `block` threads, and return when they are done.
+
+        `shared` is each block's dynamic shared memory in bytes, and `timeout` is in seconds.
+        """
+        configuration = Configuration(
+            _triple("grid", grid),
+            _triple("block", block),
+            _integer("shared", shared),
+            _seconds(timeout),
+        )
+        check_configuration(self._manifest, configuration)
+        arguments = Arguments(self._backend, self._manifest, args)
+        self._loaded.launch(configuration, arguments.packed)
+        arguments.copy_back()
+
+    def __getitem__(self, configuration: tuple[Any, ...]) -> Callable[..., None]:
+        """`kernel[grid, block]` or `kernel[grid, block, 0, shared]`, as Numba spells it."""
+        if not (isinstance(configuration, tuple) and 2 <= len(configuration) <= 4):
+            raise LaunchError("write kernel[grid, block] or kernel[grid, block, 0, shared]")
+        grid, block, stream, shared = (*configuration, 0, 0)[:4]
+        if stream not in (0, None):
+            raise LaunchError("the third value in brackets is the stream, which must be 0")
+        return partial(self.launch, grid, block, shared=shared)
+
+    def __call__(self, *args: object) -> None:
+        raise LaunchError(f"give `{self.name}` a grid and a block: kernel[grid, block](...)")
+
+    def __repr__(self) -> str:
+        types = ", ".join(parameter["type"] for parameter in self._manifest["parameters"])
+        return f"<softwarp.Kernel {self.name}({types})>"
+
+
+class Module:
+    """Loaded GPU code, with its own copy of its variables. Kernels are compiled when launched."""
+
+    def __init__(self, backend: Backend, binary: Binary) -> None:
+        self._backend, self._binary = backend, binary
+        self._loaded = backend.load(binary)
+        self._kernels: dict[str, Kernel] = {}
+
+    @property
+    def kernels(self) -> list[str]:
+        """The symbols of the kernels, in the module's order."""
+        return list(self._binary.manifest["kernels"])
+
+    def __getitem__(self, name: str) -> Kernel:
+        """By its symbol, or by a C++ name that only one kernel has."""
+        if not isinstance(name, str):
+            raise LaunchError(f"a kernel's name is a string, not {name!r}")
+        if name not in self._kernels:
+            symbol = self._symbol(name)
+            if symbol not in self._kernels:
+                manifest = self._binary.kernel(symbol)
+                self._kernels[symbol] = Kernel(
+                    self._backend, manifest, self._loaded.kernel(manifest)
+                )
+            self._kernels[name] = self._kernels[symbol]
+        return self._kernels[name]
+
+    def _symbol(self, name: str) -> str:
+        binary, manifest = self._binary, self._binary.manifest
+        if name in manifest["kernels"]:
+            return name
+        kernels = {symbol: binary.demangled[symbol] for symbol in manifest["kernels"]}
+        found = _names.matching(name, kernels)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = ", ".join(f"`{kernels[symbol]}`" for symbol in found)
+            raise LaunchError(f"`{name}` is ambiguous in {binary.name}: {choices}")
+        if name in manifest["functions"] or _names.matching(name, binary.demangled):
+            raise LaunchError(
+                f"`{name}` in {binary.name} is a device function (`.func`), which only device code"
+                " can call. Only a kernel (`.entry`) can be launched"
+            )
+        raise LaunchError(f"{binary.name} has no kernel `{name}`{_names.suggestion(name, kernels)}")
+
+    def __contains__(self, name: object) -> bool:
+        try:
+            return isinstance(name, str) and bool(self._symbol(name))
+        except LaunchError:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
+    def __repr__(self) -> str:
+        return f"<softwarp.Module {self._binary.name} with {len(self.kernels)} kernels>"
+
+
+def _integer(what: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise LaunchError(f"`{what}` takes integers, not {value!r}") from None
+
+
+def _triple(what: str, extent: Any) -> Triple:
+    if not isinstance(extent, tuple | list):
+        return _integer(what, extent), 1, 1
+    if not 1 <= len(extent) <= 3:
+        raise LaunchError(f"`{what}` has from one to three sizes, not {len(extent)}")
+    x, y, z = (_integer(what, size) for size in (*extent, 1, 1)[:3])
+    return x, y, z
+
+
+def _seconds(timeout: object) -> float | None:
+    if timeout is None:
+        return None
+    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
+        raise LaunchError(f"`timeout` is a positive number of seconds, not {timeout!r}")
+    return float(timeout)

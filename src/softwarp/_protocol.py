@@ -1,0 +1,86 @@
+"""What the runtime and the compiling worker say to each other. The cache stores the same."""
+
+import json
+import struct
+from typing import IO, Any, NamedTuple, TypedDict
+
+_LENGTHS = struct.Struct("<QQ")
+
+
+class Message(NamedTuple):
+    fields: dict[str, Any]
+    blob: bytes = b""
+
+    def encode(self) -> bytes:
+        text = json.dumps(self.fields).encode()
+        return _LENGTHS.pack(len(text), len(self.blob)) + text + self.blob
+
+    @staticmethod
+    def read(stream: IO[bytes]) -> "Message":
+        """Raises EOFError if the stream ends first."""
+
+        def exactly(size: int) -> bytes:
+            data = stream.read(size)
+            if len(data) < size:
+                raise EOFError
+            return data
+
+        text_size, blob_size = _LENGTHS.unpack(exactly(_LENGTHS.size))
+        return Message(json.loads(exactly(text_size)), exactly(blob_size))
+
+
+class ModuleManifest(TypedDict):
+    format: str
+    target: str
+    kernels: list[str]
+    functions: list[str]
+
+
+class Parameter(TypedDict):
+    name: str
+    type: str  # as the module spells it
+    kind: str  # "integer", "float", "bits" for either, or "bytes"
+    offset: int
+    size: int
+
+
+class KernelManifest(TypedDict):
+    name: str
+    parameters: list[Parameter]
+    argument_size: int
+    max_threads: int | None
+    required_block: list[int] | None
+    refusal: str | None  # why it cannot run on the CPU; the rest is zero then
+    shared_size: int
+    local_size: int
+
+
+class Variable(TypedDict):
+    name: str
+    space: str
+    offset: int
+    size: int
+
+
+class DataManifest(TypedDict):
+    """The blob holds the stretches one after another."""
+
+    size: int
+    align: int
+    variables: list[Variable]
+    stretches: list[tuple[int, int]]  # offset and size
+    relocations: list[tuple[int, int, int, int]]  # offset, size, first byte, target
+
+
+class CodeManifest(TypedDict):
+    """The blob is a shared object."""
+
+    scheduled: bool
+    warps: int
+    lanes: int
+    full_mask: int
+    scratch_size: int
+    frame_size: int
+    uses_module_data: bool
+    uses_argument_address: bool
+    printed: str

@@ -1,0 +1,1 @@
+"""Arrays in device memory. Internal: the public names are those of the `softwarp` package."""

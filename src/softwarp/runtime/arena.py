@@ -1,0 +1,116 @@
+"""Device memory: one reservation, in which all that is not allocated faults when touched."""
+
+import bisect
+import ctypes
+import mmap
+import os
+import threading
+from collections import defaultdict, deque
+
+from softwarp._abi import GIB, KIB, MIB, REACH
+from softwarp.errors import OutOfMemory
+from softwarp.runtime import libc
+
+ALIGNMENT = 256  # as CUDA gives
+_HUGE_PAGE = 2 * MIB
+# Each guarded allocation costs two of the process's 65,530 mappings, so small ones share slabs.
+_LARGEST_IN_SLAB = 128 * KIB
+_SLAB = 2 * MIB
+
+
+def _round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
+
+
+def _slot_size(size: int) -> int:
+    return max(ALIGNMENT, 1 << (size - 1).bit_length())
+
+
+class Arena:
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.used = capacity, 0
+        span = _round_up(2 * capacity + 64 * GIB, _HUGE_PAGE)  # with room for guards and holes
+        try:
+            start = _round_up(libc.reserve(span + 4 * REACH + _HUGE_PAGE), _HUGE_PAGE) + 2 * REACH
+        except (OSError, ctypes.ArgumentError):
+            raise OutOfMemory(
+                f"cannot reserve {(span + 4 * REACH) // GIB:,} GiB of addresses for the device and"
+                " its guards. They take no memory: lift `ulimit -v`, or lower SOFTWARP_MEMORY"
+            ) from None
+        self.window, self.window_size = start - REACH, span + 2 * REACH
+        self._holes = [(start, start + span)]
+        self._slots: dict[int, list[int]] = defaultdict(list)
+        self._freed: deque[tuple[int, int]] = deque()
+        self._renew_lock()
+        os.register_at_fork(after_in_child=self._renew_lock)
+
+    def _renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def allocate(self, size: int) -> int:
+        """The address of `size` bytes of zeros."""
+        size = _round_up(max(size, 1), ALIGNMENT)
+        with self._lock:
+            self._reclaim()
+            if self.used + size > self.capacity:
+                raise OutOfMemory(
+                    f"cannot allocate {size:,} bytes: {self.used:,} of the device's"
+                    f" {self.capacity:,} are in use. SOFTWARP_MEMORY sets its size"
+                )
+            address = self._take_slot(size) if size <= _LARGEST_IN_SLAB else self._map(size)
+            self.used += size
+        return address
+
+    def free(self, address: int, size: int) -> None:
+        """The garbage collector may call this at any time, even in the middle of `allocate`."""
+        self._freed.append((address, _round_up(max(size, 1), ALIGNMENT)))
+        if self._lock.acquire(blocking=False):
+            try:
+                self._reclaim()
+            finally:
+                self._lock.release()
+
+    def _reclaim(self) -> None:
+        while self._freed:
+            address, size = self._freed.popleft()
+            self.used -= size
+            if size <= _LARGEST_IN_SLAB:
+                self._slots[_slot_size(size)].append(address)
+            else:
+                self._unmap(address, size)
+
+    def _take_slot(self, size: int) -> int:
+        slots = self._slots[_slot_size(size)]
+        if not slots:
+            slab = self._map(_SLAB)
+            slots += reversed(range(slab, slab + _SLAB, _slot_size(size)))
+        return ctypes.memset(slots.pop(), 0, size)
+
+    def _map(self, size: int) -> int:
+        """The allocation ends where its pages do, so that running off its end faults."""
+        pages, extent = _round_up(size, mmap.PAGESIZE), _extent(size)
+        for i, (start, end) in enumerate(self._holes):
+            if end - start >= extent:
+                try:
+                    libc.commit(start, pages)
+                except OSError as error:
+                    raise OutOfMemory(f"cannot allocate {size:,} bytes: {error.strerror}") from None
+                self._holes[i : i + 1] = [(start + extent, end)] * (end - start > extent)
+                return start + pages - size
+        raise OutOfMemory(f"cannot allocate {size:,} bytes: the device's memory is too fragmented")
+
+    def _unmap(self, address: int, size: int) -> None:
+        start = address - address % _HUGE_PAGE
+        end = start + _extent(size)
+        libc.decommit(start, end - start)
+        i = bisect.bisect(self._holes, (start, end))
+        if i < len(self._holes) and self._holes[i][0] == end:
+            end = self._holes.pop(i)[1]
+        if i and self._holes[i - 1][1] == start:
+            i, start = i - 1, self._holes.pop(i - 1)[0]
+        self._holes.insert(i, (start, end))
+
+
+def _extent(size: int) -> int:
+    """With the guard that follows."""
+    return _round_up(size, _HUGE_PAGE) + _HUGE_PAGE

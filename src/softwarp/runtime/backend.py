@@ -1,0 +1,46 @@
+"""What a device must offer to the public interface."""
+
+from typing import NamedTuple, Protocol
+
+from softwarp._protocol import KernelManifest
+from softwarp.runtime.binary import Binary
+
+Triple = tuple[int, int, int]
+
+
+class Configuration(NamedTuple):
+    grid: Triple
+    block: Triple
+    shared: int = 0
+    timeout: float | None = None
+
+
+class Memory(Protocol):
+    """An allocation, which starts as zeros and lasts for as long as it is referred to."""
+
+    address: int
+    size: int
+
+    def write(self, offset: int, host_address: int, size: int) -> None: ...
+
+    def read(self, offset: int, host_address: int, size: int) -> None: ...
+
+
+class LoadedKernel(Protocol):
+    def launch(self, configuration: Configuration, arguments: bytes) -> None:
+        """Returns when the kernel is done."""
+
+
+class LoadedModule(Protocol):
+    def kernel(self, manifest: KernelManifest) -> LoadedKernel: ...
+
+    def variable(self, name: str) -> tuple[Memory, int]:
+        """Where it lies, as an allocation and an offset."""
+
+
+class Backend(Protocol):
+    name: str
+
+    def allocate(self, size: int) -> Memory: ...
+
+    def load(self, binary: Binary) -> LoadedModule: ...

@@ -1,0 +1,78 @@
+"""A module's bytes, and all that the worker can make of them, through the cache."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, cast
+
+from softwarp import errors
+from softwarp._protocol import CodeManifest, DataManifest, KernelManifest, Message, ModuleManifest
+from softwarp.runtime import settings
+from softwarp.runtime.cache import Cache, key_of
+from softwarp.runtime.worker_process import WorkerProcess
+
+WORKER = WorkerProcess()
+
+
+@cache
+def _cache_at(folder: Path, bound: int) -> Cache:
+    return Cache(folder, bound)
+
+
+def current_cache() -> Cache:
+    return _cache_at(settings.cache_folder(), settings.cache_size())
+
+
+def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> Message:
+    """The files' names are no part of the key, so nothing that mentions them is stored."""
+    key, store = key_of(question), current_cache()
+    reply = store.get(key)
+    if reply is None:
+        fields = {**question, "files": [(name, len(data)) for name, data in files]}
+        reply = WORKER.ask(Message(fields))
+        if "needs_files" in reply.fields:
+            reply = WORKER.ask(
+                Message({**fields, "attached": True}, b"".join(data for _, data in files))
+            )
+        if "error" in reply.fields:
+            raise getattr(errors, reply.fields["error"])(reply.fields["message"])
+        if not (reply.fields.get("refusal") or reply.fields.get("printed")):
+            store.put(key, reply)
+    return reply
+
+
+def native_runtime() -> bytes:
+    return _ask({"ask": "runtime"}).blob
+
+
+class Binary:
+    """One or more files that are linked together, each with its name."""
+
+    def __init__(self, files: Sequence[tuple[str, bytes]]) -> None:
+        self.files = files
+        self.name = ", ".join(name for name, _ in files)
+        self._digest = [hashlib.sha256(data).hexdigest() for _, data in files]
+        self.manifest = cast(ModuleManifest, self._ask("describe").fields)
+
+    def _ask(self, question: str, **details: object) -> Message:
+        return _ask({"ask": question, "module": self._digest, **details}, self.files)
+
+    @cached_property
+    def demangled(self) -> dict[str, str]:
+        return dict(self._ask("demangle").fields["names"])
+
+    def kernel(self, name: str) -> KernelManifest:
+        return cast(KernelManifest, self._ask("describe_kernel", name=name).fields)
+
+    def data(self) -> tuple[DataManifest, bytes]:
+        reply = self._ask("describe_data")
+        return cast(DataManifest, reply.fields), reply.blob
+
+    def code(self, name: str, block: Sequence[int], max_grid_x: int) -> tuple[CodeManifest, bytes]:
+        options = settings.compiler_options()
+        reply = self._ask("compile", name=name, block=block, max_grid_x=max_grid_x, **options)
+        if reply.fields["printed"]:
+            print(reply.fields["printed"], file=sys.stderr)
+        return cast(CodeManifest, reply.fields), reply.blob

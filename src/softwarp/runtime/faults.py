@@ -1,0 +1,38 @@
+"""Puts the outcome of a failed launch into words."""
+
+from softwarp._abi import REACH, Fault
+from softwarp.errors import KernelFault, KernelTimeout
+from softwarp.runtime.arena import Arena
+from softwarp.runtime.backend import Configuration
+
+_CAUSES = {
+    Fault.ILLEGAL_LOCAL_ADDRESS: "an illegal address in local memory, outside the thread's stack",
+    Fault.ILLEGAL_JUMP: "an indirect call or branch to an illegal target",
+    Fault.ILLEGAL_BARRIER: "an illegal barrier: its number, its thread count, or a warp split over two",
+    Fault.MISALIGNED_ADDRESS: "a misaligned address",
+    Fault.STACK_OVERFLOW: "a stack overflow; is there a recursion without end?",
+    Fault.TRAP: "a trap",
+    Fault.ASSERTION: "a failed assertion",
+    Fault.DEADLOCK: "a deadlock: threads wait at a barrier or a collective for others that cannot come",
+    Fault.NO_RESOURCES: "the host has no memory left for the block",
+}
+
+
+def describe_fault(
+    kernel: str, configuration: Configuration, outcome: list[int], arena: Arena
+) -> KernelFault:
+    fault, index, address = outcome
+    width, height, _ = configuration.grid
+    block = (index % width, index // width % height, index // width // height)
+    if fault == Fault.STOPPED:
+        message = f"`{kernel}` was stopped in block {block} after its timeout of {configuration.timeout} s"
+        return KernelTimeout(message, kernel, block)
+    if fault == Fault.ILLEGAL_SHARED_ADDRESS:
+        cause = f"an illegal address in shared memory, near offset {(address + 2**63) % 2**64 - 2**63:,}"
+    elif fault != Fault.ILLEGAL_ADDRESS:
+        cause = _CAUSES[Fault(fault)]
+    elif REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:
+        cause = f"an illegal address, {address:#x}, which is in no allocation"
+    else:  # it was clamped, so its value is lost
+        cause = "an illegal address far from device memory: a null, wild or host pointer"
+    return KernelFault(f"`{kernel}` failed in block {block}: {cause}", kernel, block)

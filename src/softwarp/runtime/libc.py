@@ -1,0 +1,57 @@
+"""The few calls of the C library that Python's own modules do not offer at fixed addresses."""
+
+import ctypes
+import itertools
+import mmap
+import os
+from ctypes import c_int, c_long, c_size_t, c_void_p
+
+from softwarp.errors import Error
+
+_MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
+_RESERVED = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mmap.argtypes = (c_void_p, c_size_t, c_int, c_int, c_int, c_long)
+_libc.mmap.restype = c_long
+_libc.mprotect.argtypes = _libc.madvise.argtypes = (c_void_p, c_size_t, c_int)
+_libc.dlclose.argtypes = (c_void_p,)
+_loaded = itertools.count()
+
+
+def _checked(result: int) -> int:
+    if result == -1:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def reserve(size: int) -> int:
+    """Addresses that nothing may touch."""
+    return _checked(_libc.mmap(None, size, 0, _RESERVED, -1, 0))
+
+
+def commit(start: int, size: int) -> None:
+    _checked(_libc.mprotect(start, size, mmap.PROT_READ | mmap.PROT_WRITE))
+    _libc.madvise(start, size, mmap.MADV_HUGEPAGE)  # only a wish
+
+
+def decommit(start: int, size: int) -> None:
+    """The pages are zero when they are committed again."""
+    _checked(_libc.mmap(start, size, 0, _RESERVED | _MAP_FIXED, -1, 0))
+
+
+def load_library(content: bytes) -> ctypes.CDLL:
+    """From memory, so that the cache may be read-only, `noexec` or gone."""
+    # The loader takes a path that it has seen for the same library, so each is spelled anew.
+    detour = "".join("./" if bit == "1" else "/" for bit in f"{next(_loaded):b}")
+    try:
+        with open(os.memfd_create("softwarp"), "wb") as file:
+            file.write(content)
+            file.flush()
+            return ctypes.CDLL(f"/proc/self/fd/{detour}{file.fileno()}")
+    except OSError as error:
+        raise Error(f"cannot load compiled code: {error}") from None
+
+
+def unload_library(library: ctypes.CDLL) -> None:
+    _libc.dlclose(library._handle)

@@ -1,0 +1,39 @@
+"""The shapes of launch that the device accepts."""
+
+import math
+
+from softwarp._abi import KIB
+from softwarp._protocol import KernelManifest
+from softwarp.errors import LaunchError
+from softwarp.runtime.backend import Configuration
+
+MAX_GRID = (2**31 - 1, 65535, 65535)
+MAX_BLOCK = (1024, 1024, 64)
+MAX_THREADS = 1024
+MAX_SHARED = 163 * KIB
+
+
+def check_configuration(kernel: KernelManifest, configuration: Configuration) -> None:
+    problem = _problem(kernel, configuration)
+    if problem:
+        raise LaunchError(f"cannot launch `{kernel['name']}`: {problem}")
+
+
+def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None:
+    grid, block, shared, _ = configuration
+    for what, sizes, limits in (("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)):
+        for axis, size, limit in zip("xyz", sizes, limits, strict=True):
+            if not 1 <= size <= limit:
+                return f"the {what}'s {axis} size is {size:,}, and must be from 1 to {limit:,}"
+    threads, most = math.prod(block), min(kernel["max_threads"] or MAX_THREADS, MAX_THREADS)
+    if threads > most:
+        whose = "the device" if most == MAX_THREADS else "the kernel's launch bound"
+        return f"the block has {threads:,} threads, and {whose} allows {most:,}"
+    if kernel["required_block"] not in (None, list(block)):
+        return f"the block is {list(block)}, and the kernel requires {kernel['required_block']}"
+    if shared < 0 or kernel["shared_size"] + shared > MAX_SHARED:
+        return (
+            f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic shared"
+            f" memory, and a block can have from 0 to {MAX_SHARED:,}"
+        )
+    return None

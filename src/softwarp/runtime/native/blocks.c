@@ -1,0 +1,164 @@
+/* Which block a worker runs next. Blocks start in order, and one that spins may be parked. */
+#include "runtime.h"
+
+#include <string.h>
+
+#define LARGEST_BATCH 512
+#define BATCHES_PER_WORKER 32
+
+static size_t shared_size(const struct launch *launch) {
+    return launch->words[LAUNCH_STATIC_SHARED] + launch->words[LAUNCH_DYNAMIC_SHARED];
+}
+
+static void prepare_context(struct worker *worker) {
+    const word *launch = worker->launch->words;
+    word *context = worker->context;
+    context[CONTEXT_GRID_X] = launch[LAUNCH_GRID_X];
+    context[CONTEXT_GRID_Y] = launch[LAUNCH_GRID_Y];
+    context[CONTEXT_GRID_Z] = launch[LAUNCH_GRID_Z];
+    context[CONTEXT_DYNAMIC_SHARED] = launch[LAUNCH_DYNAMIC_SHARED];
+    context[CONTEXT_ARGUMENTS] = launch[LAUNCH_ARGUMENTS];
+    context[CONTEXT_MODULE_DATA] = launch[LAUNCH_MODULE_DATA];
+    context[CONTEXT_WINDOW] = launch[LAUNCH_WINDOW];
+    context[CONTEXT_WINDOW_SIZE] = launch[LAUNCH_WINDOW_SIZE];
+    context[CONTEXT_SHARED] = (word)worker->shared;
+    context[CONTEXT_FAIL] = (word)fail;
+    context[CONTEXT_WAIT] = (word)park_lanes;
+    context[CONTEXT_SERVICE] = (word)serve;
+    memcpy(worker->arguments, worker->launch->arguments, launch[LAUNCH_ARGUMENT_SIZE]);
+    if (!resize_shared(worker, shared_size(worker->launch)))
+        fail(context, FAULT_NO_RESOURCES);
+}
+
+static void need_block(struct worker *worker) {
+    worker->block = fit_block(worker->block, worker->launch->words);
+    if (!worker->block)
+        fail(worker->context, FAULT_NO_RESOURCES);
+}
+
+static void enter(struct worker *worker, word index) {
+    word *context = worker->context, row = index / context[CONTEXT_GRID_X];
+    worker->block_index = index;
+    context[CONTEXT_BLOCK_X] = index % context[CONTEXT_GRID_X];
+    context[CONTEXT_BLOCK_Y] = row % context[CONTEXT_GRID_Y];
+    context[CONTEXT_BLOCK_Z] = row / context[CONTEXT_GRID_Y];
+    context[CONTEXT_FRAMES] = (word)worker->block->frames;
+    context[CONTEXT_SCRATCH] = (word)worker->block->scratch;
+}
+
+static void poll(struct worker *worker) {
+    if (__atomic_load_n(&worker->context[CONTEXT_STOP], __ATOMIC_RELAXED))
+        fail(worker->context, FAULT_STOPPED);
+}
+
+/* These never wait for each other, so they can be dealt out in batches, which keeps memory
+   accesses in long streams. */
+static void run_whole_blocks(struct worker *worker) {
+    struct launch *launch = worker->launch;
+    void (*kernel)(word *) = (void (*)(word *))launch->words[LAUNCH_ENTRY];
+    word *context = worker->context, blocks = launch->blocks, index;
+    word batch = blocks / pool_size / BATCHES_PER_WORKER;
+    batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
+    need_block(worker);
+    while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
+        word end = index + batch < blocks ? index + batch : blocks;
+        enter(worker, index);
+        for (; index < end; worker->block_index = ++index) {
+            if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
+                enter(worker, index);
+            poll(worker);
+            kernel(context);
+            context[CONTEXT_BLOCK_X]++;
+        }
+    }
+}
+
+static bool start_next_block(struct worker *worker) {
+    struct launch *launch = worker->launch;
+    word index = atomic_fetch_add(&launch->next_block, 1);
+    if (index >= launch->blocks)
+        return false;
+    need_block(worker);
+    worker->block->index = index;
+    start_warps(worker->block, launch->words);
+    return true;
+}
+
+static word most_resident(const word *launch) {
+    word blocks = THREADS_PER_MULTIPROCESSOR / (launch[LAUNCH_WARPS] * launch[LAUNCH_LANES]);
+    return MULTIPROCESSORS * (blocks > BLOCKS_PER_MULTIPROCESSOR ? BLOCKS_PER_MULTIPROCESSOR : blocks);
+}
+
+/* A spinning block may be waiting for one that has not started. So whenever every parked block
+   has had a turn and none has finished, twice as many are let in, up to what a GPU would hold. */
+static void park_block(struct worker *worker) {
+    struct launch *launch = worker->launch;
+    struct block *block = worker->block;
+    memcpy(block->saved_shared, worker->shared, shared_size(launch));
+    worker->block = block->next = NULL;
+    pthread_mutex_lock(&pool_lock);
+    *(launch->parked ? &launch->last_parked->next : &launch->parked) = block;
+    launch->last_parked = block;
+    if (++launch->fruitless_turns >= ++launch->parked_count) {
+        word doubled = 2 * launch->parked_count, most = most_resident(launch->words);
+        launch->resident_limit = doubled < most ? doubled : most;
+        launch->fruitless_turns = 0;
+    }
+    pthread_mutex_unlock(&pool_lock);
+}
+
+static bool resume_parked_block(struct worker *worker, bool only_if_crowded) {
+    struct launch *launch = worker->launch;
+    pthread_mutex_lock(&pool_lock);
+    struct block *block = launch->parked;
+    if (only_if_crowded && launch->parked_count < launch->resident_limit)
+        block = NULL;
+    if (block) {
+        launch->parked = block->next;
+        launch->parked_count--;
+    }
+    pthread_mutex_unlock(&pool_lock);
+    if (block) {
+        free_block(worker->block);
+        worker->block = block;
+        memcpy(worker->shared, block->saved_shared, shared_size(launch));
+    }
+    return block;
+}
+
+static void run_scheduled_blocks(struct worker *worker) {
+    struct launch *launch = worker->launch;
+    bool finished = true;
+    for (;;) {
+        /* After a block finishes, a parked one that waited for it goes before any new one. */
+        bool any_parked = __atomic_load_n(&launch->parked_count, __ATOMIC_RELAXED);
+        if (!(any_parked && resume_parked_block(worker, !finished)) && !start_next_block(worker) &&
+            !resume_parked_block(worker, false))
+            return;
+        enter(worker, worker->block->index);
+        poll(worker);
+        finished = run_warps(worker);
+        if (!finished)
+            park_block(worker);
+        else if (any_parked)
+            __atomic_store_n(&launch->fruitless_turns, 0, __ATOMIC_RELAXED);
+    }
+}
+
+void run_blocks(struct worker *worker) {
+    prepare_context(worker);
+    worker->in_kernel = true;
+    if (worker->launch->words[LAUNCH_SCHEDULED])
+        run_scheduled_blocks(worker);
+    else
+        run_whole_blocks(worker);
+    worker->in_kernel = false;
+}
+
+void free_parked_blocks(struct launch *launch) {
+    while (launch->parked) {
+        struct block *block = launch->parked;
+        launch->parked = block->next;
+        free_block(block);
+    }
+}

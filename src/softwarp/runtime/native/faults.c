@@ -1,0 +1,83 @@
+/* Ends a kernel early, whether it asks for that or touches a page that is not there.
+
+   The signal handlers are installed only while kernels run, since others, such as Python's
+   faulthandler, would displace handlers that were installed once. */
+#include "runtime.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define SIGNAL_STACK_SIZE (256 * KIB)
+
+static const int signals[] = {SIGSEGV, SIGBUS};
+static struct sigaction previous[2];
+static bool installed;
+static pthread_key_t worker_key;
+
+_Noreturn void fail(word *context, word fault) {
+    struct worker *worker = (struct worker *)context;
+    worker->in_kernel = false;
+    worker->fault = fault;
+    _longjmp(worker->escape, 1);
+}
+
+/* The fault is the host's own. If its handler sends the signal back here, the default applies. */
+static void pass_on(int number, siginfo_t *info, void *state) {
+    static atomic_bool passing;
+    const struct sigaction *action = &previous[number == SIGBUS];
+    if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN ||
+        atomic_exchange(&passing, true)) {
+        signal(number, SIG_DFL);
+        raise(number);
+    } else if (action->sa_flags & SA_SIGINFO) {
+        action->sa_sigaction(number, info, state);
+    } else {
+        action->sa_handler(number);
+    }
+    passing = false;
+}
+
+static void on_fault(int number, siginfo_t *info, void *state) {
+    struct worker *worker = pthread_getspecific(worker_key);
+    if (!worker || !worker->in_kernel || info->si_code <= 0) {
+        pass_on(number, info, state);
+        return;
+    }
+    word address = (word)info->si_addr, in_shared = address - (word)worker->shared;
+    if (in_shared + SHARED_REACH < 2 * SHARED_REACH) {
+        worker->fault_address = in_shared;
+        fail(worker->context, FAULT_ILLEGAL_SHARED_ADDRESS);
+    }
+    if ((word)worker->stack - address <= STACK_GUARD)
+        fail(worker->context, FAULT_STACK_OVERFLOW);
+    worker->fault_address = address;
+    fail(worker->context, number == SIGBUS ? FAULT_MISALIGNED_ADDRESS : FAULT_ILLEGAL_ADDRESS);
+}
+
+__attribute__((constructor)) static void create_key(void) { pthread_key_create(&worker_key, NULL); }
+
+void adopt_thread(struct worker *worker) {
+    pthread_setspecific(worker_key, worker);
+    sigaltstack(&(stack_t){.ss_sp = malloc(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE}, NULL);
+}
+
+void install_fault_handlers(void) {
+    struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    for (int i = 0; i < 2; i++) {
+        struct sigaction found;
+        sigaction(signals[i], &ours, &found);
+        if (found.sa_sigaction != on_fault)
+            previous[i] = found;
+    }
+    installed = true;
+}
+
+void remove_fault_handlers(void) {
+    for (int i = 0; installed && i < 2; i++) {
+        struct sigaction found;
+        sigaction(signals[i], &previous[i], &found);
+        if (found.sa_sigaction != on_fault) /* the host has installed another since */
+            sigaction(signals[i], &found, NULL);
+    }
+    installed = false;
+}

@@ -1,0 +1,107 @@
+/* What the parts of the native runtime share. The numbers come from _abi.py. */
+#pragma once
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define EACH_LANE(lane, mask)                                                                      \
+    for (uint64_t lanes_ = (mask), lane; lanes_ && (lane = __builtin_ctzll(lanes_), true);         \
+         lanes_ &= lanes_ - 1)
+
+typedef uint64_t word;
+
+/* One warp of a scheduled block. A lane that is in none of the masks has exited. */
+struct warp {
+    word ready, yielded, converging, at_barrier;
+    word only_arrives; /* those at a barrier that need not wait for it */
+    int barrier;       /* the one that the whole warp waits for, or -1 */
+    word result;
+    uint32_t point[MAX_LANES], tag[MAX_LANES];
+    uint32_t brought[WAIT_WORDS][MAX_LANES];
+    uint32_t received[WAIT_WORDS][MAX_LANES];
+    uint32_t words; /* the rows of `brought` that are in use */
+};
+
+struct barrier {
+    uint32_t warps, needed; /* `needed` is 0 for all that have not exited */
+    uint32_t in_favour, voters;
+};
+
+/* A block that has started. All of it is here, so that it can be parked and moved. */
+struct block {
+    struct block *next;
+    size_t mapped;
+    word index;
+    uint32_t live_warps;
+    struct barrier barriers[BARRIERS];
+    struct warp *warps;
+    char *frames, *scratch, *saved_shared;
+};
+
+struct launch {
+    struct launch *next;
+    word blocks;
+    /* Under the pool's lock. */
+    word outcome[OUTCOME_COUNT];
+    word started_at;
+    unsigned workers;
+    bool exhausted; /* a worker found nothing more to do */
+    struct block *parked, *last_parked;
+    word parked_count, resident_limit, fruitless_turns;
+    atomic_bool finished;
+    _Alignas(64) _Atomic word next_block;
+    _Alignas(64) word words[LAUNCH_COUNT];
+    char arguments[];
+};
+
+struct worker {
+    /* First, since a kernel's context is how its calls find the worker. */
+    _Alignas(64) word context[CONTEXT_COUNT];
+    char arguments[MAX_ARGUMENT_SIZE];
+    struct launch *launch;
+    struct block *block;
+    word block_index;
+    char *shared, *stack;
+    size_t shared_size;
+    jmp_buf escape;
+    volatile bool in_kernel;
+    volatile word fault, fault_address;
+};
+
+/* pool.c */
+extern pthread_mutex_t pool_lock;
+extern unsigned pool_size;
+word now(void);
+
+/* blocks.c */
+void run_blocks(struct worker *worker);
+void free_parked_blocks(struct launch *launch);
+
+/* scheduler.c */
+void start_warps(struct block *block, const word *launch);
+bool run_warps(struct worker *worker);
+void park_lanes(word *context, word kind, word tag, word point, word mask,
+                const uint32_t (*operands)[MAX_LANES], word count);
+
+/* services.c */
+void serve(word *context, word service, word mask, word (*values)[MAX_LANES]);
+
+/* memory.c */
+#define SHARED_REACH (5 * GIB)
+#define STACK_SIZE (512 * MIB)
+#define STACK_GUARD (1 * MIB)
+bool reserve_worker_memory(struct worker *worker);
+bool resize_shared(struct worker *worker, size_t size);
+struct block *fit_block(struct block *block, const word *launch);
+void free_block(struct block *block);
+
+/* faults.c */
+void adopt_thread(struct worker *worker);
+void install_fault_handlers(void);
+void remove_fault_handlers(void);
+_Noreturn void fail(word *context, word fault);

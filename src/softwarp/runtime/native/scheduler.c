@@ -1,0 +1,166 @@
+/* Runs the warps of one block in turn, and decides when lanes that wait may go on. */
+#include "runtime.h"
+
+#include <string.h>
+
+#define SPINNING_ROUNDS 16 /* with a yield in each, before other blocks get a turn */
+
+/* The operands of each kind of wait. */
+enum { MEMBERS = 0 };
+enum { BARRIER_ID = 0, THREAD_COUNT, VOTE };
+
+static word parked_lanes(const struct warp *warp) {
+    return warp->ready | warp->yielded | warp->converging | warp->at_barrier;
+}
+
+void start_warps(struct block *block, const word *launch) {
+    block->live_warps = launch[LAUNCH_WARPS];
+    memset(block->barriers, 0, sizeof block->barriers);
+    for (struct warp *warp = block->warps; warp < block->warps + block->live_warps; warp++) {
+        memset(warp, 0, offsetof(struct warp, tag));
+        warp->ready = launch[LAUNCH_FULL_MASK];
+        warp->barrier = -1;
+        warp->words = 0;
+    }
+}
+
+void park_lanes(word *context, word kind, word tag, word point, word mask,
+                const uint32_t (*operands)[MAX_LANES], word count) {
+    struct warp *warp = &((struct worker *)context)->block->warps[context[CONTEXT_WARP]];
+    EACH_LANE (lane, mask) {
+        warp->point[lane] = point;
+        warp->tag[lane] = tag;
+        for (word i = 0; i < count; i++)
+            warp->brought[i][lane] = operands[i][lane];
+    }
+    if (count > warp->words)
+        warp->words = count;
+    if (kind == WAIT_YIELD)
+        warp->yielded |= mask;
+    else if (kind == WAIT_CONVERGE)
+        warp->converging |= mask;
+    else
+        warp->at_barrier |= mask;
+    if (kind == WAIT_ARRIVE)
+        warp->only_arrives |= mask;
+    context[CONTEXT_WAITING_LANES] |= mask;
+}
+
+static word lanes_like(const uint32_t *values, unsigned example, word among) {
+    word found = 0;
+    EACH_LANE (lane, among)
+        found |= (word)(values[lane] == values[example]) << lane;
+    return found;
+}
+
+static void run_ready_lanes(struct worker *worker, struct warp *warp) {
+    word *context = worker->context;
+    context[CONTEXT_WARP] = warp - worker->block->warps;
+    context[CONTEXT_WAIT_RESULT] = warp->result;
+    context[CONTEXT_EXCHANGE] = (word)warp->received;
+    while (warp->ready) {
+        unsigned leader = __builtin_ctzll(warp->ready);
+        warp->ready ^= context[CONTEXT_RESUME_MASK] = lanes_like(warp->point, leader, warp->ready);
+        context[CONTEXT_RESUME_POINT] = warp->point[leader];
+        context[CONTEXT_WAITING_LANES] = parked_lanes(warp);
+        ((void (*)(word *))worker->launch->words[LAUNCH_ENTRY])(context);
+    }
+}
+
+/* A collective completes when each member that has not exited waits at one of the same kind. */
+static bool complete_collectives(struct warp *warp) {
+    word live = parked_lanes(warp);
+    for (word undecided = warp->converging, group; undecided; undecided &= ~group) {
+        unsigned leader = __builtin_ctzll(undecided);
+        group = lanes_like(warp->brought[MEMBERS], leader, lanes_like(warp->tag, leader, undecided));
+        if (!(warp->brought[MEMBERS][leader] & live & ~group))
+            warp->ready |= group;
+    }
+    if (!warp->ready)
+        return false;
+    warp->converging &= ~warp->ready;
+    warp->result = warp->ready;
+    memcpy(warp->received, warp->brought, warp->words * sizeof *warp->brought);
+    return true;
+}
+
+static void try_to_open(struct worker *worker, int id) {
+    struct block *block = worker->block;
+    struct barrier *barrier = &block->barriers[id];
+    if (!barrier->warps || barrier->warps < (barrier->needed ? barrier->needed : block->live_warps))
+        return;
+    struct warp *end = block->warps + worker->launch->words[LAUNCH_WARPS];
+    for (struct warp *warp = block->warps; warp < end; warp++) {
+        if (warp->barrier == id) {
+            warp->barrier = -1;
+            warp->result = barrier->in_favour | (word)barrier->voters << 32;
+            warp->ready = warp->at_barrier;
+            warp->at_barrier = 0;
+        }
+    }
+    *barrier = (struct barrier){0};
+}
+
+/* Barriers count whole warps, so this happens once all of a warp's live lanes are at one. */
+static void arrive(struct worker *worker, struct warp *warp) {
+    word lanes = warp->at_barrier, width = worker->launch->words[LAUNCH_LANES];
+    unsigned leader = __builtin_ctzll(lanes);
+    uint32_t id = warp->brought[BARRIER_ID][leader], count = warp->brought[THREAD_COUNT][leader];
+    if (id >= BARRIERS || count % width || (warp->only_arrives && warp->only_arrives != lanes) ||
+        lanes_like(warp->brought[BARRIER_ID], leader, lanes) != lanes)
+        fail(worker->context, FAULT_ILLEGAL_BARRIER);
+    struct barrier *barrier = &worker->block->barriers[id];
+    barrier->warps++;
+    barrier->needed = count / width;
+    barrier->voters += __builtin_popcountll(lanes);
+    EACH_LANE (lane, lanes)
+        barrier->in_favour += warp->brought[VOTE][lane];
+    if (warp->only_arrives) {
+        warp->ready = lanes;
+        warp->at_barrier = warp->only_arrives = 0;
+    } else {
+        warp->barrier = id;
+    }
+    try_to_open(worker, id);
+}
+
+/* Returns whether some lanes yielded. */
+static bool take_turn(struct worker *worker, struct warp *warp) {
+    do
+        run_ready_lanes(worker, warp);
+    while (complete_collectives(warp));
+    if (warp->yielded) {
+        warp->ready = warp->yielded;
+        warp->yielded = 0;
+        return true;
+    }
+    if (warp->converging)
+        fail(worker->context, FAULT_DEADLOCK);
+    if (warp->at_barrier) {
+        arrive(worker, warp);
+    } else {
+        worker->block->live_warps--;
+        for (unsigned id = 0; id < BARRIERS; id++)
+            try_to_open(worker, id);
+    }
+    return false;
+}
+
+/* Returns true when the block has finished, and false when it should give way to others. */
+bool run_warps(struct worker *worker) {
+    struct block *block = worker->block;
+    struct warp *end = block->warps + worker->launch->words[LAUNCH_WARPS];
+    for (unsigned spins = 0; block->live_warps && spins < SPINNING_ROUNDS;) {
+        bool ran = false, yielded = false;
+        for (struct warp *warp = block->warps; warp < end; warp++) {
+            if (warp->ready) {
+                ran = true;
+                yielded |= take_turn(worker, warp);
+            }
+        }
+        if (!ran)
+            fail(worker->context, FAULT_DEADLOCK);
+        spins += yielded;
+    }
+    return !block->live_warps;
+}

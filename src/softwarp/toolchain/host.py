@@ -1,0 +1,39 @@
+"""Shared objects for this machine."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from softwarp.toolchain import zig
+
+# libgcc_s has the helpers for halves and for 128-bit integers.
+_LIBRARIES = ("libc.so.6", "libm.so.6", "libpthread.so.0", "libgcc_s.so.1")
+_RTLD_DI_LINKMAP = 2
+
+
+class _LinkMap(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_void_p), ("path", ctypes.c_char_p))
+
+
+@cache
+def _library_path(name: str) -> str:
+    """Where the dynamic loader finds it, since the machine may have no development files."""
+    entry = ctypes.POINTER(_LinkMap)()
+    handle = ctypes.c_void_p(ctypes.CDLL(name)._handle)
+    ctypes.CDLL(None).dlinfo(handle, _RTLD_DI_LINKMAP, ctypes.byref(entry))
+    return str(entry.contents.path.decode())
+
+
+def compile_c(sources: Sequence[Path], prelude: str) -> bytes:
+    """One object file for all the sources, each of which sees the prelude first."""
+    unit = prelude.encode() + b"".join(b'#include "%s"\n' % path.name.encode() for path in sources)
+    flags = ["-O2", "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Wall"]
+    folders = [f"-I{folder}" for folder in {path.parent for path in sources}]
+    return zig.run("clang", [*zig.host_c_flags(), *flags, *folders, "-xc", unit, "-c", "-o", "-"])
+
+
+def link(*objects: bytes) -> bytes:
+    """An undefined symbol is an error here, not when the result is loaded."""
+    flags = ["-shared", "-z", "defs", "-z", "noexecstack", "--threads=1", "--as-needed"]
+    return zig.run("ld.lld", [*flags, *objects, *map(_library_path, _LIBRARIES), "-o", "-"])

@@ -1,0 +1,48 @@
+"""From a program's IR to a shared object."""
+
+from collections.abc import Collection
+
+from softwarp._protocol import CodeManifest, Message
+from softwarp.compiler.llvm.machine import find_target
+from softwarp.compiler.options import Compilation, Optimisation, Options
+from softwarp.compiler.pipeline import STAGES, compile_program
+from softwarp.errors import SettingsError
+from softwarp.ir import Op, Program, Query
+from softwarp.toolchain import host
+
+
+def compile_kernel(
+    program: Program,
+    block: list[int],
+    max_grid_x: int,
+    cpu: str,
+    disabled: list[str],
+    print_after: list[str],
+    verify: bool,
+) -> Message:
+    _check_names("SOFTWARP_DISABLE", disabled, [*Optimisation, "all"])
+    _check_names("SOFTWARP_PRINT_AFTER", print_after, [*STAGES, "all"])
+    off = frozenset(Optimisation if "all" in disabled else map(Optimisation, disabled))
+    x, y, z = block
+    options = Options(find_target(cpu), (x, y, z), max_grid_x, off, frozenset(print_after), verify)
+    compilation, printed = Compilation(program, options), list[str]()
+    code = host.link(compile_program(compilation, printed.append))
+    queries = {inst.attr for inst in program.instructions() if inst.op is Op.QUERY}
+    manifest = CodeManifest(
+        scheduled=compilation.scheduled,
+        warps=compilation.layout.warps,
+        lanes=compilation.layout.lanes,
+        full_mask=compilation.layout.full_mask,
+        scratch_size=compilation.scratch_size,
+        frame_size=compilation.frame_size,
+        uses_module_data=Query.MODULE_DATA in queries,
+        uses_argument_address=Query.ARGUMENTS in queries,
+        printed="\n".join(printed),
+    )
+    return Message(dict(manifest), code)
+
+
+def _check_names(variable: str, given: list[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise SettingsError(f"{variable} names {name!r}, which is none of: {', '.join(known)}")

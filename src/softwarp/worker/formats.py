@@ -1,0 +1,39 @@
+"""Tells formats apart by their content."""
+
+import struct
+from collections.abc import Sequence
+
+from softwarp.errors import LoadError
+from softwarp.ptx.module import Module
+from softwarp.ptx.source import Source, decode
+from softwarp.worker.modules import OpenModule
+
+_ELF_MACHINES = {
+    190: "a cubin, which holds NVIDIA machine code and no PTX; compile with `nvcc -ptx`",
+    224: "an AMD GPU code object, which is not supported",
+}
+_FOREIGN = {
+    b"\x50\xed\x55\xba": "a fatbin, which is not supported; compile with `nvcc -ptx`",
+    b"BC\xc0\xde": "LLVM bitcode, not GPU code",
+    b"\x03\x02\x23\x07": "SPIR-V, which is not supported",
+    b"\x1f\x8b": "compressed with gzip; unpack it first",
+    b"PK\x03\x04": "a zip archive; unpack it first",
+    b"\x93NUMPY": "a NumPy array, not GPU code",
+}
+
+
+def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
+    return OpenModule(Module([_ptx_of(name, data) for name, data in files]))
+
+
+def _ptx_of(name: str, data: bytes) -> Source:
+    if not data:
+        raise LoadError(f"{name}: the file is empty")
+    if data.startswith(b"\x7fELF"):
+        (machine,) = struct.unpack("<H", data[18:20].ljust(2, b"\0"))
+        kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")
+        raise LoadError(f"{name}, offset 0: this is {kind}")
+    for magic, kind in _FOREIGN.items():
+        if data.startswith(magic):
+            raise LoadError(f"{name}, offset 0: this is {kind}")
+    return decode(name, data)

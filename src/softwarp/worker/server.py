@@ -1,0 +1,77 @@
+"""Answers requests on standard input until it closes."""
+
+import gc
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import softwarp
+from softwarp import _abi
+from softwarp._protocol import Message
+from softwarp.errors import CompileError, Error
+from softwarp.toolchain import host
+from softwarp.worker.formats import open_module
+from softwarp.worker.modules import OpenModule
+
+_KEPT_MODULES = 16
+
+
+class Server:
+    def __init__(self) -> None:
+        self.modules: dict[str, OpenModule] = {}
+
+    def answer(self, request: Message) -> Message:
+        fields = dict(request.fields)
+        question = fields.pop("ask")
+        if question == "runtime":
+            return Message({}, build_runtime())
+        digest, files = fields.pop("module"), fields.pop("files")
+        key = repr((digest, files))
+        if key not in self.modules:
+            if not fields.pop("attached", False):
+                return Message({"needs_files": True})
+            self.modules[key] = open_module(_split(files, request.blob))
+        module = self.modules[key] = self.modules.pop(key)
+        if len(self.modules) > _KEPT_MODULES:
+            del self.modules[next(iter(self.modules))]
+        handler: Callable[..., Message] = getattr(module, question)
+        return handler(**fields)
+
+
+def _split(files: list[Any], blob: bytes) -> list[tuple[str, bytes]]:
+    found, start = [], 0
+    for name, size in files:
+        found.append((name, blob[start : start + size]))
+        start += size
+    return found
+
+
+@cache
+def build_runtime() -> bytes:
+    sources = sorted((Path(softwarp.__file__).parent / "runtime/native").glob("*.c"))
+    return host.link(host.compile_c(sources, _abi.c_header()))
+
+
+def serve() -> None:
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that nothing which prints can corrupt a reply
+    gc.set_threshold(100_000)  # the IR is many small objects that all stay alive
+    server = Server()
+    while True:
+        try:
+            request = Message.read(requests)
+        except EOFError:
+            os._exit(0)  # LLVM's destructors only take time
+        try:
+            reply = server.answer(request)
+        except Error as error:
+            reply = Message({"error": type(error).__name__, "message": str(error)})
+        except Exception:
+            message = f"a fault in softwarp's compiler, which is worth reporting:\n{traceback.format_exc()}"
+            reply = Message({"error": CompileError.__name__, "message": message})
+        replies.write(reply.encode())
+        replies.flush()
