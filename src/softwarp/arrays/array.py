@@ -15,7 +15,7 @@ ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 
 
 class DeviceArray:
-    """Elements in C order. Made by `to_device`, `empty` and `zeros`, and freed when unreferenced."""
+    """Elements in C order, freed when unreferenced. Made by `to_device`, `empty` and `zeros`."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ def host_array(host: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
 def allocate(backend: Backend, shape: ShapeLike, dtype: DTypeLike) -> DeviceArray:
     element = device_dtype(dtype)
     try:
-        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))  # type: ignore[arg-type,list-item]
+        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
     except TypeError:
         raise ArrayError(f"a shape must be an integer or a tuple of them, not {shape!r}") from None
     if min(sizes, default=0) < 0:

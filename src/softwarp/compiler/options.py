@@ -19,6 +19,7 @@ class Optimisation(StrEnum):
     AFFINE = auto()  # keep a scalar base for values with constant lane offsets
     CLONE = auto()  # add code without masks, for when all lanes are on
     PROBE = auto()  # test at run time whether an irregular access is contiguous
+    PREFETCH = auto()  # fetch the rows that the next blocks of a 2D grid will need
     WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
     LLVM = auto()  # run LLVM's optimiser
 
@@ -35,6 +36,10 @@ class Target:
     def masks_loads(self, size: int) -> bool:
         """Whether one instruction loads some of a vector's elements of this many bytes."""
         return self.masks_stores or (self.has("avx") and size >= 4)
+
+    @property
+    def gathers(self) -> bool:
+        return self.has("avx512bw")  # earlier CPUs gather no faster than scalar code does
 
     @property
     def masks_stores(self) -> bool:

@@ -30,7 +30,7 @@ def postorder(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]
 def components(
     roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
 ) -> list[list[Node]]:
-    """The strongly connected components in topological order, each led by the node entered first."""
+    """The strongly connected components in topological order, each led by its first entry."""
     order = postorder(roots, successors)[::-1]
     sources: dict[Node, list[Node]] = {node: [] for node in order}
     for node in order:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from softwarp.ptx.expressions import parse_count, parse_expression, parse_integer
 from softwarp.ptx.lexer import Tokens, is_name
@@ -187,7 +188,7 @@ def _skip_attribute(tokens: Tokens) -> None:
 
 
 def _declarator(tokens: Tokens, common: Variable) -> Variable:
-    variable = Variable(**vars(common) | {"at": tokens.at, "name": tokens.name()})
+    variable = replace(common, at=tokens.at, name=tokens.name())
     if tokens.accept("<"):
         variable.count = parse_count(tokens)
         if variable.count > MAX_REGISTERS:

@@ -38,7 +38,10 @@ def decode(name: str, data: bytes) -> Source:
     encoding = next((e for mark, e in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     if len(data) >= 4 and encoding == "utf-8-sig":
         zeros = tuple(byte == 0 for byte in data[:4])
-        unmarked = {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}
+        unmarked: dict[object, str] = {
+            (False, True) * 2: "utf-16-le",
+            (True, False) * 2: "utf-16-be",
+        }
         encoding = unmarked.get(zeros, encoding)
     text = data.decode(encoding, errors="replace")
     if "\r" in text:

@@ -8,12 +8,12 @@ from softwarp.runtime.backend import Configuration
 _CAUSES = {
     Fault.ILLEGAL_LOCAL_ADDRESS: "an illegal address in local memory, outside the thread's stack",
     Fault.ILLEGAL_JUMP: "an indirect call or branch to an illegal target",
-    Fault.ILLEGAL_BARRIER: "an illegal barrier: its number, its thread count, or a warp split over two",
+    Fault.ILLEGAL_BARRIER: "a barrier with an illegal number or count, or a warp split over two",
     Fault.MISALIGNED_ADDRESS: "a misaligned address",
     Fault.STACK_OVERFLOW: "a stack overflow; is there a recursion without end?",
     Fault.TRAP: "a trap",
     Fault.ASSERTION: "a failed assertion",
-    Fault.DEADLOCK: "a deadlock: threads wait at a barrier or a collective for others that cannot come",
+    Fault.DEADLOCK: "a deadlock: threads wait at a barrier or collective that can never complete",
     Fault.NO_RESOURCES: "the host has no memory left for the block",
 }
 
@@ -25,10 +25,12 @@ def describe_fault(
     width, height, _ = configuration.grid
     block = (index % width, index // width % height, index // width // height)
     if fault == Fault.STOPPED:
-        message = f"`{kernel}` was stopped in block {block} after its timeout of {configuration.timeout} s"
+        limit = f"its timeout of {configuration.timeout} s"
+        message = f"`{kernel}` was stopped in block {block} after {limit}"
         return KernelTimeout(message, kernel, block)
     if fault == Fault.ILLEGAL_SHARED_ADDRESS:
-        cause = f"an illegal address in shared memory, near offset {(address + 2**63) % 2**64 - 2**63:,}"
+        offset = (address + 2**63) % 2**64 - 2**63
+        cause = f"an illegal address in shared memory, near offset {offset:,}"
     elif fault != Fault.ILLEGAL_ADDRESS:
         cause = _CAUSES[Fault(fault)]
     elif REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:

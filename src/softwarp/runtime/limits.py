@@ -33,7 +33,7 @@ def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None
         return f"the block is {list(block)}, and the kernel requires {kernel['required_block']}"
     if shared < 0 or kernel["shared_size"] + shared > MAX_SHARED:
         return (
-            f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic shared"
-            f" memory, and a block can have from 0 to {MAX_SHARED:,}"
+            f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic"
+            f" shared memory, and a block can have from 0 to {MAX_SHARED:,}"
         )
     return None

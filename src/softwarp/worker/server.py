@@ -71,7 +71,7 @@ def serve() -> None:
         except Error as error:
             reply = Message({"error": type(error).__name__, "message": str(error)})
         except Exception:
-            message = f"a fault in softwarp's compiler, which is worth reporting:\n{traceback.format_exc()}"
+            message = f"a bug in softwarp's compiler:\n{traceback.format_exc()}"
             reply = Message({"error": CompileError.__name__, "message": message})
         replies.write(reply.encode())
         replies.flush()

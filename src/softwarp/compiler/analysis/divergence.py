@@ -33,7 +33,7 @@ class _Loss:
 
 
 class Divergence:
-    """Each sweep starts afresh from the losses alone, since a hopeful shape may be of another kind."""
+    """Each sweep starts from the losses alone, since a hopeful shape may be of another kind."""
 
     def __init__(self, function: Function, shapes: Shapes) -> None:
         self.function = function

@@ -7,7 +7,7 @@ every block. Sets of nodes are integers.
 
 from softwarp._abi import Wait
 from softwarp.compiler.analysis.order import order_blocks
-from softwarp.ir import Block, Function, Inst, Op
+from softwarp.ir import I32, Block, Const, Function, Inst, Op
 from softwarp.ir.graph import postorder, predecessors
 from softwarp.ir.liveness import Liveness, set_bits
 
@@ -15,6 +15,13 @@ from softwarp.ir.liveness import Liveness, set_bits
 def wait_in(block: Block) -> Inst | None:
     """A wait stands last in its block, before a jump to a block that nothing else reaches."""
     return block.insts[-2] if len(block.insts) > 1 and block.insts[-2].op is Op.WAIT else None
+
+
+def is_for_whole_block(wait: Inst) -> bool:
+    """Whether it is a barrier that means the same however the threads are grouped into warps."""
+    if wait.attr.kind is not Wait.BARRIER:
+        return False
+    return isinstance(wait.args[0], Const) and wait.args[1] == Const(I32, 0)
 
 
 def only_exits(block: Block) -> bool:

@@ -73,7 +73,7 @@ def is_uniform(shape: Shape) -> bool:
 
 
 class Shapes:
-    """The rules. Where a result is Affine, its base is the operation on the first lane's operands."""
+    """The rules. An Affine result's base is the operation on the first lane's operands."""
 
     def __init__(self, layout: Layout, affine: bool) -> None:
         self.layout = layout

@@ -1,6 +1,8 @@
 """Whether lanes at constant distances can share vector loads and stores, and how."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from softwarp._abi import PADDING
@@ -18,7 +20,8 @@ class Stretch(NamedTuple):
     places: tuple[int | None, ...]  # each lane's first element; None for a lane that is never on
 
 
-class Pattern(NamedTuple):
+@dataclass(frozen=True)
+class Pattern:
     """Each lane in `present` accesses `count` elements of `size` bytes at its offset."""
 
     offsets: Sequence[int]
@@ -52,7 +55,7 @@ class Pattern(NamedTuple):
     def _fits(self, offsets: list[int], overlap: bool, sparseness: int) -> bool:
         total = self.size * self.count
         span = offsets[-1] - offsets[0] + total
-        steps = [b - a for a, b in zip(offsets, offsets[1:], strict=False)]
+        steps = [b - a for a, b in pairwise(offsets)]
         return (
             span <= min(PADDING, sparseness * total * len(offsets))
             and all(step % self.size == 0 for step in steps)

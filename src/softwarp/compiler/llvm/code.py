@@ -81,6 +81,16 @@ class Unit:
 
     def __init__(self) -> None:
         self.definitions: dict[str, str] = {}
+        self._tables: dict[tuple[Ty, tuple[int, ...]], str] = {}
+
+    def table(self, element: Ty, entries: tuple[int, ...]) -> Term:
+        name = self._tables.setdefault((element, entries), f"@table{len(self._tables)}")
+        if name not in self.definitions:
+            items = ", ".join(str(constant(element, entry)) for entry in entries)
+            self.definitions[name] = (
+                f"{name} = private constant [{len(entries)} x {element}] [{items}]"
+            )
+        return Term(POINTER, name)
 
     def declare(self, name: str, result: Ty, params: Iterable[Ty]) -> None:
         if name not in self.definitions:
@@ -205,7 +215,7 @@ class Code:
         if index == 0:
             return pointer
         step = constant(LONG, index) if isinstance(index, int) else index
-        return self.op(POINTER, f"getelementptr [{size} x i8], {pointer}, {step}")
+        return self.op(step.ty.holding("ptr"), f"getelementptr [{size} x i8], {pointer}, {step}")
 
     def load(self, ty: Ty, pointer: Term, align: int = 1, metadata: str = "") -> Term:
         return self.op(ty, f"load {ty}, {pointer}, align {align}{metadata}")

@@ -1,7 +1,7 @@
-"""Gathers and scatters. Scalar copies beat the CPU's own gathers, and work on every target."""
+"""Gathers and scatters. Most are calls to shared helpers, which keeps the code small."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant, constants
@@ -10,7 +10,8 @@ from softwarp.ir import Access, Space
 _CHUNK = 16  # lanes that are tested for contiguity together
 
 
-class Indexed(NamedTuple):
+@dataclass(frozen=True)
+class Indexed:
     """The addresses `base + scale * index` of the lanes in the mask."""
 
     mask: Term
@@ -32,6 +33,10 @@ class Indexed(NamedTuple):
     def name(self) -> str:
         return f"{'s' if self.signed else 'u'}.{self.index.ty.suffix}.x{self.scale}"
 
+    @property
+    def is_constant(self) -> bool:
+        return not self.index.text.startswith("%")
+
     def operands(self, c: Code) -> list[Term]:
         """For a helper, which takes the indices by address."""
         return [c.resize(self.mask, 64), self.base, c.buffer("index", self.index.ty, self.index)]
@@ -42,29 +47,36 @@ class Indexed(NamedTuple):
         return c.offset(base, c.resize(index, 64, signed=self.signed), self.scale)
 
 
-def gather(
-    c: Code, where: Indexed, element: Ty, count: int, *, probe: bool, inline: bool
-) -> list[Term]:
+def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: bool) -> list[Term]:
     lanes = where.index.ty.lanes
     ty = Ty(element.element, lanes * count)
     data = c.buffer("data", ty)
-    _copy(c, where, data, element.size * count, outward=False, probe=probe, inline=inline)
+    _copy(c, where, data, element.size * count, outward=False, probe=probe)
     whole = c.op(ty, f"freeze {c.load(ty, data)}")
     return [c.shuffle(whole, range(i, lanes * count, count)) for i in range(count)]
 
 
-def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool, inline: bool) -> None:
+def gather_natively(c: Code, where: Indexed, element: Ty, position: int) -> Term:
+    """The element at this position after each lane's address, by the CPU's own instruction."""
+    lanes, start = where.index.ty.lanes, c.offset(where.base, position, element.size)
+    places = c.offset(start, c.resize(where.index, 64, signed=where.signed), where.scale)
+    active = c.cast("bitcast", c.resize(where.mask, lanes), Ty("i1", lanes))
+    ty = Ty(element.element, lanes)
+    return c.external(
+        f"llvm.masked.gather.{ty.suffix}.{places.ty.suffix}", ty, places, active, constant(ty, 0)
+    )
+
+
+def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool) -> None:
     lanes, count = where.index.ty.lanes, len(values)
     whole = c.shuffle(
         c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)]
     )
     data = c.buffer("data", whole.ty, whole)
-    _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe, inline=inline)
+    _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe)
 
 
-def _copy(
-    c: Code, where: Indexed, data: Term, size: int, *, outward: bool, probe: bool, inline: bool
-) -> None:
+def _copy(c: Code, where: Indexed, data: Term, size: int, *, outward: bool, probe: bool) -> None:
     """Between `size` bytes at each lane's address and its place in `data`, in the lanes' order."""
     lanes = where.index.ty.lanes
     chunk = min(_CHUNK, lanes)
@@ -89,10 +101,8 @@ def _copy(
             c.jump(done)
             c.begin(done)
 
-    name = f"{'scatter' if outward else 'gather'}.{size}.{where.name}{'.probe' * probe}{'.inline' * inline}"
-    c.helper(
-        name, VOID, [*where.operands(c), data], "alwaysinline" if inline else "noinline", build
-    )
+    name = f"{'scatter' if outward else 'gather'}.{size}.{where.name}{'.probe' * probe}"
+    c.helper(name, VOID, [*where.operands(c), data], "noinline", build)
 
 
 def _is_contiguous(
@@ -113,6 +123,4 @@ def _is_contiguous(
 def look_up(c: Code, table: Term, element: Ty, index: Term) -> Term:
     """Every lane's entry of a table of the program's own. The indices must be in range."""
     everyone = constant(LONG, (1 << index.ty.lanes) - 1)
-    return gather(
-        c, Indexed(everyone, table, index, element.size), element, 1, probe=False, inline=False
-    )[0]
+    return gather(c, Indexed(everyone, table, index, element.size), element, 1, probe=False)[0]

@@ -21,9 +21,8 @@ def find_target(cpu: str) -> Target:
         return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features.flatten())
     usable = [name for name, needed in _NEEDS.items() if features.get(needed)]
     if cpu not in usable:
-        raise SettingsError(
-            f"SOFTWARP_CPU is {cpu!r}; this machine can run {', '.join(usable) or 'only its own code'}"
-        )
+        choices = ", ".join(usable) or "only its own code"
+        raise SettingsError(f"SOFTWARP_CPU is {cpu!r}; this machine can run {choices}")
     return Target(llvm.get_process_triple(), cpu, _NAMED_CPUS[cpu])
 
 

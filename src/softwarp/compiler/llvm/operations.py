@@ -23,7 +23,7 @@ from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.compiler.llvm.registers import Registers
 from softwarp.compiler.llvm.rows import Rows
 from softwarp.compiler.options import Compilation, Optimisation
-from softwarp.ir import I1, AtomicOp, Const, Effect, Function, Inst, Op, Value
+from softwarp.ir import I1, Access, AtomicOp, Const, Effect, Function, Inst, Op, Space, Value
 from softwarp.ir.evaluate import identity
 
 Results = Sequence[Term]
@@ -65,10 +65,10 @@ class Operations:
 
     def table(self, inst: Inst) -> Term:
         c, element = self.c, self._type(inst).scalar
-        entries = constants(element, inst.attr)
-        name = f"table.{zlib.crc32(str(entries).encode())}.{len(c.unit.definitions)}"
-        c.unit.definitions[name] = f"@{name} = private unnamed_addr constant {entries}"
-        table, index = Term(POINTER, f"@{name}"), self.read(inst.args[0], vector=inst.dest.vector)
+        table, index = (
+            c.unit.table(element, inst.attr),
+            self.read(inst.args[0], vector=inst.dest.vector),
+        )
         index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
         if inst.dest.vector:
             return indexed.look_up(c, table, element, index)
@@ -189,42 +189,57 @@ class Operations:
             for i, value in enumerate(inst.args[2:]):
                 c.store(self.read(value), c.offset(place, i, value.type.size))
 
-    def _rows(self, inst: Inst) -> Rows:
+    def _rows(self, inst: Inst, elements: Sequence[Value]) -> Rows:
         mask, bases = inst.args[0], [self.read(base) for base in inst.args[1 : 1 + inst.attr.rows]]
         known = mask.bits if isinstance(mask, Const) else None
-        return Rows(
+        rows = Rows(
             self.c, self.compilation.options.target, inst.attr, self.read(mask), known, bases
+        )
+        if self._gains_by_prefetch(inst.attr):
+            rows.prefetch(Ty.of(elements[0].type), len(elements))
+        return rows
+
+    def _gains_by_prefetch(self, access: Access) -> bool:
+        """In a loop, only where the loop fills a tile between barriers."""
+        compilation = self.compilation
+        return (
+            compilation.enabled(Optimisation.PREFETCH)
+            and access.space is Space.GLOBAL
+            and compilation.layout.block[1:] != (1, 1)
+            and (not access.in_loop or compilation.frame_size > 0)
         )
 
     def load_rows(self, inst: Inst) -> Results:
         with context.ordered(self.c, inst.attr):
-            return self._rows(inst).load(self._type(inst).scalar, len(inst.dests))
+            return self._rows(inst, inst.dests).load(self._type(inst).scalar, len(inst.dests))
 
     def store_rows(self, inst: Inst) -> None:
+        values = inst.args[1 + inst.attr.rows :]
         with context.ordered(self.c, inst.attr):
-            self._rows(inst).store(
-                [self.vector(value) for value in inst.args[1 + inst.attr.rows :]]
-            )
+            self._rows(inst, values).store([self.vector(value) for value in values])
 
     def _indexed(self, inst: Inst) -> Indexed:
         mask, base, index = inst.args[:3]
         indices = self.read(index, vector=inst.op is not Op.ATOMIC_LANES)
         return Indexed.of(self.c, inst.attr, self.read(mask), self.read(base), indices)
 
+    def _probes(self, where: Indexed) -> bool:
+        return self.compilation.enabled(Optimisation.PROBE) and not where.is_constant
+
     def gather(self, inst: Inst) -> Results:
-        probe, element = self.compilation.enabled(Optimisation.PROBE), self._type(inst).scalar
-        with context.ordered(self.c, inst.attr):
-            return indexed.gather(
-                self.c, self._indexed(inst), element, len(inst.dests), probe=probe, inline=False
-            )
+        c, where, element = self.c, self._indexed(inst), self._type(inst).scalar
+        native = self.compilation.options.target.gathers and element.size >= 4
+        with context.ordered(c, inst.attr):
+            if native and where.is_constant:
+                return [
+                    indexed.gather_natively(c, where, element, i) for i in range(len(inst.dests))
+                ]
+            return indexed.gather(c, where, element, len(inst.dests), probe=self._probes(where))
 
     def scatter(self, inst: Inst) -> None:
-        probe, values = (
-            self.compilation.enabled(Optimisation.PROBE),
-            [self.vector(v) for v in inst.args[3:]],
-        )
+        where, values = self._indexed(inst), [self.vector(value) for value in inst.args[3:]]
         with context.ordered(self.c, inst.attr):
-            indexed.scatter(self.c, self._indexed(inst), values, probe=probe, inline=False)
+            indexed.scatter(self.c, where, values, probe=self._probes(where))
 
     def atomic_lanes(self, inst: Inst) -> Term:
         operands, update = (

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from softwarp.compiler.analysis.stretches import Pattern, Stretch
 from softwarp.compiler.llvm import context
-from softwarp.compiler.llvm.code import VOID, Code, Term, Ty, constant
+from softwarp.compiler.llvm.code import INT, VOID, Code, Term, Ty, constant
 from softwarp.compiler.options import Target
 from softwarp.ir import Access, Space
+
+_CACHE_LINE = 64
+_BLOCKS_AHEAD = 3
 
 
 class Rows:
@@ -63,6 +66,14 @@ class Rows:
                 c.store(
                     c.select(self._wanted(stretch, sources), whole, c.load(whole.ty, place)), place
                 )
+
+    def prefetch(self, element: Ty, count: int) -> None:
+        """A block's rows are too short and too many for the CPU to see them as streams."""
+        for stretch, place in self._stretches(element, count):
+            span = max(stretch.length * element.size, _CACHE_LINE)
+            for ahead in range(_BLOCKS_AHEAD * span, (_BLOCKS_AHEAD + 1) * span, _CACHE_LINE):
+                hints = (constant(INT, hint) for hint in (0, 2, 1))  # to read, into L2, as data
+                self.c.external("llvm.prefetch.p0", VOID, self.c.offset(place, ahead), *hints)
 
     def _stretches(self, element: Ty, count: int) -> Iterator[tuple[Stretch, Term]]:
         c, offsets = self.c, self.access.lane_offsets

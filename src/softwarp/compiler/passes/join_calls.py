@@ -93,7 +93,8 @@ def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
         value = b.resize(reg, I32) if reg.type is I1 else reg
         b.emit(Op.STORE, (), (top, value), Access(Space.LOCAL, offset - size))
     args = [b.copy(arg) for arg in (top, *call.args[1:])]  # they may be the callee's own parameters
-    for param, arg in zip(callee.function.params, (len(callee.callers), *args), strict=True):
+    b.assign(callee.function.params[0], len(callee.callers))
+    for param, arg in zip(callee.function.params[1:], args, strict=True):
         b.assign(param, arg)
     b.jump(callee.function.entry)
 

@@ -4,6 +4,8 @@ import math
 
 from softwarp._abi import DYNAMIC_STACK, Wait
 from softwarp.compiler import layout as layouts
+from softwarp.compiler.analysis.frontiers import is_for_whole_block
+from softwarp.compiler.analysis.irregularity import is_irregular
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
@@ -46,8 +48,11 @@ def _choose_layout(compilation: Compilation) -> Layout:
     ):
         return layouts.faithful(block, program.warp_size)
     small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
-    lanes = int(__import__("os").environ.get("W", 64 if small else 32))
-    layout = layouts.tiled(block, lanes)
+    if not any(inst.op is Op.WAIT for inst in program.instructions()) and is_irregular(
+        program.kernel
+    ):
+        return layouts.tiled(block, 1)
+    layout = layouts.tiled(block, 64 if small else 32)
     while layout.rows > _FEW_ROWS and layout.lanes > 16:
         layout = layouts.tiled(block, layout.lanes // 2)
     return layout
@@ -55,8 +60,7 @@ def _choose_layout(compilation: Compilation) -> Layout:
 
 def _sees_lanes(inst: Inst) -> bool:
     if inst.op is Op.WAIT:
-        counts_warps = inst.attr.kind is not Wait.BARRIER or inst.args[1] != Const(I32, 0)
-        return inst.attr.kind is not Wait.YIELD and counts_warps
+        return inst.attr.kind is not Wait.YIELD and not is_for_whole_block(inst)
     if inst.op is Op.QUERY:
         return inst.attr in (Query.LANE, Query.WARP)
     # Old code relies on a warp's lockstep around volatile accesses.

@@ -7,6 +7,7 @@ from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.shapes import Affine
 from softwarp.compiler.options import Target
 from softwarp.compiler.vectorise.arithmetic import compute
+from softwarp.compiler.vectorise.comparisons import compare_by_table
 from softwarp.compiler.vectorise.homes import Homes
 from softwarp.compiler.vectorise.memory import MemoryAccess
 from softwarp.compiler.vectorise.values import Lanes
@@ -45,7 +46,12 @@ class Operations:
         args = [self.homes.read(arg) for arg in inst.args]
         if inst.op.effect is Effect.PURE:
             (shape,) = self.divergence.results[inst]
-            results = [compute(self.forms, inst.op, inst.attr, inst.dest.type, shape, args)]
+            result = None
+            if inst.op is Op.ICMP and shape is None:
+                result = compare_by_table(self.forms, self.divergence.shapes, inst.attr, *args)
+            results = [
+                result or compute(self.forms, inst.op, inst.attr, inst.dest.type, shape, args)
+            ]
         else:
             results = self._handlers[inst.op](inst, *args)
         self.homes.current.update(zip(inst.dests, results, strict=True))

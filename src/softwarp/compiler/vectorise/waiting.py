@@ -3,11 +3,11 @@
 from functools import reduce
 
 from softwarp._abi import Fault, Wait
-from softwarp.compiler.analysis.frontiers import Frontiers
+from softwarp.compiler.analysis.frontiers import Frontiers, is_for_whole_block
 from softwarp.compiler.vectorise.flow import Flow, State, nodes_of
 from softwarp.compiler.vectorise.operations import Operations
 from softwarp.compiler.vectorise.values import Lanes
-from softwarp.ir import I32, I64, Block, Const, Inst, Op, Query, Reg, Value
+from softwarp.ir import I32, I64, Block, Inst, Op, Query, Reg, Value
 from softwarp.ir.liveness import set_bits
 
 
@@ -17,20 +17,14 @@ def needs_scheduler(frontiers: Frontiers) -> bool:
         frontiers.waits[frontiers.stall_after(frontiers.blocks[n])] for n in frontiers.may_park
     ]
     return (
-        not all(map(_is_plain_barrier, parking))
+        any(wait.dests or not is_for_whole_block(wait) for wait in parking)
         or len({wait.args[0] for wait in parking}) > 1
         or any(stalls.bit_count() > 1 for stalls in frontiers.idle_states)
     )
 
 
-def _is_plain_barrier(wait: Inst) -> bool:
-    if wait.attr.kind is not Wait.BARRIER or wait.dests:
-        return False
-    return isinstance(wait.args[0], Const) and wait.args[1] == Const(I32, 0)
-
-
 class Waits:
-    """For functions in which only plain barriers can stall lanes, so the warps simply take turns."""
+    """Where only plain barriers can stall lanes, so that the warps simply take turns."""
 
     def __init__(self, flow: Flow, operations: Operations, is_kernel: bool) -> None:
         self.flow, self.b, self.frontiers = flow, flow.b, flow.frontiers

@@ -112,7 +112,7 @@ def _to_pair(ins: Operands, target: PtxType) -> Value:
         values = ins.sources(FLOAT, FLOAT)[::-1]
     else:
         assert source.format
-        parts = bits.split(b, *ins.sources(source), I16 if to_bytes else I8)
+        parts = bits.split(b, ins.sources(source)[0], I16 if to_bytes else I8)
         values = [formats.widen(b, part, source.format) for part in parts]
     mode = ins.choice("rn rz" if source is FLOAT and not to_bytes else "rn")
     narrowed = _narrow(ins, values, target, mode)

@@ -22,7 +22,7 @@ def move(ins: Operands) -> None:
     elif type_.is_untyped:
         _repack(ins, dest, source, type_)
     else:
-        ins.write(*ins.elements(dest, 1), ins.read(*ins.elements(source, 1), type_), type_)
+        ins.write_vector(dest, ins.read_vector(source, 1, type_), type_)
 
 
 def _repack(ins: Operands, dest: Operand, source: Operand, type_: PtxType) -> None:

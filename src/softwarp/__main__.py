@@ -1,0 +1,5 @@
+import sys
+
+from softwarp.cli import main
+
+sys.exit(main())

@@ -1,0 +1,106 @@
+"""Shows what is installed, what is missing and how to get it. Fails if kernels cannot run."""
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+
+from softwarp._abi import GIB, MIB
+from softwarp._version import __version__
+from softwarp.cli.output import printable
+from softwarp.errors import Error
+from softwarp.runtime import settings
+from softwarp.runtime.binary import current_cache
+
+_TRIAL = b"""
+.version 7.0
+.target sm_80
+.address_size 64
+.visible .entry trial(.param .u64 out) {
+    .reg .b64 %out;
+    .reg .b32 %id;
+    ld.param.u64 %out, [out];
+    mov.u32 %id, %tid.x;
+    red.global.add.u32 [%out], %id;
+}
+"""
+
+
+class _Absent(Exception):
+    """Something that softwarp can do without."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """There are no options."""
+
+
+def run(options: argparse.Namespace) -> int:
+    print(f"softwarp {__version__}, Python {platform.python_version()}")
+    checks: dict[str, Callable[[], str]] = {
+        "system": _system,
+        **{name: partial(_package, name) for name in ("numpy", "llvmlite", "ziglang")},
+        "threads": lambda: str(settings.threads()),
+        "memory": lambda: f"{settings.memory_size() / GIB:.1f} GiB",
+        "cache": _cache,
+        "a kernel": _trial,
+        "nvcc": _nvcc,
+    }
+    healthy = True
+    for name, check in checks.items():
+        try:
+            verdict, detail = "ok", check()
+        except _Absent as absent:
+            verdict, detail = "missing", str(absent)
+        except (Error, ImportError) as error:
+            verdict, detail, healthy = "FAILED", str(error), False
+        print(printable(f"{verdict:8} {name:10} {detail}"))
+    return 0 if healthy else 1
+
+
+def _system() -> str:
+    description = f"{platform.system()} on {platform.machine()}"
+    if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
+        raise Error(f"{description}; softwarp needs Linux on x86_64 or aarch64")
+    return description
+
+
+def _package(name: str) -> str:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        raise Error(f"not installed: pip install {name}") from None
+
+
+def _cache() -> str:
+    cache = current_cache()
+    try:
+        os.makedirs(cache.folder, 0o700, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache.folder).close()
+    except OSError as error:
+        raise _Absent(
+            f"{cache.folder}: {error.strerror}, so every run compiles again; set SOFTWARP_CACHE"
+        ) from None
+    used = sum(size for _, size, _ in cache.entries())
+    return f"{cache.folder}, {used / MIB:,.1f} of {cache.bound / MIB:,.0f} MiB used"
+
+
+def _trial() -> str:
+    from softwarp._device import device  # NumPy may be what is missing
+
+    total, threads = device().zeros(1, "uint32"), 100
+    device().load(_TRIAL)["trial"].launch(1, threads, total, timeout=10)
+    if total.get()[0] != sum(range(threads)):
+        raise Error(f"it gave {total.get()[0]}, not {sum(range(threads))}")
+    return f"ran on {device().name!r} and gave the right answer"
+
+
+def _nvcc() -> str:
+    path = shutil.which("nvcc")
+    if not path:
+        raise _Absent("optional, to turn CUDA C++ into PTX: pip install nvidia-cuda-nvcc")
+    return path

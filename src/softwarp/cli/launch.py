@@ -1,0 +1,108 @@
+"""Runs one kernel. Each .npy file that the kernel changes is written back."""
+
+import argparse
+import os
+import re
+import shutil
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softwarp._device import load
+from softwarp.cli.output import say
+from softwarp.errors import ArrayError, LaunchError
+
+
+def _extent(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[0-9]{1,20}([,x][0-9]{1,20}){0,2}", text):
+        raise argparse.ArgumentTypeError(f"{text.strip()!r} is not like 256, 16,16 or 8x8x4")
+    return tuple(map(int, re.split("[,x]", text)))
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("kernel", metavar="KERNEL")
+    add("args", nargs="*", metavar="ARG", help="a .npy file or a number")
+    add("--grid", type=_extent, required=True, metavar="G", help="blocks, as in 64 or 8,8")
+    add("--block", type=_extent, required=True, metavar="B", help="threads in each block")
+    add("--shared", type=int, default=0, metavar="BYTES", help="dynamic shared memory")
+    add("--timeout", type=float, metavar="SECONDS")
+    add("--out", type=Path, metavar="DIR", help="write changed arrays here, not over their files")
+
+
+def run(options: argparse.Namespace) -> int:
+    kernel, files = load(options.file)[options.kernel], _Files()
+    kinds = {i: parameter["kind"] for i, parameter in enumerate(kernel._manifest["parameters"])}
+    values = [
+        files.value(word, by_value=kinds.get(i) == "bytes") for i, word in enumerate(options.args)
+    ]
+    kernel.launch(
+        options.grid, options.block, *values, shared=options.shared, timeout=options.timeout
+    )
+    files.write_changed(options.out)
+    return 0
+
+
+class _Files:
+    """A file that is named twice is one array."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[Path, NDArray[Any]] = {}
+        self.originals: dict[Path, bytes] = {}
+
+    def value(self, word: str, by_value: bool) -> object:
+        for parse in (int, lambda text: int(text, 0), float):
+            with suppress(ValueError):
+                return parse(word)
+        path = Path(os.path.realpath(word))
+        if path not in self.arrays:
+            self.arrays[path] = _read(word)
+            self.originals[path] = self.arrays[path].tobytes()
+        return self.originals[path] if by_value else self.arrays[path]
+
+    def write_changed(self, folder: Path | None) -> None:
+        changed = [
+            path for path, array in self.arrays.items() if array.tobytes() != self.originals[path]
+        ]
+        targets = {folder / path.name if folder else path: path for path in changed}
+        if len(targets) < len(changed):
+            raise LaunchError(
+                f"two changed arrays have the same name, so {folder} cannot hold both"
+            )
+        try:
+            with ExitStack() as stack:  # no file is replaced before all are written
+                drafts = {
+                    target: self._draft(stack, target, path) for target, path in targets.items()
+                }
+                for target, draft in drafts.items():
+                    draft.replace(target)
+                    say(f"wrote {target}")
+        except OSError as error:
+            raise ArrayError(f"cannot write the results: {error}") from None
+
+    def _draft(self, stack: ExitStack, target: Path, source: Path) -> Path:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)), "draft.npy"
+        )
+        np.save(draft, self.arrays[source])
+        shutil.copymode(source, draft)
+        return draft
+
+
+def _read(name: str) -> NDArray[Any]:
+    try:
+        with open(name, "rb") as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+    except OSError as error:
+        raise ArrayError(
+            f"{name} is neither a number nor a readable file: {error.strerror}"
+        ) from None
+    except Exception as error:  # NumPy raises many kinds for a damaged header
+        raise ArrayError(f"{name} is not a .npy file of numbers: {error}") from None
+    return np.asarray(array, array.dtype.newbyteorder("="))

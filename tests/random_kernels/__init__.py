@@ -1,0 +1,1 @@
+"""Seeded random kernels, judged by the same source compiled for the host."""

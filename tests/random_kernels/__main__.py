@@ -1,0 +1,29 @@
+"""Runs many random kernels. `make random` calls this."""
+
+import argparse
+import sys
+
+from random_kernels.generator import generate
+from random_kernels.judge import PRODUCERS, disagreements
+
+BATCH = 25
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--first", type=int, default=0, help="the first seed")
+parser.add_argument("--count", type=int, default=500)
+parser.add_argument("--producer", choices=PRODUCERS, default="nvrtc")
+parser.add_argument("--show", action="store_true", help="only print the first kernel")
+options = parser.parse_args()
+if options.show:
+    print(generate(options.first).source)
+    sys.exit()
+
+seeds, failures = range(options.first, options.first + options.count), 0
+for start in range(0, len(seeds), BATCH):
+    for line in disagreements(seeds[start : start + BATCH], options.producer):
+        failures += 1
+        print(line, flush=True)
+print(
+    f"{len(seeds) - failures} of {len(seeds)} kernels from {options.producer} agree with the host"
+)
+sys.exit(failures > 0)

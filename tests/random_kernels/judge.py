@@ -1,0 +1,64 @@
+"""Runs random kernels on the device and on the host, and compares all that they write."""
+
+import ctypes
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from support import oracles
+
+import softwarp as sw
+from random_kernels.generator import COUNTERS, INPUT_WORDS, SLOTS, generate
+
+# Multiplies and adds stay apart, so that floats agree bit for bit.
+PRODUCERS = {
+    "nvrtc": lambda source: oracles.nvrtc(source, "-fmad=false"),
+    "nvcc": lambda source: oracles.nvcc(source, "-fmad=false"),
+    "nvcc-G": lambda source: oracles.nvcc(source, "-fmad=false", "-G"),
+    "clang": lambda source: oracles.clang(source, "-ffp-contract=off"),
+}
+_INPUT = np.random.default_rng(0).integers(0, 2**32, INPUT_WORDS, np.uint32)
+
+
+def _source(side, seeds):
+    headers = [Path(__file__).with_name(name).read_text() for name in (f"{side}.h", "common.h")]
+    return "".join(headers + [generate(seed).source for seed in seeds])
+
+
+def _arrays(kernel):
+    return [
+        _INPUT.copy(),
+        np.zeros(2 * SLOTS * kernel.threads, np.uint32),
+        np.zeros(COUNTERS, np.uint32),
+    ]
+
+
+@cache
+def _expected(seeds):
+    library = oracles.host_library(
+        _source("host", seeds), "-O1", "-ffp-contract=off", "-fno-strict-aliasing"
+    )
+    results = {}
+    for seed in seeds:
+        kernel = generate(seed)
+        arrays = results[seed] = _arrays(kernel)
+        grid, block = ((ctypes.c_uint * 3)(*shape) for shape in (kernel.grid, kernel.block))
+        pointers = (ctypes.c_void_p * 3)(*(array.ctypes.data for array in arrays))
+        library.launch(library[kernel.name], grid, block, pointers, kernel.n)
+    return results
+
+
+def disagreements(seeds, producer):
+    """A line for each kernel that fails."""
+    module, found = sw.load(PRODUCERS[producer](_source("device", seeds))), []
+    for seed, expected in _expected(seeds).items():
+        kernel = generate(seed)
+        arrays = _arrays(kernel)
+        try:
+            module[kernel.name].launch(kernel.grid, kernel.block, *arrays, kernel.n, timeout=20)
+        except sw.Error as error:
+            found.append(f"seed {seed}, block {kernel.block}: {error}")
+            continue
+        if wrong := sum(np.count_nonzero(a != b) for a, b in zip(arrays, expected, strict=True)):
+            found.append(f"seed {seed}, block {kernel.block}: {wrong} words differ")
+    return found

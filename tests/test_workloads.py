@@ -1,0 +1,25 @@
+"""The benchmark's kernels, at sizes that are no multiples of their blocks."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import oracles, variants
+
+import softwarp as sw
+
+FOLDER = Path(__file__).parents[1] / "benchmarks/workloads"
+
+
+@pytest.mark.parametrize("variant", ["default", "avx2", "no-optimisation"])
+@pytest.mark.parametrize(
+    "case", runpy.run_path(str(FOLDER / "cases.py"))["CASES"], ids=lambda case: case.name
+)
+def test_matches_numpy(case, variant, monkeypatch):
+    variants.select(monkeypatch, variant)
+    launch = case.make(0.0013)
+    args = [a.copy() if isinstance(a, np.ndarray) else a for a in launch.args]
+    module = sw.load(oracles.nvcc((FOLDER / f"{case.name}.cu").read_text()))
+    module[case.name].launch(launch.grid, launch.block, *args)
+    launch.check(args)
