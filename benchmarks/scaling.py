@@ -73,7 +73,8 @@ def measure(function, *arguments: object, **environment: str) -> list[float]:
 def main(folder: Path) -> None:
     for name in ("mandelbrot", "nbody"):
         (folder / name).write_bytes(ptx_of(WORKLOADS / f"{name}.cu"))
-        (one,), (two,) = (measure(workload, name, folder / name, SOFTWARP_THREADS=n) for n in "12")
+        times = [measure(workload, name, folder / name, SOFTWARP_THREADS=n)[0] for n in "1212"]
+        one, two = min(times[::2]), min(times[1::2])
         print(f"{name}: two threads are {one / two:.2f}x as fast as one")
 
     filler = (folder / "nbody").read_text().partition(".address_size 64")[2]

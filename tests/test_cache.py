@@ -92,4 +92,15 @@ def test_a_compiling_process_that_keeps_dying_gives_a_typed_error(cache):
         except sw.CompileError as error:
             print(error)
     """
-    assert ptx.python(script) == "the compiling process died twice: signal 6\nlast words\n"
+    assert ptx.python(script) == "the compiling process died of signal 6\nlast words\n"
+
+
+def test_an_optimiser_that_never_ends_is_done_without(cache):
+    (cache / "sitecustomize.py").write_text(
+        "import llvmlite.binding as llvm\n"
+        "def forever(self):\n"
+        "    while True: pass\n"
+        "llvm.PassBuilder.getModulePassManager = forever\n"
+    )
+    script = f"import os; os.environ['PYTHONPATH'] = {str(cache)!r}; {LAUNCH}"
+    assert ptx.python(script) == "7\n"

@@ -22,6 +22,7 @@ class Optimisation(StrEnum):
     PREFETCH = auto()  # fetch the rows that the next blocks of a 2D grid will need
     WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
     LLVM = auto()  # run LLVM's optimiser
+    BACK_END = auto()  # let LLVM's back end optimise
 
 
 @dataclass(frozen=True)

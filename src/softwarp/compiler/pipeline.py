@@ -1,6 +1,7 @@
 """The passes, in order."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from softwarp.compiler.llvm.machine import compile_text
 from softwarp.compiler.llvm.module import emit_module
@@ -63,8 +64,15 @@ STAGES = (
 )
 
 
-def compile_program(compilation: Compilation, report: Callable[[str], None]) -> bytes:
-    """An object file. `report` receives the text that `print_after` asks for."""
+def compile_program(
+    compilation: Compilation,
+    report: Callable[[str], None],
+    watch: Callable[[int], AbstractContextManager[object]] = nullcontext,
+) -> bytes:
+    """An object file. `report` receives the text that `print_after` asks for.
+
+    LLVM runs inside `watch`, which is told the length of its input.
+    """
     options, program = compilation.options, compilation.program
 
     def show(stage: str, text: Callable[[], str]) -> None:
@@ -86,4 +94,6 @@ def compile_program(compilation: Compilation, report: Callable[[str], None]) -> 
             after(name)
     small = sum(function.size for function in program.functions) <= _LARGEST_OPTIMISED
     optimise = small and compilation.enabled(Optimisation.LLVM)
-    return compile_text(emit_module(compilation), options.target, optimise=optimise, show=show)
+    text, back_end = emit_module(compilation), compilation.enabled(Optimisation.BACK_END)
+    with watch(len(text)):
+        return compile_text(text, options.target, optimise=optimise, back_end=back_end, show=show)

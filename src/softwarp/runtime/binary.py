@@ -11,7 +11,7 @@ from softwarp import errors
 from softwarp._protocol import CodeManifest, DataManifest, KernelManifest, Message, ModuleManifest
 from softwarp.runtime import settings
 from softwarp.runtime.cache import Cache, key_of
-from softwarp.runtime.worker_process import WorkerProcess
+from softwarp.runtime.worker_process import WorkerDied, WorkerProcess
 
 WORKER = WorkerProcess()
 
@@ -25,19 +25,31 @@ def current_cache() -> Cache:
     return _cache_at(settings.cache_folder(), settings.cache_size())
 
 
+def _ask_worker(question: dict[str, Any], files: Sequence[tuple[str, bytes]]) -> Message:
+    fields = {**question, "files": [(name, len(data)) for name, data in files]}
+    reply = WORKER.ask(Message(fields))
+    if "needs_files" in reply.fields:
+        contents = b"".join(data for _, data in files)
+        reply = WORKER.ask(Message({**fields, "attached": True}, contents))
+    if "error" in reply.fields:
+        raise getattr(errors, reply.fields["error"])(reply.fields["message"])
+    return reply
+
+
 def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> Message:
     """The files' names are no part of the key, so nothing that mentions them is stored."""
     key, store = key_of(question), current_cache()
     reply = store.get(key)
     if reply is None:
-        fields = {**question, "files": [(name, len(data)) for name, data in files]}
-        reply = WORKER.ask(Message(fields))
-        if "needs_files" in reply.fields:
-            reply = WORKER.ask(
-                Message({**fields, "attached": True}, b"".join(data for _, data in files))
+        try:
+            reply = _ask_worker(question, files)
+        except WorkerDied:
+            if "disabled" not in question:
+                raise
+            # LLVM crashed or hung, which it far more rarely does without its optimisers.
+            reply = _ask_worker(
+                {**question, "disabled": [*question["disabled"], "llvm", "back_end"]}, files
             )
-        if "error" in reply.fields:
-            raise getattr(errors, reply.fields["error"])(reply.fields["message"])
         if not (reply.fields.get("refusal") or reply.fields.get("printed")):
             store.put(key, reply)
     return reply

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -16,24 +17,30 @@ _BOOTSTRAP = (
     " from softwarp.worker.server import serve; serve()"
 )
 _LAST_WORDS = 2000  # bytes of a dead worker's output
+_OWN_FAULTS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGPROF)
+
+
+class WorkerDied(CompileError):
+    pass
 
 
 class WorkerProcess:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._log = -1
+        self._log, self._status, self._last_words = -1, 0, ""
         os.register_at_fork(after_in_child=self._disown)
         atexit.register(self._stop)
 
     def ask(self, request: Message) -> Message:
         with self._lock:
-            with suppress(EOFError, BrokenPipeError):  # it may have been killed while idle
-                return self._exchange(request)
-            try:
-                return self._exchange(request)
-            except (EOFError, BrokenPipeError):
-                raise CompileError(f"the compiling process died twice: {self._obituary}") from None
+            for _ in range(2):  # someone may have killed it
+                with suppress(EOFError, BrokenPipeError):
+                    return self._exchange(request)
+                if -self._status in _OWN_FAULTS:
+                    break
+            how = f"signal {-self._status}" if self._status < 0 else f"exit status {self._status}"
+            raise WorkerDied(f"the compiling process died of {how}\n{self._last_words}".strip())
 
     def _exchange(self, request: Message) -> Message:
         process = self._process or self._start()
@@ -68,10 +75,9 @@ class WorkerProcess:
     def _stop(self) -> None:
         if process := self._process:
             process.kill()
-            status, size = process.wait(), os.fstat(self._log).st_size
+            self._status, size = process.wait(), os.fstat(self._log).st_size
             output = os.pread(self._log, _LAST_WORDS, max(0, size - _LAST_WORDS))
-            how = f"signal {-status}" if status < 0 else f"exit status {status}"
-            self._obituary = f"{how}\n{output.decode(errors='replace')}".strip()
+            self._last_words = output.decode(errors="replace")
             self._close(process)
 
     def _close(self, process: "subprocess.Popen[bytes]") -> None:

@@ -1,6 +1,8 @@
 """From a program's IR to a shared object."""
 
-from collections.abc import Collection
+import signal
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 
 from softwarp._protocol import CodeManifest, Message
 from softwarp.compiler.llvm.machine import find_target
@@ -9,6 +11,21 @@ from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
 from softwarp.ir import Op, Program, Query
 from softwarp.toolchain import host
+
+# Several times what LLVM usually takes.
+_BASE_SECONDS, _SECONDS_PER_BYTE = 3, 15e-6
+
+
+@contextmanager
+def _deadline(size: int) -> Iterator[None]:
+    """LLVM's optimisers have loops without end. Then this process dies, and the runtime asks
+    another to compile without them."""
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, _BASE_SECONDS + _SECONDS_PER_BYTE * size)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def compile_kernel(
@@ -26,7 +43,8 @@ def compile_kernel(
     x, y, z = block
     options = Options(find_target(cpu), (x, y, z), max_grid_x, off, frozenset(print_after), verify)
     compilation, printed = Compilation(program, options), list[str]()
-    code = host.link(compile_program(compilation, printed.append))
+    watch = nullcontext if Optimisation.BACK_END in off else _deadline
+    code = host.link(compile_program(compilation, printed.append, watch))
     queries = {inst.attr for inst in program.instructions() if inst.op is Op.QUERY}
     manifest = CodeManifest(
         scheduled=compilation.scheduled,

@@ -31,8 +31,9 @@ class Server:
             return Message({}, build_runtime())
         digest, files = fields.pop("module"), fields.pop("files")
         key = repr((digest, files))
+        attached = fields.pop("attached", False)
         if key not in self.modules:
-            if not fields.pop("attached", False):
+            if not attached:
                 return Message({"needs_files": True})
             self.modules[key] = open_module(_split(files, request.blob))
         module = self.modules[key] = self.modules.pop(key)

@@ -27,19 +27,24 @@ def find_target(cpu: str) -> Target:
 
 
 @cache
-def _machine(target: Target) -> Any:
+def _machine(target: Target, level: int) -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     return llvm.Target.from_triple(target.triple).create_target_machine(
-        target.cpu, target.features, opt=1, reloc="pic", codemodel="small"
+        target.cpu, target.features, opt=level, reloc="pic", codemodel="small"
     )
 
 
 def compile_text(
-    text: str, target: Target, *, optimise: bool, show: Callable[[str, Callable[[], str]], None]
+    text: str,
+    target: Target,
+    *,
+    optimise: bool,
+    back_end: bool,
+    show: Callable[[str, Callable[[], str]], None],
 ) -> bytes:
     """An object file. `show` is offered each stage's name, and a way to get its text."""
-    machine = _machine(target)
+    machine = _machine(target, int(back_end))
     show("llvm", lambda: text)
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
         module.data_layout = str(machine.target_data)
