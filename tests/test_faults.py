@@ -104,6 +104,8 @@ def test_timeout_of_a_huge_grid_without_loops():
 def test_ctrl_c_stops_a_kernel():
     process = ptx.python(
         """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         kernel = load("setp.ne.u64 %p0, %data, 0; again: @%p0 bra again;")
         kernel.launch(4, 32, np.zeros(128, np.uint32), 0)
         try:

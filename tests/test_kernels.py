@@ -1,21 +1,14 @@
-import numpy as np
+"""The cases of tests/kernels under each switch. test_conformance.py runs them one by one."""
+
 import pytest
+from conformance.suite import judge
 from support import variants
 from support.kernel_files import CASES
 
-
-def check(case):
-    results = case.run()
-    np.testing.assert_array_equal(results, case.expected(len(results)), case.name)
+import softwarp as sw
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_case(case):
-    check(case)
-
-
-@pytest.mark.parametrize("variant", [name for name in variants.VARIANTS if name != "default"])
+@pytest.mark.parametrize("variant", variants.VARIANTS)
 def test_no_switch_changes_a_result(variant, monkeypatch):
     variants.select(monkeypatch, variant)
-    for case in CASES:
-        check(case)
+    assert [line for case in CASES for line in judge(case, sw.device()).differences] == []

@@ -10,6 +10,7 @@ from softwarp._version import __version__
 from softwarp.errors import (
     ArrayError,
     CompileError,
+    DeviceError,
     Error,
     KernelFault,
     KernelTimeout,
@@ -23,18 +24,20 @@ if TYPE_CHECKING:
     from softwarp._device import Device, device, empty, load, to_device, zeros
     from softwarp._module import Kernel, Module
     from softwarp.arrays.array import DeviceArray
+    from softwarp.arrays.texture import Texture
 
 # These need NumPy, which the compiling process and the runtime do without.
 _LAZY = {
     **dict.fromkeys(("Device", "device", "empty", "load", "to_device", "zeros"), "_device"),
     **dict.fromkeys(("Kernel", "Module"), "_module"),
     "DeviceArray": "arrays.array",
+    "Texture": "arrays.texture",
 }
 
 __all__ = [
-    "ArrayError", "CompileError", "Device", "DeviceArray", "Error", "Kernel", "KernelFault",
-    "KernelTimeout", "LaunchError", "LoadError", "Module", "OutOfMemory", "SettingsError",
-    "__version__", "device", "empty", "load", "to_device", "zeros",
+    "ArrayError", "CompileError", "Device", "DeviceArray", "DeviceError", "Error", "Kernel",
+    "KernelFault", "KernelTimeout", "LaunchError", "LoadError", "Module", "OutOfMemory",
+    "SettingsError", "Texture", "__version__", "device", "empty", "load", "to_device", "zeros",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """The contract between compiled kernels and the runtime.
 
 The compiler and the runtime's Python import this module, and the runtime's C includes the header
-that `c_header` generates from it, so that each number is written once.
+that the worker generates from it, so that each number is written once.
 """
 
 from enum import IntEnum, auto
@@ -30,7 +30,8 @@ MAX_STATIC_STACK = 512 * KIB  # for each thread, as on a GPU
 DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
 
 MAX_LANES = 64
-WAIT_WORDS = 12  # 32-bit operands that each lane can bring to a wait
+WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
+SERVICE_WORDS = 24  # 64-bit ones, to a service
 MAX_ARGUMENT_SIZE = 32764
 BARRIERS = 16
 
@@ -79,6 +80,7 @@ class Launch(IntEnum):
     WARPS = auto()
     LANES = auto()
     FULL_MASK = auto()
+    STACK_SIZE = auto()
     SCRATCH_SIZE = auto()
     FRAME_SIZE = auto()
     STATIC_SHARED = auto()
@@ -100,6 +102,7 @@ class Outcome(IntEnum):
     FAULT = 0
     BLOCK = auto()  # the linear index of the one that failed
     ADDRESS = auto()
+    MESSAGE = auto()  # a C string, or 0
 
 
 class Fault(IntEnum):
@@ -112,6 +115,9 @@ class Fault(IntEnum):
     ILLEGAL_LOCAL_ADDRESS = auto()
     ILLEGAL_JUMP = auto()
     ILLEGAL_BARRIER = auto()
+    ILLEGAL_FREE = auto()
+    ILLEGAL_IMAGE = auto()
+    BEYOND_SURFACE = auto()
     MISALIGNED_ADDRESS = auto()
     STACK_OVERFLOW = auto()
     TRAP = auto()
@@ -133,16 +139,16 @@ class Service(IntEnum):
     """What the runtime does for one lane at a time."""
 
     CLOCK = 0
-
-
-def c_header() -> str:
-    """The same numbers, for C."""
-    lines = []
-    for name, value in globals().items():
-        if name.isupper() and isinstance(value, int):
-            lines.append(f"#define {name} {value}ull")
-    for enum in (Context, Launch, Outcome, Fault, Wait, Service):
-        prefix = enum.__name__.upper()
-        members = "".join(f"{prefix}_{member.name}, " for member in enum)
-        lines.append(f"enum {{ {members}{prefix}_COUNT }};")
-    return "\n".join(lines) + "\n"
+    PRINT = auto()  # format, arguments, warp
+    ASSERT = auto()  # condition, file, line, function, character size, warp, thread index
+    ALLOCATE = auto()
+    ALLOCATE_ALIGNED = auto()
+    FREE = auto()
+    # These take the operands that `ImageOperand` lists.
+    SAMPLE = auto()
+    GATHER_TEXELS = auto()
+    READ_IMAGE = auto()
+    WRITE_IMAGE = auto()
+    WRITE_TEXEL = auto()
+    REDUCE_IMAGE = auto()
+    QUERY_IMAGE = auto()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from softwarp._protocol import KernelManifest, Parameter
 from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.texture import Texture
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Backend
 
@@ -44,7 +45,7 @@ class Arguments:
 
     def _pack(self, parameter: Parameter, value: object) -> bytes:
         size, kind = parameter["size"], parameter["kind"]
-        if isinstance(value, DeviceArray | np.ndarray):
+        if isinstance(value, DeviceArray | Texture | np.ndarray):
             if size != _POINTER_SIZE or kind == "float":
                 raise _Unfit("which cannot hold the address of an array")
             return self._address(value).to_bytes(size, "little")
@@ -61,11 +62,11 @@ class Arguments:
             )
         return _pack_number(value, kind, size)
 
-    def _address(self, array: DeviceArray | NDArray[Any]) -> int:
-        if isinstance(array, DeviceArray):
+    def _address(self, array: DeviceArray | Texture | NDArray[Any]) -> int:
+        if isinstance(array, DeviceArray | Texture):
             if array._backend is not self._backend:
                 raise _Unfit(f"and this array is on the device {array._backend.name!r}")
-            return array.ptr
+            return array.handle if isinstance(array, Texture) else array.ptr
         if array.dtype.hasobject or not array.dtype.isnative:
             raise _Unfit(f"and the device cannot use an array of dtype {array.dtype}")
         for staged in self._staged:

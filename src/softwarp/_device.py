@@ -13,6 +13,7 @@ from softwarp.runtime.backend import Backend
 from softwarp.runtime.binary import Binary
 from softwarp.runtime.cpu import CpuBackend
 from softwarp.runtime.files import Input, read_input
+from softwarp.runtime.gpu import GpuBackend
 from softwarp.runtime.once import Once
 
 
@@ -25,6 +26,11 @@ class Device:
     @property
     def name(self) -> str:
         return self._backend.name
+
+    @property
+    def description(self) -> str:
+        """For people: the model and the driver."""
+        return self._backend.description
 
     def load(self, source: Input | Sequence[Input]) -> Module:
         """A module, from a path or from bytes. Several, in a list, are linked."""
@@ -48,7 +54,7 @@ class Device:
         return f"softwarp.device({self.name!r})"
 
 
-_DEVICES = {"cpu": Once(lambda: Device(CpuBackend()))}
+_DEVICES = {"cpu": Once(lambda: Device(CpuBackend())), "cuda": Once(lambda: Device(GpuBackend()))}
 
 
 def device(name: str | None = None) -> Device:

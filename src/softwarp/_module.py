@@ -3,13 +3,17 @@
 import math
 import numbers
 import operator
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, SupportsIndex
 
+from numpy.typing import DTypeLike
+
 from softwarp import _names
 from softwarp._arguments import Arguments
 from softwarp._protocol import KernelManifest
+from softwarp.arrays.array import DeviceArray, ShapeLike, view
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Backend, Configuration, LoadedKernel, Triple
 from softwarp.runtime.binary import Binary
@@ -114,6 +118,34 @@ class Module:
             )
         raise LaunchError(f"{binary.name} has no kernel `{name}`{_names.suggestion(name, kernels)}")
 
+    @property
+    def variables(self) -> list[str]:
+        """The symbols of the global and constant variables."""
+        return list(self._binary.variables)
+
+    def variable(
+        self, name: str, dtype: DTypeLike | None = None, shape: ShapeLike | None = None
+    ) -> DeviceArray:
+        """An array that is the variable's own memory, with `get` and `set`.
+
+        The dtype is the declared one unless given; compilers declare most arrays as bytes.
+        """
+        variables = self._binary.variables
+        names = {symbol: variable["demangled"] for symbol, variable in variables.items()}
+        found = [name] if name in names else _names.matching(str(name), names)
+        if len(found) != 1:
+            problem = (
+                f"is ambiguous: {', '.join(found)}"
+                if found
+                else f"is no variable{_names.suggestion(str(name), names)}"
+            )
+            raise LaunchError(f"`{name}` in {self._binary.name} {problem}")
+        variable = variables[found[0]]
+        element = _declared_dtype(variable["type"]) if dtype is None else dtype
+        return view(
+            self._backend, *self._loaded.variable(found[0]), variable["size"], element, shape
+        )
+
     def __contains__(self, name: object) -> bool:
         try:
             return isinstance(name, str) and bool(self._symbol(name))
@@ -125,6 +157,12 @@ class Module:
 
     def __repr__(self) -> str:
         return f"<softwarp.Module {self._binary.name} with {len(self.kernels)} kernels>"
+
+
+def _declared_dtype(type_: str) -> str:
+    """A type that NumPy lacks is given as bytes."""
+    match = re.fullmatch(r"([usfb])(8|16|32|64)", type_)
+    return f"{match[1].translate(str.maketrans('sb', 'iu'))}{int(match[2]) // 8}" if match else "u1"
 
 
 def _integer(what: str, value: Any) -> int:

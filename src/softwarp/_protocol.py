@@ -57,6 +57,8 @@ class KernelManifest(TypedDict):
 
 class Variable(TypedDict):
     name: str
+    demangled: str
+    type: str  # of each element
     space: str
     offset: int
     size: int
@@ -79,8 +81,10 @@ class CodeManifest(TypedDict):
     warps: int
     lanes: int
     full_mask: int
+    stack_size: int
     scratch_size: int
     frame_size: int
     uses_module_data: bool
     uses_argument_address: bool
+    services: list[int]
     printed: str

@@ -36,6 +36,10 @@ class OutOfMemory(Error, MemoryError):
     """An allocation does not fit in the device's memory."""
 
 
+class DeviceError(Error):
+    """A real GPU cannot be used: it has no driver, or an earlier kernel has failed on it."""
+
+
 class ArrayError(Error, ValueError):
     """A shape, type or value that a device array cannot take."""
 

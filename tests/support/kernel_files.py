@@ -2,7 +2,8 @@
 
 A case begins with `// case: NAME`. `// run:` gives the arguments of `support.ptx.run`, and
 `// expect:` gives each thread's %out as a NumPy expression of `t`. What stands before `// kernel`,
-if there is such a line, goes outside the kernel.
+if there is such a line, goes outside the kernel. `// unspecified` marks a result that a real GPU
+need not give.
 """
 
 import re
@@ -20,13 +21,17 @@ class KernelCase(NamedTuple):
     body: str
     options: dict
     expression: str
+    is_specified: bool
 
-    def run(self):
-        return ptx.run(self.body, self.declarations, **self.options)
+    def ptx(self):
+        return ptx.HEADER + ptx.kernel_text(self.body, self.declarations)
 
-    def expected(self, threads):
-        values = eval(self.expression, {"np": np, "t": np.arange(threads)})
-        return np.broadcast_to(values, threads).astype(np.int64).astype(np.uint32)
+    def observations(self, device):
+        results = ptx.run(self.body, self.declarations, device=device, **self.options).tolist()
+        expected = np.broadcast_to(
+            eval(self.expression, {"np": np, "t": np.arange(len(results))}), len(results)
+        )
+        return [((self.name, (t,)), got, int(expected[t]) % 2**32) for t, got in enumerate(results)]
 
 
 def _cases(path):
@@ -35,7 +40,14 @@ def _cases(path):
         fields = dict(re.findall(r"^// (run|expect): (.*)", text, re.MULTILINE))
         declarations, _, body = text.rpartition("// kernel\n")
         options = eval(f"dict({fields.get('run', '')})")
-        yield KernelCase(f"{path.stem}: {name}", declarations, body, options, fields["expect"])
+        yield KernelCase(
+            f"{path.stem}: {name}",
+            declarations,
+            body,
+            options,
+            fields["expect"],
+            "// unspecified" not in text,
+        )
 
 
 CASES = [

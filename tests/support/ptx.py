@@ -36,15 +36,17 @@ def kernel_text(body, declarations="", name="test"):
 """
 
 
-def load(body, declarations=""):
-    return sw.load((HEADER + kernel_text(body, declarations)).encode())["test"]
+def load(body, declarations="", device=sw):
+    return device.load((HEADER + kernel_text(body, declarations)).encode())["test"]
 
 
-def run(body, declarations="", grid=1, block=32, data=None, shared=0, timeout=30):
+def run(body, declarations="", grid=1, block=32, data=None, shared=0, timeout=30, device=sw):
     """Each thread's %out. One that exits early leaves 0."""
     results = np.zeros(grid * math.prod(np.atleast_1d(block)), np.uint32)
     data = np.zeros(1024, np.uint32) if data is None else data
-    load(body, declarations).launch(grid, block, results, data, shared=shared, timeout=timeout)
+    load(body, declarations, device).launch(
+        grid, block, results, data, shared=shared, timeout=timeout
+    )
     return results
 
 

@@ -108,7 +108,8 @@ def host_array(host: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     return np.asarray(array, device_dtype(array.dtype), order="C")
 
 
-def allocate(backend: Backend, shape: ShapeLike, dtype: DTypeLike) -> DeviceArray:
+def _layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtype[Any], int]:
+    """The shape, the dtype and the bytes."""
     element = device_dtype(dtype)
     try:
         sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
@@ -116,7 +117,25 @@ def allocate(backend: Backend, shape: ShapeLike, dtype: DTypeLike) -> DeviceArra
         raise ArrayError(f"a shape must be an integer or a tuple of them, not {shape!r}") from None
     if min(sizes, default=0) < 0:
         raise ArrayError(f"the shape {sizes} has a negative size")
-    sizes, element = sizes + element.shape, element.base
-    return DeviceArray(
-        backend, sizes, element, backend.allocate(math.prod(sizes) * element.itemsize)
-    )
+    return sizes + element.shape, element.base, math.prod(sizes) * element.itemsize
+
+
+def allocate(backend: Backend, shape: ShapeLike, dtype: DTypeLike) -> DeviceArray:
+    sizes, element, size = _layout(shape, dtype)
+    return DeviceArray(backend, sizes, element, backend.allocate(size))
+
+
+def view(
+    backend: Backend,
+    memory: Memory,
+    offset: int,
+    size: int,
+    dtype: DTypeLike,
+    shape: ShapeLike | None,
+) -> DeviceArray:
+    """All of `size` bytes, along one axis unless a shape is given."""
+    count = size // max(1, device_dtype(dtype).itemsize)
+    sizes, element, covered = _layout(count if shape is None else shape, dtype)
+    if covered != size:
+        raise ArrayError(f"{element} of shape {sizes} is {covered:,} bytes, and there are {size:,}")
+    return DeviceArray(backend, sizes, element, memory, offset)

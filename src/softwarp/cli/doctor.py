@@ -13,9 +13,10 @@ from importlib import metadata
 from softwarp._abi import GIB, MIB
 from softwarp._version import __version__
 from softwarp.cli.output import printable
-from softwarp.errors import Error
+from softwarp.errors import DeviceError, Error
 from softwarp.runtime import settings
 from softwarp.runtime.binary import current_cache
+from softwarp.runtime.driver import Driver
 
 _TRIAL = b"""
 .version 7.0
@@ -43,11 +44,15 @@ def run(options: argparse.Namespace) -> int:
     print(f"softwarp {__version__}, Python {platform.python_version()}")
     checks: dict[str, Callable[[], str]] = {
         "system": _system,
-        **{name: partial(_package, name) for name in ("numpy", "llvmlite", "ziglang")},
+        **{
+            name: partial(_package, name)
+            for name in ("numpy", "llvmlite", "ziglang", "lz4", "zstandard")
+        },
         "threads": lambda: str(settings.threads()),
         "memory": lambda: f"{settings.memory_size() / GIB:.1f} GiB",
         "cache": _cache,
         "a kernel": _trial,
+        "real GPU": _real_gpu,
         "nvcc": _nvcc,
     }
     healthy = True
@@ -97,6 +102,13 @@ def _trial() -> str:
     if total.get()[0] != sum(range(threads)):
         raise Error(f"it gave {total.get()[0]}, not {sum(range(threads))}")
     return f"ran on {device().name!r} and gave the right answer"
+
+
+def _real_gpu() -> str:
+    try:
+        return Driver().description
+    except DeviceError as error:
+        raise _Absent(f"optional; {error}") from None
 
 
 def _nvcc() -> str:

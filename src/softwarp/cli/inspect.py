@@ -27,8 +27,7 @@ def run(options: argparse.Namespace) -> int:
         "kernels": [_kernel(binary, name) for name in binary.manifest["kernels"]],
         "functions": binary.manifest["functions"],
         "variables": [
-            {key: v[key] for key in ("name", "space", "size")}
-            for v in binary.data()[0]["variables"]
+            {key: v[key] for key in ("name", "space", "size")} for v in binary.variables.values()
         ],
     }
     print(

@@ -132,6 +132,7 @@ class Access(_Terse):
     offset: int = 0
     order: Order = Order.WEAK
     scope: Scope = Scope.SYSTEM
+    whole_warp: bool = False  # the instruction does this for every lane, even one that is off
     # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
     # `run` lanes lies in one short stretch of memory.
     rows: int = 1

@@ -129,7 +129,7 @@ class Op(Enum):
     WAIT = ("*>*", WRITES)
 
     CALL = ("*>*", WRITES)  # attribute: the callee's name
-    SERVICE = ("*>q", WRITES)  # attribute: Service; i64 operands, after the mask if per warp
+    SERVICE = ("*>*", WRITES)  # attribute: Service; all i64, but for the mask if per warp
     CHECK = ("p>", WRITES)  # attribute: the Fault that ends the launch unless the operand holds
 
     # Only per warp. A mask is an integer with one bit for each lane.

@@ -1,8 +1,9 @@
 """Gathers a kernel, the functions that it calls, and the shared memory that they use."""
 
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from softwarp.ir import Function, Program, Query, Space
+from softwarp.ir import Builder, Function, Program, Query, Space
 from softwarp.ir.types import align_up
 from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module, Unit
@@ -33,6 +34,7 @@ class Gathering:
         self.argument_size = max((offset + v.size for v, offset in arguments), default=0)
         self.untranslated: list[LinkedFunction] = []
         self._names: dict[LinkedFunction, str] = {}
+        self._built_in: dict[Hashable, Function] = {}
         self._shared: dict[tuple[Unit, int], int] = {}
         self._shared_size = 0
         self._dynamic_align = 1
@@ -48,6 +50,13 @@ class Gathering:
             )
             self.untranslated.append(function)
         return self._names[function]
+
+    def built_in(self, name: str, key: Hashable, build: Callable[[Builder], None]) -> str:
+        """The name of a function that stands for a long instruction, built once for each key."""
+        if key not in self._built_in:
+            self._built_in[key] = Function(f"{name}.{len(self._built_in)}")
+            build(Builder(self._built_in[key]))
+        return self._built_in[key].name
 
     def place(self, linked: LinkedVariable) -> InMemory:
         """Where a shared, global or constant variable lies."""
@@ -75,6 +84,5 @@ class Gathering:
 
     def program(self, kernel: Function, callees: list[Function]) -> Program:
         shared_size = align_up(self._shared_size, self._dynamic_align)
-        return Program(
-            kernel, {f.name: f for f in callees}, WARP_SIZE, self.argument_size, shared_size
-        )
+        functions = {f.name: f for f in (*callees, *self._built_in.values())}
+        return Program(kernel, functions, WARP_SIZE, self.argument_size, shared_size)

@@ -40,6 +40,7 @@ class LoadedModule(Protocol):
 
 class Backend(Protocol):
     name: str
+    description: str
 
     def allocate(self, size: int) -> Memory: ...
 

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from softwarp import errors
-from softwarp._protocol import CodeManifest, DataManifest, KernelManifest, Message, ModuleManifest
+from softwarp._protocol import (
+    CodeManifest,
+    DataManifest,
+    KernelManifest,
+    Message,
+    ModuleManifest,
+    Variable,
+)
 from softwarp.runtime import settings
 from softwarp.runtime.cache import Cache, key_of
 from softwarp.runtime.worker_process import WorkerDied, WorkerProcess
@@ -74,6 +81,13 @@ class Binary:
     @cached_property
     def demangled(self) -> dict[str, str]:
         return dict(self._ask("demangle").fields["names"])
+
+    def ptx(self) -> list[str]:
+        return list(self._ask("ptx").fields["texts"])
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return {variable["name"]: variable for variable in self.data()[0]["variables"]}
 
     def kernel(self, name: str) -> KernelManifest:
         return cast(KernelManifest, self._ask("describe_kernel", name=name).fields)

@@ -4,8 +4,9 @@ import ctypes
 import struct
 import weakref
 
-from softwarp._abi import ENTRY_SYMBOL, Launch
+from softwarp._abi import ENTRY_SYMBOL, MIB, Launch, Service
 from softwarp._protocol import KernelManifest
+from softwarp._version import __version__
 from softwarp.errors import LoadError
 from softwarp.runtime import libc, settings
 from softwarp.runtime.arena import Arena
@@ -19,6 +20,7 @@ from softwarp.runtime.pool import Pool
 # Below this many blocks along x, a thread's global index provably fits in 31 bits.
 _SMALL_GRID_X = 1 << 20
 _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
+_HEAP_SIZE = 8 * MIB  # CUDA's default
 _LONGEST_TIMEOUT = 1e9  # seconds
 
 
@@ -28,7 +30,14 @@ class CpuBackend:
     def __init__(self) -> None:
         self.arena = Arena(settings.memory_size())
         threads = settings.threads()
+        self.description = f"softwarp {__version__} on {threads} threads"
         self.pool = Once(lambda: Pool(threads))
+        self.heap = Once(self._make_heap)
+
+    def _make_heap(self) -> "CpuMemory":
+        heap = self.allocate(_HEAP_SIZE)
+        self.pool().set_heap(heap.address, heap.size)
+        return heap
 
     def allocate(self, size: int) -> "CpuMemory":
         return CpuMemory(self.arena, size)
@@ -91,12 +100,16 @@ class _Code:
         library, arena = libc.load_library(content), module.backend.arena
         weakref.finalize(self, libc.unload_library, library).atexit = False
         self.uses_argument_address = manifest["uses_argument_address"]
+        self.prints = Service.PRINT in manifest["services"]
+        if {Service.ALLOCATE, Service.ALLOCATE_ALIGNED} & {*manifest["services"]}:
+            module.backend.heap()
         words = {
             Launch.ENTRY: ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value,
             Launch.SCHEDULED: manifest["scheduled"],
             Launch.WARPS: manifest["warps"],
             Launch.LANES: manifest["lanes"],
             Launch.FULL_MASK: manifest["full_mask"],
+            Launch.STACK_SIZE: manifest["stack_size"],
             Launch.SCRATCH_SIZE: manifest["scratch_size"],
             Launch.FRAME_SIZE: manifest["frame_size"],
             Launch.STATIC_SHARED: kernel["shared_size"],
@@ -125,6 +138,6 @@ class CpuKernel:
         nanoseconds = 0 if timeout is None else 1 + int(min(timeout, _LONGEST_TIMEOUT) * 1e9)
         words = _PER_LAUNCH.pack(*grid, shared, copy.address if copy else 0, nanoseconds)
         pool = backend.pool()
-        failure = pool.finish(pool.submit(code.fixed_words + words + arguments))
+        failure = pool.finish(pool.submit(code.fixed_words + words + arguments), code.prints)
         if failure:
             raise describe_fault(self.manifest["name"], configuration, failure, backend.arena)

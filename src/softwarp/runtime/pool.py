@@ -1,25 +1,29 @@
 """The native pool of threads that runs launches."""
 
+import codecs
 import ctypes
-from ctypes import c_bool, c_char_p, c_uint64, c_void_p
+import itertools
+from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 
 from softwarp._abi import Fault, Outcome
 from softwarp.errors import OutOfMemory
 from softwarp.runtime import libc
 from softwarp.runtime.binary import native_runtime
+from softwarp.runtime.faults import Failure
 
 _WAIT_SLICE = 50_000_000  # ns: how soon Python gets to handle Ctrl-C
+_OUTPUT_CHUNK, _CHUNKS_PER_SLICE = 1 << 18, 64
 
 
 class Pool:
     def __init__(self, threads: int) -> None:
-        library = libc.load_library(native_runtime())
+        library = self._library = libc.load_library(native_runtime())
         self._submit, self._wait = library.softwarp_submit, library.softwarp_wait
         self._release = library.softwarp_release
         self._submit.argtypes, self._submit.restype = (c_char_p,), c_void_p
         self._wait.argtypes, self._wait.restype = (c_void_p, c_uint64), ctypes.POINTER(c_uint64)
         self._release.argtypes, self._release.restype = (c_void_p,), None
-        library.softwarp_initialise.restype = c_bool
+        library.softwarp_initialise.restype = library.softwarp_set_heap.restype = c_bool
         if not library.softwarp_initialise(threads):
             raise OutOfMemory("cannot set up the device's threads")
 
@@ -30,11 +34,42 @@ class Pool:
             raise OutOfMemory("cannot start the device's threads")
         return launch
 
-    def finish(self, launch: int) -> list[int] | None:
-        """Wait, and give the words of `Outcome` if it failed. An exception stops the kernel."""
+    def set_heap(self, address: int, size: int) -> None:
+        if not self._library.softwarp_set_heap(c_uint64(address), c_uint64(size)):
+            raise OutOfMemory("cannot set up the device's heap")
+
+    def finish(self, launch: int, prints: bool) -> Failure | None:
+        """Wait for the launch, and pass on what it prints. An exception stops the kernel."""
         try:
-            while not (outcome := self._wait(launch, _WAIT_SLICE)):
-                pass
-            return None if outcome[Outcome.FAULT] == Fault.NONE else list(outcome[: len(Outcome)])
+            printer = _Printer(self._library, launch) if prints else None
+            outcome = None
+            while not outcome:
+                outcome = self._wait(launch, _WAIT_SLICE)
+                if printer:
+                    printer.drain(final=bool(outcome))
+            if outcome[Outcome.FAULT] == Fault.NONE:
+                return None
+            fault, block, address, message = outcome[: len(Outcome)]
+            text = ctypes.string_at(message).decode(errors="replace") if message else ""
+            return Failure(Fault(fault), block, address, text)
         finally:
             self._release(launch)
+
+
+class _Printer:
+    """Through `sys.stdout`, so that notebooks and test runners see the text."""
+
+    def __init__(self, library: ctypes.CDLL, launch: int) -> None:
+        self._take, self._launch = library.softwarp_take_output, launch
+        self._take.argtypes, self._take.restype = (c_void_p, c_char_p, c_size_t), c_size_t
+        self._buffer = ctypes.create_string_buffer(_OUTPUT_CHUNK)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def drain(self, final: bool) -> None:
+        """While the kernel runs it may never stop printing, so only so much is taken."""
+        for _ in itertools.count() if final else range(_CHUNKS_PER_SLICE):
+            size = self._take(self._launch, self._buffer, _OUTPUT_CHUNK)
+            text = self._decoder.decode(self._buffer[:size], final and not size)  # type: ignore[arg-type]
+            print(text, end="", flush=True)
+            if not size:
+                return

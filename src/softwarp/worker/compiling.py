@@ -51,10 +51,12 @@ def compile_kernel(
         warps=compilation.layout.warps,
         lanes=compilation.layout.lanes,
         full_mask=compilation.layout.full_mask,
+        stack_size=compilation.stack_size,
         scratch_size=compilation.scratch_size,
         frame_size=compilation.frame_size,
         uses_module_data=Query.MODULE_DATA in queries,
         uses_argument_address=Query.ARGUMENTS in queries,
+        services=sorted({i.attr for i in program.instructions() if i.op is Op.SERVICE}),
         printed="\n".join(printed),
     )
     return Message(dict(manifest), code)

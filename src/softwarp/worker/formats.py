@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from softwarp.errors import LoadError
 from softwarp.ptx.module import Module
 from softwarp.ptx.source import Source, decode
+from softwarp.worker import fatbin
 from softwarp.worker.modules import OpenModule
 
 _ELF_MACHINES = {
@@ -13,7 +14,6 @@ _ELF_MACHINES = {
     224: "an AMD GPU code object, which is not supported",
 }
 _FOREIGN = {
-    b"\x50\xed\x55\xba": "a fatbin, which is not supported; compile with `nvcc -ptx`",
     b"BC\xc0\xde": "LLVM bitcode, not GPU code",
     b"\x03\x02\x23\x07": "SPIR-V, which is not supported",
     b"\x1f\x8b": "compressed with gzip; unpack it first",
@@ -23,12 +23,15 @@ _FOREIGN = {
 
 
 def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
-    return OpenModule(Module([_ptx_of(name, data) for name, data in files]))
+    format_ = "fatbin" if files[0][1].startswith(fatbin.MAGIC) else "ptx"
+    return OpenModule(Module([_ptx_of(name, data) for name, data in files]), format_)
 
 
 def _ptx_of(name: str, data: bytes) -> Source:
     if not data:
         raise LoadError(f"{name}: the file is empty")
+    if data.startswith(fatbin.MAGIC):
+        return decode(name, fatbin.ptx_in(name, data))
     if data.startswith(b"\x7fELF"):
         (machine,) = struct.unpack("<H", data[18:20].ljust(2, b"\0"))
         kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")

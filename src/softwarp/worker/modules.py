@@ -21,14 +21,14 @@ from softwarp.worker.demangle import demangle
 
 
 class OpenModule:
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, module: Module, format_: str) -> None:
+        self._module, self._format = module, format_
         self._described: dict[str, Program] = {}  # the last one, which is mostly compiled next
 
     def describe(self) -> Message:
         functions = self._module.functions.items()
         manifest = ModuleManifest(
-            format="ptx",
+            format=self._format,
             target=self._module.units[0].outline.targets[0],
             kernels=[name for name, function in functions if function.text.is_kernel],
             functions=[name for name, function in functions if not function.text.is_kernel],
@@ -37,6 +37,11 @@ class OpenModule:
 
     def demangle(self) -> Message:
         return Message({"names": {name: demangle(name) for name in self._module.functions}})
+
+    def ptx(self) -> Message:
+        """As plain ASCII, which is all that a driver takes."""
+        texts = (unit.source.text.encode("ascii", "replace") for unit in self._module.units)
+        return Message({"texts": [text.decode() for text in texts]})
 
     def describe_kernel(self, name: str) -> Message:
         kernel = self._module.functions[name]
@@ -69,6 +74,8 @@ class OpenModule:
         variables = [
             Variable(
                 name=v.variable.name,
+                demangled=demangle(v.variable.name),
+                type=v.variable.type.name,
                 space=v.variable.space,
                 offset=layout.offsets[v.key],
                 size=v.variable.size,

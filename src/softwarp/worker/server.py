@@ -5,17 +5,13 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import softwarp
-from softwarp import _abi
 from softwarp._protocol import Message
 from softwarp.errors import CompileError, Error
-from softwarp.toolchain import host
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule
+from softwarp.worker.native import build_runtime
 
 _KEPT_MODULES = 16
 
@@ -49,12 +45,6 @@ def _split(files: list[Any], blob: bytes) -> list[tuple[str, bytes]]:
         found.append((name, blob[start : start + size]))
         start += size
     return found
-
-
-@cache
-def build_runtime() -> bytes:
-    sources = sorted((Path(softwarp.__file__).parent / "runtime/native").glob("*.c"))
-    return host.link(host.compile_c(sources, _abi.c_header()))
 
 
 def serve() -> None:

@@ -44,7 +44,7 @@ def compute(c: Code, op: Op, attr: Any, ty: Ty, *args: Term) -> Term:
     if op in _CASTS:
         return c.cast("fpext" if op is Op.FCONVERT and ty.bits > a.ty.bits else _CASTS[op], a, ty)
     if op in _SHIFTS:
-        return c.binary(_SHIFTS[op], a, c.binary("and", args[1], ty.bits - 1))
+        return _shift(c, _SHIFTS[op], a, c.binary("and", args[1], ty.bits - 1))
     if op in DIVISIONS:
         return _divide(c, DIVISIONS[op], *args)
     if op in (Op.ICMP, Op.FCMP):
@@ -56,12 +56,20 @@ def _real(ty: Ty, number: float) -> Term:
     return constant(ty, Const.of(F32 if ty.bits == 32 else F64, number).bits)
 
 
+def _shift(c: Code, name: str, a: Term, amount: Term) -> Term:
+    """LLVM 22 for x86 miscompiles a vector of 64-bit products that is shifted right by a constant
+    and truncated to 16 bits (in combinePMULH). So it must not know such an amount."""
+    if name != "shl" and a.ty.lanes and a.ty.bits == 64:
+        amount = c.binary("or", amount, c.splat(c.unknown_zero(), a.ty.lanes))
+    return c.binary(name, a, amount)
+
+
 def _high_product(c: Code, a: Term, b: Term, *, signed: bool) -> Term:
     bits = a.ty.bits
     wide = c.binary(
         "mul", c.resize(a, 2 * bits, signed=signed), c.resize(b, 2 * bits, signed=signed)
     )
-    return c.resize(c.binary("lshr", wide, bits), bits)
+    return c.resize(_shift(c, "lshr", wide, constant(wide.ty, bits)), bits)
 
 
 def _divide(c: Code, name: str, a: Term, b: Term) -> Term:

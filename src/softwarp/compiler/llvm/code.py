@@ -198,6 +198,11 @@ class Code:
             )
         return self.call(result, f'@"{name}"', *args)
 
+    def unknown_zero(self) -> Term:
+        """An i64 that LLVM cannot fold, since a weak definition might be replaced."""
+        self.unit.definitions["zero"] = "@zero = weak hidden constant i64 0"
+        return self.load(LONG, Term(POINTER, "@zero"), 8)
+
     def slot(self, ty: Ty) -> Term:
         name = self.fresh("%s")
         self._slots.append(f"  {name} = alloca {ty}, align {_alignment(ty)}")

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 
-from softwarp._abi import MAX_LANES, WAIT_WORDS, Context
+from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.llvm import context, indexed
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
 from softwarp.compiler.llvm.atomics import Update, update_lanes
@@ -88,18 +88,17 @@ class Operations:
 
     def _by_address(self, element: Ty, values: Sequence[Value]) -> Term:
         """Each value gets a row of MAX_LANES elements."""
-        rows = self.c.buffer("runtime", Ty(element.element, MAX_LANES * WAIT_WORDS))
+        rows = self.c.buffer("runtime", Ty(element.element, MAX_LANES * SERVICE_WORDS))
         for i, value in enumerate(values):
             self.c.store(self.vector(value), self.c.offset(rows, i * MAX_LANES, element.size))
         return rows
 
-    def service(self, inst: Inst) -> Term:
-        rows, mask = (
-            self._by_address(LONG, inst.args[1:]),
-            self.c.resize(self.read(inst.args[0]), 64),
-        )
-        self._call_runtime(Context.SERVICE, inst.attr, mask, rows)
-        return self.c.op(self._type(inst), f"freeze {self.c.load(self._type(inst), rows)}")
+    def service(self, inst: Inst) -> Results:
+        c, (mask, *operands) = self.c, inst.args
+        rows, lanes = self._by_address(LONG, operands), c.resize(self.read(mask), 64)
+        self._call_runtime(Context.SERVICE, inst.attr, lanes, rows, len(operands), len(inst.dests))
+        places = (c.offset(rows, i * MAX_LANES, LONG.size) for i in range(len(inst.dests)))
+        return [c.op(self._type(inst), f"freeze {c.load(self._type(inst), p)}") for p in places]
 
     def park(self, inst: Inst) -> None:
         (waiting, point), mask = inst.attr, self.c.resize(self.read(inst.args[0]), 64)

@@ -64,7 +64,9 @@ def _sees_lanes(inst: Inst) -> bool:
     if inst.op is Op.QUERY:
         return inst.attr in (Query.LANE, Query.WARP)
     # Old code relies on a warp's lockstep around volatile accesses.
-    return inst.op in CROSS_LANE or (inst.op is Op.LOAD and inst.attr.order is not Order.WEAK)
+    return inst.op in (*CROSS_LANE, Op.LANE_CONSTANT) or (
+        inst.op is Op.LOAD and inst.attr.order is not Order.WEAK
+    )
 
 
 def lane_index(b: Builder, layout: Layout) -> Value:

@@ -21,6 +21,8 @@ class MemoryAccess:
     ) -> None:
         self.forms, self.b, self.layout = forms, forms.b, forms.layout
         self.shapes, self.target, self.mask, self.inst = shapes, target, mask, inst
+        if inst.attr.whole_warp:
+            self.mask = Const(mask.type, self.layout.full_mask)
         self.access: Access = replace(inst.attr, in_loop=in_loop)
         self.dests = [Reg(dest.type, dest.name, vector=True) for dest in inst.dests]
 

@@ -142,8 +142,9 @@ class Operations:
     def _service(self, inst: Inst, *args: Lanes) -> list[Lanes]:
         once = inst.attr is Service.CLOCK
         operands = (Const(self.mask.type, 1) if once else self.mask, *map(self.forms.vector, args))
-        result = self.b.result(Op.SERVICE, inst.dest.type, operands, inst.attr, vector=not once)
-        return [Lanes.uniform(result) if once else Lanes.varying(result)]
+        results = [Reg(dest.type, vector=not once) for dest in inst.dests]
+        self.b.emit(Op.SERVICE, results, operands, inst.attr)
+        return list(map(Lanes.uniform if once else Lanes.varying, results))
 
 
 def passed_register(reg: Reg, mask_type: Type) -> tuple[Reg, Lanes]:

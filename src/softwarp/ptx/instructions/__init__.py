@@ -2,16 +2,21 @@
 
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers their handlers
+    asynchronous,
     atomics,
     bitwise,
     comparison,
     control,
     conversion,
     floating,
+    images,
     integer,
+    matrix_movement,
+    matrix_product,
     memory,
     movement,
     synchronisation,
+    video,
     warp,
 )
 from softwarp.ptx.instructions.operands import Operands

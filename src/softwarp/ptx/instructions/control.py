@@ -11,6 +11,7 @@ from softwarp.ptx.module import LinkedFunction
 from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import CallBuffer, InMemory, Place, passed_as
 from softwarp.ptx.syntax import Group, Name, Operand, Signature, Variable
+from softwarp.ptx.system_calls import SYSTEM_CALLS, why_missing
 from softwarp.ptx.types import B64, TYPES, U32, PtxType
 
 
@@ -134,8 +135,9 @@ def _call_directly(
     name, signature = callee.text.name, callee.signature()
     if callee.text.is_kernel:
         raise ins.error(f"{quoted(name)} is a kernel, which only the host can launch")
-    if not callee.text.body:
-        raise ins.error(f"the function {quoted(name)} is declared but never defined")
+    system_call = None if callee.text.body else SYSTEM_CALLS.get(name)
+    if not (callee.text.body or system_call):
+        raise ins.error(f"the function {quoted(name)} {why_missing(name)}")
     if len(arguments) != len(signature.params) or len(results) not in (0, len(signature.results)):
         raise ins.error(
             f"{quoted(name)} takes {len(signature.params)} arguments"
@@ -147,9 +149,19 @@ def _call_directly(
         for value in _pass_in(ins, operand, param)
     ]
     dests = [[Reg(type_) for type_ in passed_as(result)] for result in signature.results]
-    ins.b.emit(
-        Op.CALL, [reg for regs in dests for reg in regs], args, ins.env.gathering.name_of(callee)
-    )
+    flat = [reg for regs in dests for reg in regs]
+    if system_call is None:
+        ins.b.emit(Op.CALL, flat, args, ins.env.gathering.name_of(callee))
+    elif (
+        len(args) != system_call.parameters
+        or len(flat) > 1
+        or any(x.type.is_float for x in (*args, *flat))
+    ):
+        raise ins.error(f"{quoted(name)} is declared with the wrong parameters")
+    else:
+        answer = system_call.emit(ins.b, args)
+        for reg in flat:
+            ins.b.assign(reg, ins.b.resize(answer, reg.type))
     for operand, result, regs in zip(results, signature.results, dests, strict=False):
         _pass_out(ins, operand, result, regs)
 

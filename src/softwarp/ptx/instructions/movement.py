@@ -15,7 +15,7 @@ _WINDOWED = (Space.SHARED, Space.LOCAL)
 
 @handles("mov")
 def move(ins: Operands) -> None:
-    vector, type_ = ins.option("v2 v4"), ins.type(BITS + INTEGERS + FLOATS + "pred b128")
+    vector, type_ = ins.option("v2 v4 v8"), ins.type(BITS + INTEGERS + FLOATS + "pred b128")
     dest, source = ins.take(2)
     if vector:
         ins.write_vector(dest, ins.read_vector(source, int(vector[1]), type_), type_)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from softwarp.errors import LoadError
-from softwarp.ir import I32, I64, Const, Reg, Space, Type, Value
+from softwarp.ir import I32, I64, Access, Const, Op, Reg, Space, Type, Value
 from softwarp.ir.types import INTEGERS
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.expressions import constant
@@ -13,7 +13,7 @@ from softwarp.ptx.module import LinkedFunction
 from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Register
 from softwarp.ptx.syntax import Address, Element, Group, Instruction, Integer, Name, Operand, Real
-from softwarp.ptx.types import PRED, TYPES, PtxType
+from softwarp.ptx.types import OPAQUE, PRED, TYPES, PtxType
 
 _COMPONENTS = {letter: i % 4 for i, letter in enumerate("xyzwrgba")}
 _SINK = Name("_")
@@ -33,7 +33,7 @@ class Operands:
         self.env, self.b = env, env.b
         self.opcode = instruction.opcode
         self.modifiers = list(instruction.modifiers)
-        self.all = instruction.operands
+        self.all, self.at = instruction.operands, instruction.at
         self._instruction = instruction
 
     def error(self, cause: str) -> LoadError:
@@ -148,7 +148,18 @@ class Operands:
         else:
             location = self.variable_location(operand)
             value = self.b.add(location.address, location.offset)
+            if isinstance(operand, Name) and self._is_opaque(operand):
+                value = self.b.result(Op.LOAD, I64, (value,), Access(location.space), vector=False)
         return self.b.resize(value, type_.storage)
+
+    def _is_opaque(self, name: Name) -> bool:
+        """Such a variable holds a handle, and stands for it."""
+        stored = self.lookup(name)
+        if not (isinstance(stored, InMemory) and stored.variable.type.name in OPAQUE):
+            return False
+        if stored.variable.initialiser:
+            raise self.unsupported(f"the initialiser of {quoted(name.text)}")
+        return True
 
     def write(self, operand: Operand, value: Value, type_: PtxType, *, wider: bool = False) -> None:
         if operand == _SINK:

@@ -11,21 +11,15 @@ Handler = Callable[[Operands], None]
 HANDLERS: dict[str, Handler] = {}
 FLOAT_HANDLERS: dict[str, Handler] = {}  # take precedence when the instruction has a float type
 
-_HOPPER = "it needs sm_90 or later"
-REFUSED = dict.fromkeys(
-    (
-        "barrier.cluster", "clusterlaunchcontrol", "cp.async.bulk", "cp.reduce", "elect",
-        "fence.proxy.async", "getctarank", "griddepcontrol", "mapa", "multimem", "red.async",
-        "setmaxnreg", "st.async", "st.bulk", "stmatrix", "tcgen05", "tensormap", "wgmma",
-    ),
-    _HOPPER,
-) | dict.fromkeys(
-    (
-        "cp.async", "istypep", "ldmatrix", "mbarrier", "mma", "movmatrix", "suld", "suq", "sured",
-        "sust", "tex", "tld4", "txq", "wmma",
-    ),
-    "softwarp does not implement it",
+_HOPPER = (
+    "barrier.cluster", "clusterlaunchcontrol", "cp.async.bulk", "cp.reduce.async", "elect",
+    "fence.mbarrier_init", "fence.proxy.async", "fence.proxy.tensormap::generic", "getctarank",
+    "griddepcontrol", "mapa", "mbarrier.arrive.expect_tx", "mbarrier.complete_tx",
+    "mbarrier.expect_tx", "multimem", "red.async", "setmaxnreg", "st.async", "st.bulk", "stmatrix",
+    "tcgen05", "tensormap", "wgmma",
 )  # fmt: skip
+REFUSED = dict.fromkeys(_HOPPER, "it needs sm_90 or later")
+REFUSED["istypep"] = "one kind of handle serves textures, samplers and surfaces"
 
 
 def handles(names: str, *, floats: bool = False) -> Callable[[Handler], Handler]:

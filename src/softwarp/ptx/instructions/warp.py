@@ -3,8 +3,8 @@
 from functools import reduce
 
 from softwarp._abi import Wait
-from softwarp.ir import I32, Op, Query, Reg, Value, Waiting
-from softwarp.ir.library import bits
+from softwarp.ir import I32, Const, Op, Query, Reg, Value, Waiting
+from softwarp.ir.library import bits, lanes
 from softwarp.ptx.instructions.integer import signed_op
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
@@ -22,8 +22,11 @@ def converge(ins: Operands, members: Value | None, tag: str, *values: Value) -> 
     return [b.and_(arrived, members), *brought]
 
 
-def shuffle_from(ins: Operands, value: Value, lane: Value) -> Value:
-    return ins.b.result(Op.SHUFFLE, value.type, (value, lane), vector=False)
+def gather_whole_warp(ins: Operands) -> None:
+    """`.sync.aligned`: all lanes are at this very instruction afterwards, with their registers."""
+    ins.choice("sync")
+    ins.flag("aligned")  # it was implicit before PTX 6.3
+    converge(ins, Const.of(I32, -1), f"aligned at {ins.at}")
 
 
 @handles("bar.warp.sync")
@@ -52,7 +55,7 @@ def shuffle(ins: Operands) -> None:
         source = b.apply({"up": Op.SUB, "down": Op.ADD, "bfly": Op.XOR}[mode], lane, distance)
     in_range = b.compare(source, "sge" if mode == "up" else "sle", bound)
     ins.result_and_predicate(
-        shuffle_from(ins, value, b.select(in_range, source, lane)), B32, in_range
+        lanes.from_lane(b, value, b.select(in_range, source, lane)), B32, in_range
     )
 
 

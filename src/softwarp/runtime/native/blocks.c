@@ -46,7 +46,7 @@ static void enter(struct worker *worker, word index) {
     context[CONTEXT_SCRATCH] = (word)worker->block->scratch;
 }
 
-static void poll(struct worker *worker) {
+void poll_stop(struct worker *worker) {
     if (__atomic_load_n(&worker->context[CONTEXT_STOP], __ATOMIC_RELAXED))
         fail(worker->context, FAULT_STOPPED);
 }
@@ -66,7 +66,7 @@ static void run_whole_blocks(struct worker *worker) {
         for (; index < end; worker->block_index = ++index) {
             if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
                 enter(worker, index);
-            poll(worker);
+            poll_stop(worker);
             kernel(context);
             context[CONTEXT_BLOCK_X]++;
         }
@@ -136,7 +136,7 @@ static void run_scheduled_blocks(struct worker *worker) {
             !resume_parked_block(worker, false))
             return;
         enter(worker, worker->block->index);
-        poll(worker);
+        poll_stop(worker);
         finished = run_warps(worker);
         if (!finished)
             park_block(worker);

@@ -97,6 +97,8 @@ static void *work(void *argument) {
         pthread_mutex_lock(&pool_lock);
         worker->launch = NULL;
         launch->exhausted = true;
+        if (worker->fault == FAULT_ASSERTION && !launch->outcome[OUTCOME_FAULT])
+            launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->line.bytes);
         if (worker->fault)
             record_fault(launch, worker->fault, worker->block_index, worker->fault_address);
         if (--launch->workers == 0)
@@ -214,5 +216,7 @@ EXPORT void softwarp_release(struct launch *launch) {
             stop(launch);
         pthread_mutex_unlock(&pool_lock);
     }
+    free(launch->output.bytes);
+    free((char *)launch->outcome[OUTCOME_MESSAGE]);
     free(launch);
 }

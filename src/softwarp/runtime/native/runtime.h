@@ -43,11 +43,17 @@ struct block {
     char *frames, *scratch, *saved_shared;
 };
 
+struct text {
+    char *bytes;
+    size_t size, capacity;
+};
+
 struct launch {
     struct launch *next;
     word blocks;
     /* Under the pool's lock. */
     word outcome[OUTCOME_COUNT];
+    struct text output;
     word started_at;
     unsigned workers;
     bool exhausted; /* a worker found nothing more to do */
@@ -68,6 +74,7 @@ struct worker {
     word block_index;
     char *shared, *stack;
     size_t shared_size;
+    struct text line, string; /* for printing.c */
     jmp_buf escape;
     volatile bool in_kernel;
     volatile word fault, fault_address;
@@ -80,6 +87,7 @@ word now(void);
 
 /* blocks.c */
 void run_blocks(struct worker *worker);
+void poll_stop(struct worker *worker);
 void free_parked_blocks(struct launch *launch);
 
 /* scheduler.c */
@@ -89,7 +97,24 @@ void park_lanes(word *context, word kind, word tag, word point, word mask,
                 const uint32_t (*operands)[MAX_LANES], word count);
 
 /* services.c */
-void serve(word *context, word service, word mask, word (*values)[MAX_LANES]);
+struct thread {
+    struct worker *worker;
+    unsigned warp, lane;
+};
+void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results);
+void *device_pointer(const struct worker *worker, word address);
+char read_generic(const struct thread *thread, word address);
+
+/* printing.c */
+word print(const struct thread *thread, word format, word arguments);
+_Noreturn void fail_assertion(const struct thread *thread, const word *details, const word *index);
+
+/* heap.c */
+word heap_allocate(word size, word alignment);
+bool heap_free(word address);
+
+/* images.c */
+void serve_image(struct worker *worker, word service, word *values);
 
 /* memory.c */
 #define SHARED_REACH (5 * GIB)

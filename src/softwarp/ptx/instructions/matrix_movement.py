@@ -1,0 +1,166 @@
+"""Fragments to and from memory: `wmma.load`, `wmma.store`, `ldmatrix` and `movmatrix`."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from softwarp.ir import I16, I32, Access, Builder, Const, Op, Space, Type, Value
+from softwarp.ir.library import bits, lanes
+from softwarp.ir.types import INTEGERS
+from softwarp.ptx import fragments
+from softwarp.ptx.expressions import WARP_SIZE
+from softwarp.ptx.fragments import ELEMENTS, LANES, Fragment
+from softwarp.ptx.instructions.matrix_product import (
+    WMMA,
+    WMMA_HALF_REGISTERS,
+    take_element,
+    take_shape,
+)
+from softwarp.ptx.instructions.memory import SPACES
+from softwarp.ptx.instructions.operands import Location, Operands
+from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.instructions.warp import gather_whole_warp
+from softwarp.ptx.syntax import Operand
+from softwarp.ptx.types import B32, U32
+
+_MULTIPLICANDS = {"f16": "f16", "f32": "f16 tf32", "s32": "s8 s4 b1", "f64": "f64"}
+_EIGHT_BY_EIGHT = fragments.left(ELEMENTS["f16"], 8, 8)
+
+
+def _extent(fragment: Fragment) -> tuple[int, int]:
+    """The rows, and the elements in each."""
+    last = max(fragment.holders())
+    return last.row + 1, last.column + 1
+
+
+def _load_lines(
+    b: Builder, lines: Sequence[Value], like: Location, word: Type, length: int
+) -> list[Value]:
+    """The words of the lines, one after another across the lanes. Each line is one vector load."""
+    offsets = b.resize(
+        lanes.per_lane(b, (lane % length * word.size for lane in LANES)), lines[0].type
+    )
+    access = Access(like.space, like.offset, whole_warp=True)
+    loaded = [
+        b.result(Op.LOAD, word, (b.add(line, offsets),), access, vector=False) for line in lines
+    ]
+    starts = range(0, len(lines), WARP_SIZE // length)
+    return [lanes.choose(b, loaded, [start + lane // length for lane in LANES]) for start in starts]
+
+
+def _deal(b: Builder, words: Sequence[Value], fragment: Fragment) -> list[Value]:
+    """The registers of a fragment, from its matrix's words in row-major order."""
+    per_word, width, columns = (
+        fragment.element.per_register,
+        fragment.element.bits,
+        _extent(fragment)[1],
+    )
+    places = [
+        [divmod(cell.row * columns + cell.column, per_word) for cell in cells]
+        for cells in fragment.cells
+    ]
+
+    def word_of(place: list[tuple[int, int]]) -> Value:
+        return lanes.permute(b, words, [divmod(word, WARP_SIZE)[::-1] for word, _ in place])
+
+    def element(place: list[tuple[int, int]], position: int) -> Value:
+        shifted = b.lshr(word_of(place), lanes.per_lane(b, (width * within for _, within in place)))
+        return b.shl(b.and_(shifted, (1 << width) - 1), width * position)
+
+    registers = []
+    for group in (places[first : first + per_word] for first in range(0, len(places), per_word)):
+        whole = all(within == i for i, place in enumerate(group) for _, within in place)
+        registers.append(
+            word_of(group[0]) if whole else reduce(b.or_, map(element, group, range(per_word)))
+        )
+    return registers
+
+
+def _stored_matrix(ins: Operands, role: str) -> Fragment:
+    """With its rows as they lie in memory."""
+    if role in "ab":
+        element = take_element(ins, "f16 bf16 tf32 f64 s8 u8 s4 u4 b1")
+        m, n, k = take_shape(ins, WMMA, element.name)
+        fragment = fragments.left(element, m, k) if role == "a" else fragments.right(element, k, n)
+    else:
+        element = take_element(ins, " ".join(_MULTIPLICANDS))
+        m, n, _ = take_shape(ins, WMMA, *_MULTIPLICANDS[element.name].split())
+        fragment = fragments.accumulator(element, m, n)
+    layout = ins.choice("row col" if element.bits >= 8 else "row" if role == "a" else "col")
+    return fragment if layout == "row" else fragment.transposed()
+
+
+def _start_and_pitch(
+    ins: Operands, fragment: Fragment, place: Operand, stride: Sequence[Operand]
+) -> tuple[Location, Value]:
+    """Every lane must give the same, so taking the first lane's makes them provably uniform."""
+    b, width, first = ins.b, fragment.element.bits, Const(I32, 0)
+    location = ins.location(
+        place, SPACES.get(ins.option("global shared shared::cta"), Space.GENERIC)
+    )
+    default = _extent(fragment)[1] * (32 if width == 1 else 1)
+    elements = (
+        lanes.from_lane(b, ins.read(stride[0], U32), first) if stride else Const(I32, default)
+    )
+    elements = b.resize(elements, location.address.type)
+    pitch = b.mul(elements, width // 8) if width >= 8 else b.div_u(elements, 8 // width)
+    return location._replace(address=lanes.from_lane(b, location.address, first)), pitch
+
+
+@handles("wmma.load")
+def load_fragment(ins: Operands) -> None:
+    b, role = ins.b, ins.choice("a b c")
+    fragment, (dest, place, *stride) = _stored_matrix(ins, role), ins.take(2, 3)
+    gather_whole_warp(ins)
+    start, pitch = _start_and_pitch(ins, fragment, place, stride)
+    (rows, columns), type_ = _extent(fragment), fragment.element.register
+    lines = [b.add(start.address, b.mul(pitch, row)) for row in range(rows)]
+    words = _load_lines(b, lines, start, type_.storage, columns // fragment.element.per_register)
+    registers = _deal(b, words, fragment)
+    if role != "c" and fragment.element.name == "f16":
+        registers *= WMMA_HALF_REGISTERS // len(registers)
+    ins.write_vector(dest, registers, type_)
+
+
+@handles("wmma.store.d")
+def store_fragment(ins: Operands) -> None:
+    b, fragment, (place, source, *stride) = ins.b, _stored_matrix(ins, "d"), ins.take(2, 3)
+    gather_whole_warp(ins)
+    start, pitch = _start_and_pitch(ins, fragment, place, stride)
+    values = ins.read_vector(source, fragment.registers, fragment.element.register)
+    if fragment.element.format:
+        values = [half for word in values for half in bits.split(b, word, I16)]
+    size = INTEGERS[fragment.element.bits].size
+    together = 2 if fragment.cells[1][0].row == fragment.cells[0][0].row else 1
+    for i in range(0, len(values), together):
+        rows = b.resize(lanes.per_lane(b, (cell.row for cell in fragment.cells[i])), pitch.type)
+        within = b.resize(
+            lanes.per_lane(b, (cell.column * size for cell in fragment.cells[i])), pitch.type
+        )
+        address = b.add(b.add(start.address, within), b.mul(rows, pitch))
+        b.emit(
+            Op.STORE, (), (address, *values[i : i + together]), Access(start.space, start.offset)
+        )
+
+
+@handles("ldmatrix")
+def load_matrices(ins: Operands) -> None:
+    b, count, (dest, place) = ins.b, int(ins.choice("x1 x2 x4")[1]), ins.take(2)
+    ins.choice("m8n8")
+    ins.choice("b16")
+    gather_whole_warp(ins)
+    location = ins.location(
+        place, Space.SHARED if ins.option("shared shared::cta") else Space.GENERIC
+    )
+    lines = [lanes.from_lane(b, location.address, Const(I32, lane)) for lane in range(8 * count)]
+    registers = _load_lines(b, lines, location, I32, 4)
+    if ins.flag("trans"):
+        registers = [_deal(b, [word], _EIGHT_BY_EIGHT.transposed())[0] for word in registers]
+    ins.write_vector(dest, registers, B32)
+
+
+@handles("movmatrix")
+def transpose_matrix(ins: Operands) -> None:
+    for modifier in ("m8n8", "trans", "b16"):
+        ins.choice(modifier)
+    gather_whole_warp(ins)
+    ins.result(_deal(ins.b, ins.sources(B32), _EIGHT_BY_EIGHT.transposed())[0], B32)
