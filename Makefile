@@ -21,6 +21,7 @@ random: $(VENV)/.installed-test
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
+	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/scaling.py
 
 clean:

@@ -32,9 +32,9 @@ _ARITHMETIC = {
 }
 
 
-def rounded(format_, value, mode="rn", options=(), finite=False):
+def rounded(format_, value, mode="rn", options="", finite=False):
     """The expectation for one element."""
-    if "sat" in options:
+    if options.endswith("sat"):
         value = 0.0 if is_nan(value) or value <= 0 else min(value, 1)
     if is_nan(value):
         return (

@@ -1,6 +1,7 @@
 """Gathers a kernel, the functions that it calls, and the shared memory that they use."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import NamedTuple
 
 from softwarp.ir import Builder, Function, Program, Query, Space
@@ -10,6 +11,8 @@ from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module, Unit
 from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import InMemory
 from softwarp.ptx.syntax import Signature, Variable
+
+RESERVED_SHARED = 1024  # bytes that a block has for libraries such as cooperative groups
 
 
 class Argument(NamedTuple):
@@ -81,6 +84,12 @@ class Gathering:
             self._shared[linked.key] = align_up(self._shared_size, variable.align)
             self._shared_size = self._shared[linked.key] + variable.size
         return InMemory(variable, Space.SHARED, self._shared[linked.key] & 0xFFFF_FFFF)
+
+    @cached_property
+    def reserved_shared(self) -> int:
+        """Its offset. Only a kernel that asks has any."""
+        self._shared_size = align_up(self._shared_size, 16) + RESERVED_SHARED
+        return self._shared_size - RESERVED_SHARED
 
     def program(self, kernel: Function, callees: list[Function]) -> Program:
         shared_size = align_up(self._shared_size, self._dynamic_align)

@@ -137,7 +137,7 @@ class Operands:
         if type_.is_float or type_ is PRED:
             raise self.error(f"only a register or a constant can be read as {type_}")
         if isinstance(operand, Name) and is_special(operand.text):
-            value = read_special(self.b, operand)
+            value = read_special(self.b, self.env.gathering, operand)
             if value is None:
                 name = ".".join(filter(None, operand[:2]))
                 raise self.unsupported(f"the special register {quoted(name)}")

@@ -6,14 +6,18 @@ from collections.abc import Callable
 from softwarp._abi import MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR, Service
 from softwarp.ir import I32, I64, Builder, Const, Op, Query, Value
 from softwarp.ptx.expressions import WARP_SIZE
+from softwarp.ptx.program import RESERVED_SHARED, Gathering
 from softwarp.ptx.syntax import Name
 
 _TRIPLES = {"%tid": "THREAD", "%ntid": "BLOCK_SIZE", "%ctaid": "BLOCK", "%nctaid": "GRID"}
 _ZERO = re.compile(r"%envreg(?:[12]?\d|3[01])|%pm[0-7](?:_64)?|%gridid|%current_graph_exec")
 _HOPPER = re.compile(
-    r"%(?:n?clusterid|cluster_n?cta(?:id|rank)|is_explicit_cluster|aggr_smem_size"
-    r"|reserved_smem_offset_\w+)"
+    r"%(?:n?clusterid|cluster_n?cta(?:id|rank)|is_explicit_cluster|aggr_smem_size)"
 )
+_RESERVED = {
+    f"%reserved_smem_offset_{name}": offset
+    for name, offset in {"begin": 0, "0": 0, "1": 256, "end": RESERVED_SHARED}.items()
+}
 
 
 def _clock(b: Builder) -> Value:
@@ -42,6 +46,7 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%lanemask_le": lambda b: _lanes_below(b, 1),
     "%lanemask_ge": lambda b: b.not_(_lanes_below(b, 0)),
     "%lanemask_gt": lambda b: b.not_(_lanes_below(b, 1)),
+    "%reserved_smem_offset_cap": lambda b: Const(I32, RESERVED_SHARED),
     "%dynamic_smem_size": lambda b: b.query(Query.DYNAMIC_SHARED),
     "%total_smem_size": lambda b: b.add(
         b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)
@@ -49,14 +54,14 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), _clock),
     **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(_clock(b), 32)),
 }
-_ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, _ZERO.pattern, _HOPPER.pattern]))
+_ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, *_RESERVED, _ZERO.pattern, _HOPPER.pattern]))
 
 
 def is_special(name: str) -> bool:
     return _ANY.fullmatch(name) is not None
 
 
-def read_special(b: Builder, name: Name) -> Value | None:
+def read_special(b: Builder, gathering: Gathering, name: Name) -> Value | None:
     """The register's value, or None if it is not supported."""
     if name.text in _TRIPLES:
         if name.suffix in ("x", "y", "z"):
@@ -64,6 +69,8 @@ def read_special(b: Builder, name: Name) -> Value | None:
         return Const(I32, 0) if name.suffix == "w" else None
     if name.suffix:
         return None
+    if name.text in _RESERVED:
+        return Const(I32, gathering.reserved_shared + _RESERVED[name.text])
     if _ZERO.fullmatch(name.text):
         return Const(I64, 0)
     return _SCALARS[name.text](b) if name.text in _SCALARS else None
