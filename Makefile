@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint random bench clean
+.PHONY: demo test lint random bench docs record clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -23,6 +23,13 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/scaling.py
+
+docs: $(VENV)/.installed
+	cd tests && $(BIN)/python -m support.coverage
+
+# On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
+record:
+	PYTHONPATH=src:tests $(PYTHON) -m conformance.recording
 
 clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache

@@ -35,16 +35,25 @@ def _test(ins: Operands, type_: PtxType) -> tuple[Value, Value]:
 
 @handles("setp")
 def set_predicate(ins: Operands) -> None:
-    first, second = _test(ins, ins.type(BITS + INTEGERS + FLOATS + HALVES))
-    ins.result_and_predicate(first, PRED, second)
+    type_ = ins.type(BITS + INTEGERS + FLOATS + HALVES)
+    first, second = _test(ins, type_)
+    if type_.format and type_.elements == 1:
+        ins.result(first, PRED)
+    else:
+        ins.result_and_predicate(first, PRED, second)
 
 
 @handles("set")
 def set_value(ins: Operands) -> None:
     b, result = ins.b, ins.type("u16 s16 u32 s32 f32 " + HALVES)
     source = ins.type(BITS + INTEGERS + FLOATS + HALVES)
-    if result.elements > source.elements or result.size < 2 * source.elements:
+    paired = source.elements == 2
+    if result.elements > source.elements or (
+        paired and result.name not in (source.name, "u32", "s32")
+    ):
         raise ins.error(f"{source} cannot be compared into {result}")
+    if not (source.format or result.format or result.size == 4):
+        raise ins.error(f"only halves can be compared into {result}")
     if result.format is formats.HALF and not source.is_float:
         ins.flag("ftz")  # allowed, with no subnormal to act on
     element = I16 if source.elements == 2 else result.storage

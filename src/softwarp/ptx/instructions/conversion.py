@@ -34,8 +34,9 @@ def convert(ins: Operands) -> None:
 
 
 def _between_integers(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
-    if ins.flag("sat"):
-        width = target.storage.bits
+    width = target.storage.bits
+    loses_top = width - target.signed < source.storage.bits - source.signed
+    if (loses_top or source.signed > target.signed) and ins.flag("sat"):
         value = bits.clamp(ins.b, value, width, signed=source.signed, to_signed=target.signed)
     return ins.b.resize(value, target.storage, signed=source.signed)
 
@@ -75,8 +76,13 @@ def _between_floats(ins: Operands, value: Value, source: PtxType, target: PtxTyp
     if target.size < source.size:
         mode = ins.choice(_TO_FLOAT)
     else:
-        mode = ins.option(_TO_FLOAT) if source.format and source is not target else ""
-    if source is FLOAT and target.format and {"relu", "satfinite"} & {*ins.modifiers}:
+        mode = ins.option(_TO_FLOAT) if "bf16" in (source.name, target.name) else ""
+    if (
+        source is FLOAT
+        and target.format
+        and mode in ("rn", "rz")
+        and {"relu", "satfinite"} & {*ins.modifiers}
+    ):
         return b.resize(_narrow(ins, [value], target, mode)[0], I16)
     return _round_to(ins, value, target, ROUNDINGS[mode])
 

@@ -46,10 +46,12 @@ def load(ins: Operands, location: Location, type_: PtxType, count: int = 1) -> l
 @handles("ld ldu st")
 def load_or_store(ins: Operands) -> None:
     b, storing = ins.b, ins.opcode == "st"
-    space_name = ins.option(" ".join(SPACES))
-    order, scope = _ordering(ins, storing)
-    for hints in _HINTS if storing else (*_HINTS, PREFETCH_SIZES, "nc"):
-        ins.option(hints)
+    if ins.opcode == "ldu":
+        space_name, order, scope = ins.option("global"), Order.WEAK, Scope.SYSTEM
+    else:
+        space_name, (order, scope) = ins.option(" ".join(SPACES)), _ordering(ins, storing)
+        for hints in _HINTS if storing else (*_HINTS, PREFETCH_SIZES, "nc"):
+            ins.option(hints)
     count = int(ins.option("v2 v4 v8")[1:] or 1)
     type_ = ins.type(BYTES + BITS + INTEGERS + FLOATS + "b128")
     if type_.words > 1:

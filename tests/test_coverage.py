@@ -1,0 +1,28 @@
+import re
+
+import pytest
+
+import softwarp as sw
+from support import coverage, ptx
+
+INSTRUCTIONS = sorted({name for names in coverage.SPECIFICATION.values() for name in names.split()})
+
+
+def test_the_page_is_current():
+    assert coverage.PAGE.read_text() == coverage.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("instruction", INSTRUCTIONS)
+def test_the_front_end_does_as_the_page_says(instruction):
+    """One that runs is known, and objects to operands and a modifier that no instruction has."""
+    with pytest.raises(
+        sw.LoadError, match=rf"line \d+: `{re.escape(instruction)}.unheard`"
+    ) as caught:
+        ptx.load(f"{instruction}.unheard 1, 2, 3, 4, 5, 6, 7;")
+    reason = coverage.refusal(instruction)
+    if reason:
+        assert str(caught.value).endswith(f"not supported: {reason}")
+    else:
+        assert "no such instruction" not in str(caught.value) and "not supported:" not in str(
+            caught.value
+        )
