@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from support import coverage, ptx
 
 import softwarp as sw
-from support import coverage, ptx
 
 INSTRUCTIONS = sorted({name for names in coverage.SPECIFICATION.values() for name in names.split()})
 

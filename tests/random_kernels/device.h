@@ -3,7 +3,7 @@
 #define KERNEL extern "C" __attribute__((global))
 #define SHARED __attribute__((shared))
 #define DEVICE static __attribute__((device))
-#define READ(name) __nvvm_read_ptx_sreg_##name()
+#define READ(name) ((unsigned)__nvvm_read_ptx_sreg_##name())
 #define THREAD(axis) READ(tid_##axis)
 #define BLOCK(axis) READ(ctaid_##axis)
 #define BLOCK_SIZE(axis) READ(ntid_##axis)

@@ -12,6 +12,7 @@ class Optimisation(StrEnum):
 
     INLINE = auto()  # inline calls, within a size budget
     VECTOR_CALLS = auto()  # compile a callee that never waits as a function of its own
+    OUTLINE = auto()  # in a large program, share the code of generic and local accesses
     SIMPLIFY = auto()  # fold constants and identities
     FLATTEN = auto()  # turn short branches into selections
     ROUNDING = auto()  # round downward without switching the CPU's mode

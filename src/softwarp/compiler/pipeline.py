@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from softwarp.compiler.llvm.machine import compile_text
+from softwarp.compiler.llvm.machine import Effort, compile_text
 from softwarp.compiler.llvm.module import emit_module
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.clean import clean
@@ -11,6 +11,8 @@ from softwarp.compiler.passes.flatten import flatten
 from softwarp.compiler.passes.inline import inline
 from softwarp.compiler.passes.join_calls import join_calls
 from softwarp.compiler.passes.loops import shape_loops
+from softwarp.compiler.passes.outline import outline_accesses
+from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.compiler.passes.rounding import round_without_mode
 from softwarp.compiler.passes.simplify import simplify
 from softwarp.compiler.passes.spaces import lower_spaces
@@ -40,6 +42,7 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     ("join-calls", join_calls, None),
     ("specialise", specialise, None),
     *_TIDY,
+    ("outline", outline_accesses, Optimisation.OUTLINE),
     ("spaces", lower_spaces, None),
     ("flatten", flatten, Optimisation.FLATTEN),
     ("rounding", round_without_mode, Optimisation.ROUNDING),
@@ -53,7 +56,9 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
 ]
 
 
-_LARGEST_OPTIMISED = 20_000  # per-warp operations: beyond this LLVM's optimiser costs too much
+# LLVM's time grows faster than a program's operations, and than its blocks times its variables.
+_MOST_OPERATIONS = 20_000
+_MOST_JOINS = 400_000
 
 STAGES = (
     "input",
@@ -92,8 +97,16 @@ def compile_program(
         if switch is None or compilation.enabled(switch):
             run(compilation)
             after(name)
-    small = sum(function.size for function in program.functions) <= _LARGEST_OPTIMISED
-    optimise = small and compilation.enabled(Optimisation.LLVM)
+    effort = _affordable_effort(compilation)
     text, back_end = emit_module(compilation), compilation.enabled(Optimisation.BACK_END)
     with watch(len(text)):
-        return compile_text(text, options.target, optimise=optimise, back_end=back_end, show=show)
+        return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
+
+
+def _affordable_effort(compilation: Compilation) -> Effort:
+    functions = compilation.program.functions
+    joins = sum(len(function.blocks) * len(reassigned(function)) for function in functions)
+    if joins > _MOST_JOINS or not compilation.enabled(Optimisation.LLVM):
+        return Effort.NONE
+    small = sum(function.size for function in functions) <= _MOST_OPERATIONS
+    return Effort.FULL if small else Effort.REGISTERS

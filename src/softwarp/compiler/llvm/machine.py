@@ -1,6 +1,7 @@
 """LLVM itself, through llvmlite."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,14 @@ from softwarp.errors import SettingsError
 # CPUs that code can be held to, with the features that the choice of instructions asks about.
 _NAMED_CPUS = {"x86-64-v2": "", "x86-64-v3": "+avx", "x86-64-v4": "+avx,+avx512bw"}
 _NEEDS = {"x86-64-v2": "sse4.2", "x86-64-v3": "avx2", "x86-64-v4": "avx512bw"}
+
+
+class Effort(Enum):
+    """How much LLVM does before its back end."""
+
+    NONE = auto()  # variables stay in memory
+    REGISTERS = auto()
+    FULL = auto()
 
 
 def find_target(cpu: str) -> Target:
@@ -39,7 +48,7 @@ def compile_text(
     text: str,
     target: Target,
     *,
-    optimise: bool,
+    effort: Effort,
     back_end: bool,
     show: Callable[[str, Callable[[], str]], None],
 ) -> bytes:
@@ -49,22 +58,22 @@ def compile_text(
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
         module.data_layout = str(machine.target_data)
         module.verify()
-        _run_passes(module, machine, optimise)
+        if effort is not Effort.NONE:
+            _run_passes(module, machine, effort)
         show("llvm-optimised", lambda: str(module))
         show("assembly", lambda: str(machine.emit_assembly(module.clone())))
         return bytes(machine.emit_object(module))
 
 
-def _run_passes(module: Any, machine: Any, optimise: bool) -> None:
+def _run_passes(module: Any, machine: Any, effort: Effort) -> None:
     # Neither a builder nor a manager can be used twice.
     tuning = llvm.create_pipeline_tuning_options(speed_level=1)
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
-    if optimise:
+    if effort is Effort.FULL:
         passes = builder.getModulePassManager()
     else:
         passes = llvm.create_new_module_pass_manager()
-        passes.add_always_inliner_pass()
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
     passes.run(module, builder)

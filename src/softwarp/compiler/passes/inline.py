@@ -1,5 +1,7 @@
 """Inlines calls, from the leaves up, within a size budget."""
 
+from collections import Counter
+
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
@@ -8,19 +10,26 @@ from softwarp.ir import Builder, Function, Inst, Op, Reg, Value
 _TRIVIAL = 24  # no larger than the code that would call it
 _BUDGET = 6_000  # LLVM's time grows faster than a function's size beyond this
 _WAITING_BUDGET = 60_000  # a callee that waits is far slower if it is not inlined
+_GROWTH = 8_000  # what further copies of callees may add to the whole program
 
 
 def inline(compilation: Compilation) -> None:
     program = compilation.program
     graph = CallGraph(program)
     sizes: dict[Function, int] = {}
+    calls = Counter(inst.attr for inst in program.instructions() if inst.op is Op.CALL)
+    room = _GROWTH
 
     def consider(b: Builder, call: Inst) -> None:
+        nonlocal room
         caller, callee = b.function, program.callees[call.attr]
         budget = _WAITING_BUDGET if callee in graph.may_wait else _BUDGET
+        growth = sizes.get(callee, 0) * (calls[call.attr] > 1)
         if callee not in graph.recursive and (
-            sizes[callee] <= _TRIVIAL or sizes[caller] + sizes[callee] <= budget
+            sizes[callee] <= _TRIVIAL
+            or (sizes[caller] + sizes[callee] <= budget and growth <= room)
         ):
+            room -= growth * (sizes[callee] > _TRIVIAL)
             sizes[caller] += sizes[callee]
             _copy_body(b, callee, call)
         else:

@@ -11,9 +11,11 @@ from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.passes.stack import STACK_ALIGN, check_room
-from softwarp.ir import I1, I32, Access, Block, Builder, Function, Inst, Op, Reg, Space
+from softwarp.ir import I32, Access, Block, Builder, Function, Inst, Op, Reg, Space, Type
 from softwarp.ir.liveness import Liveness
 from softwarp.ir.types import align_up
+
+_SPILLED_TOGETHER = 4
 
 
 @dataclass
@@ -82,16 +84,29 @@ def _live_across_calls(function: Function) -> dict[Inst, list[Reg]]:
     return found
 
 
-def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
+def _spill_slots(live: list[Reg]) -> tuple[dict[int, list[Reg]], int]:
+    """Groups of one type, which take one access each, by their offsets; and the bytes in all."""
     slots, size = {}, 0
-    for reg in live:
-        slots[reg], size = size, size + max(reg.type.size, 4)
-    size = align_up(size, STACK_ALIGN)
+    for type_ in dict.fromkeys(reg.type for reg in live):
+        alike = [reg for reg in live if reg.type is type_]
+        for group in (
+            alike[i : i + _SPILLED_TOGETHER] for i in range(0, len(alike), _SPILLED_TOGETHER)
+        ):
+            slots[size], size = group, size + _spilled_as(type_).size * len(group)
+    return slots, align_up(size, STACK_ALIGN)
+
+
+def _spilled_as(type_: Type) -> Type:
+    return I32 if type_.size < 4 else type_
+
+
+def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
+    slots, size = _spill_slots(live)
     top = b.add(call.args[0], size)
     check_room(b, top)
-    for reg, offset in slots.items():
-        value = b.resize(reg, I32) if reg.type is I1 else reg
-        b.emit(Op.STORE, (), (top, value), Access(Space.LOCAL, offset - size))
+    for offset, regs in slots.items():
+        values = [b.resize(reg, _spilled_as(reg.type)) for reg in regs]
+        b.emit(Op.STORE, (), (top, *values), Access(Space.LOCAL, offset - size))
     args = [b.copy(arg) for arg in (top, *call.args[1:])]  # they may be the callee's own parameters
     b.assign(callee.function.params[0], len(callee.callers))
     for param, arg in zip(callee.function.params[1:], args, strict=True):
@@ -101,8 +116,10 @@ def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
     b.block = b.new_block("returned")
     callee.callers.append(b.block)
     _, top, *results = callee.returned
-    for reg, offset in slots.items():
-        type_, access = I32 if reg.type is I1 else reg.type, Access(Space.LOCAL, offset - size)
-        b.assign(reg, b.resize(b.result(Op.LOAD, type_, (top,), access, vector=False), reg.type))
+    for offset, regs in slots.items():
+        loaded = [Reg(_spilled_as(reg.type)) for reg in regs]
+        b.emit(Op.LOAD, loaded, (top,), Access(Space.LOCAL, offset - size))
+        for reg, value in zip(regs, loaded, strict=True):
+            b.assign(reg, b.resize(value, reg.type))
     for dest, result in zip(call.dests, results, strict=True):
         b.assign(dest, result)
