@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint random bench docs record clean
+.PHONY: demo test lint random clients suites bench docs record clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -19,13 +19,40 @@ lint: $(VENV)/.installed-test
 random: $(VENV)/.installed-test
 	cd tests && SOFTWARP_VERIFY=1 $(BIN)/python -m random_kernels $(ARGS)
 
+CLIENTS := $(VENV)/clients
+PACKAGES_numba := 'numba-cuda[cu13]==0.30.4' cffi filecheck ml_dtypes psutil pytest pytest-benchmark pytest-xdist
+PACKAGES_cuda_core := 'cuda-core[cu13]'
+PACKAGES_cuda_bindings := cuda-bindings nvidia-cuda-nvrtc numpy
+PACKAGES_triton := triton numpy
+PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
+RUN := $(BIN)/softwarp run --require-launch --
+
+clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda,$(CLIENTS)/$(name))
+	$(BIN)/pytest -n auto -m heavy $(ARGS)
+
+# Other projects' own tests, and the conformance cases through the stand-in driver.
+suites: $(VENV)/.installed-test $(CLIENTS)/numba
+	SOFTWARP_DEVICE=cuda $(RUN) $(BIN)/pytest -n auto tests/test_conformance.py -k test_case
+	DEVICE=cuda0 $(RUN) /usr/bin/python3 -m pytest -c /dev/null -p no:cacheprovider --pyargs pygpu.tests -k 'not collectives'
+	PYTHONPATH=tests $(RUN) $(CLIENTS)/numba/bin/pytest -c /dev/null -p no:cacheprovider -p support.numba_suite \
+		-o consider_namespace_packages=true --benchmark-disable -n auto --pyargs numba.cuda.tests
+
+# PyCUDA has no wheels.
+$(CLIENTS)/pycuda:
+	micromamba create --quiet --yes --prefix $(abspath $@) --channel conda-forge pycuda python=3.11
+
+$(CLIENTS)/%:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet $(PACKAGES_$*) || { rm -r $@; false; }
+
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/latency.py
 
 docs: $(VENV)/.installed
-	cd tests && $(BIN)/python -m support.coverage
+	cd tests && $(BIN)/python -m support.coverage && $(BIN)/python -m support.functions
 
 # On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
 record:

@@ -1,5 +1,6 @@
 """Kernels that go wrong end in a typed error, touch no host memory, and leave the device usable."""
 
+import re
 import signal
 import time
 
@@ -49,6 +50,27 @@ def test_fault(name, variant, monkeypatch):
     with pytest.raises(sw.KernelFault, match=rf"`test` failed in block \(0, 0, 0\): .*{cause}"):
         ptx.run(body, declarations, block=64)
     assert_device_works()
+
+
+@pytest.mark.parametrize("variant", ["default", "no-optimisation"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "null generic",
+        "wild",
+        "far index",
+        "atomic",
+        "far shared",
+        "far local",
+        "trap before a barrier",
+    ],
+)
+def test_a_fault_names_its_instruction(name, variant, monkeypatch):
+    variants.select(monkeypatch, variant)
+    with pytest.raises(sw.KernelFault) as caught:
+        ptx.run(FAULTS[name][0], block=64)
+    (culprit,) = re.findall(r"(?:ld|st|atom|trap)[^;]*", FAULTS[name][0])
+    assert re.search(rf"near line 15 of the module: .*{re.escape(culprit)}", str(caught.value))
 
 
 def test_a_fault_names_its_block():

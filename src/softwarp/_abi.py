@@ -34,6 +34,7 @@ WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
 SERVICE_WORDS = 24  # 64-bit ones, to a service
 MAX_ARGUMENT_SIZE = 32764
 BARRIERS = 16
+TRACE_DEPTH = 12
 
 # The virtual GPU has the limits of an A100.
 MULTIPROCESSORS = 108
@@ -52,6 +53,7 @@ class Context(IntEnum):
     GRID_Z = auto()
     DYNAMIC_SHARED = auto()
     ARGUMENTS = auto()
+    GRID_WORKSPACE = auto()
     MODULE_DATA = auto()
     WINDOW = auto()
     WINDOW_SIZE = auto()
@@ -93,6 +95,7 @@ class Launch(IntEnum):
     GRID_Z = auto()
     DYNAMIC_SHARED = auto()
     ARGUMENTS = auto()
+    GRID_WORKSPACE = auto()
     TIMEOUT = auto()  # in nanoseconds from its start; 0 for none
 
 
@@ -103,6 +106,7 @@ class Outcome(IntEnum):
     BLOCK = auto()  # the linear index of the one that failed
     ADDRESS = auto()
     MESSAGE = auto()  # a C string, or 0
+    TRACE = auto()  # the first of TRACE_DEPTH addresses of code, from the innermost call outward
 
 
 class Fault(IntEnum):

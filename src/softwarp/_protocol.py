@@ -88,3 +88,11 @@ class CodeManifest(TypedDict):
     uses_argument_address: bool
     services: list[int]
     printed: str
+
+
+class Place(TypedDict):
+    """An instruction of a module."""
+
+    line: int
+    text: str
+    source: list[tuple[str, int]]  # files and lines: its own, then those of the inlined calls

@@ -1,5 +1,7 @@
 """Every error that softwarp raises on purpose."""
 
+from typing import Any
+
 
 class Error(Exception):
     """The base of all of softwarp's errors."""
@@ -7,6 +9,10 @@ class Error(Exception):
 
 class LoadError(Error):
     """Malformed or unsupported input. The message names the file, the place and the cause."""
+
+
+class NoPortableCode(LoadError):
+    """Internal: the input holds only machine code for a real GPU."""
 
 
 class CompileError(Error):
@@ -26,6 +32,7 @@ class KernelFault(Error):
         super().__init__(message)
         self.kernel = kernel
         self.block = block
+        self._fault: Any = None  # which one, for the stand-in driver
 
 
 class KernelTimeout(KernelFault):

@@ -12,8 +12,10 @@ from softwarp.cli.output import say
 from softwarp.errors import Error, KernelFault
 
 _COMMANDS = {
+    "run": "run any CUDA program on the virtual GPU",
     "launch": "run one kernel on .npy files and numbers",
     "inspect": "list a module's kernels, their parameters and resources, and what cannot run",
+    "jupyter": "register a Jupyter kernel that runs under softwarp",
     "doctor": "show what is installed, what is missing and how to get it",
 }
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)")
@@ -48,6 +50,8 @@ def _run(arguments: list[str]) -> int:
     command = importlib.import_module(f"softwarp.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"softwarp {name}", description=command.__doc__)
     command.configure(parser)
+    if getattr(command, "TAKES_COMMAND", False):
+        return int(command.run(parser.parse_args(arguments[1:])))
     # The space keeps argparse from taking a number such as -1e5 for an option.
     words = [f" {word}" if _NEGATIVE_NUMBER.match(word) else word for word in arguments[1:]]
     return int(command.run(parser.parse_intermixed_args(words)))

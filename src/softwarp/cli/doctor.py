@@ -13,6 +13,7 @@ from importlib import metadata
 from softwarp._abi import GIB, MIB
 from softwarp._version import __version__
 from softwarp.cli.output import printable
+from softwarp.cuda.installation import shared_python
 from softwarp.errors import DeviceError, Error
 from softwarp.runtime import settings
 from softwarp.runtime.binary import current_cache
@@ -46,12 +47,13 @@ def run(options: argparse.Namespace) -> int:
         "system": _system,
         **{
             name: partial(_package, name)
-            for name in ("numpy", "llvmlite", "ziglang", "lz4", "zstandard")
+            for name in ("numpy", "llvmlite", "ziglang", "lz4", "zstandard", "pyelftools")
         },
         "threads": lambda: str(settings.threads()),
         "memory": lambda: f"{settings.memory_size() / GIB:.1f} GiB",
         "cache": _cache,
         "a kernel": _trial,
+        "libpython": _libpython,
         "real GPU": _real_gpu,
         "nvcc": _nvcc,
     }
@@ -102,6 +104,16 @@ def _trial() -> str:
     if total.get()[0] != sum(range(threads)):
         raise Error(f"it gave {total.get()[0]}, not {sum(range(threads))}")
     return f"ran on {device().name!r} and gave the right answer"
+
+
+def _libpython() -> str:
+    path = shared_python()
+    if not path.is_absolute():
+        raise _Absent(
+            f"`softwarp run` needs {path} for native programs: install your system's libpython"
+            " package, or a Python that was built with --enable-shared"
+        )
+    return str(path)
 
 
 def _real_gpu() -> str:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from softwarp.compiler.llvm.machine import Effort, compile_text
 from softwarp.compiler.llvm.module import emit_module
+from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.clean import clean
 from softwarp.compiler.passes.flatten import flatten
@@ -73,10 +74,12 @@ def compile_program(
     compilation: Compilation,
     report: Callable[[str], None],
     watch: Callable[[int], AbstractContextManager[object]] = nullcontext,
+    sites: SiteTable | None = None,
 ) -> bytes:
     """An object file. `report` receives the text that `print_after` asks for.
 
-    LLVM runs inside `watch`, which is told the length of its input.
+    LLVM runs inside `watch`, which is told the length of its input. With `sites`, the code is the
+    same, but has a table of lines.
     """
     options, program = compilation.options, compilation.program
 
@@ -98,7 +101,7 @@ def compile_program(
             run(compilation)
             after(name)
     effort = _affordable_effort(compilation)
-    text, back_end = emit_module(compilation), compilation.enabled(Optimisation.BACK_END)
+    text, back_end = emit_module(compilation, sites), compilation.enabled(Optimisation.BACK_END)
     with watch(len(text)):
         return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
 

@@ -91,6 +91,7 @@ class Query(StrEnum):
     STACK_SIZE = auto()
     MODULE_DATA = auto()  # the global address of the module's variables
     ARGUMENTS = auto()  # the global address of the kernel's arguments
+    GRID_WORKSPACE = auto()  # the global address of zeros in a cooperative launch, and else 0
     # What the scheduler tells a warp that it resumes.
     RESUME_POINT = auto()
     RESUME_MASK = auto()

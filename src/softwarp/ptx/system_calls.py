@@ -28,6 +28,6 @@ SYSTEM_CALLS = {
 
 
 def why_missing(name: str) -> str:
-    if name.startswith(("cuda", "__cudaCDP")):
+    if name.startswith(("cuda", "__cudaCDP", "__cuda_syscall")):
         return "needs dynamic parallelism, which is not supported"
     return "is declared but never defined"

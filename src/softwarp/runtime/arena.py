@@ -39,6 +39,8 @@ class Arena:
             ) from None
         self.window, self.window_size = start - REACH, span + 2 * REACH
         self._holes = [(start, start + span)]
+        self._reserved: dict[int, int] = {}
+        self._files: dict[int, int] = {}  # behind the ranges that other processes may map
         self._slots: dict[int, list[int]] = defaultdict(list)
         self._freed: deque[tuple[int, int]] = deque()
         self._renew_lock()
@@ -86,23 +88,55 @@ class Arena:
             slots += reversed(range(slab, slab + _SLAB, _slot_size(size)))
         return ctypes.memset(slots.pop(), 0, size)
 
-    def _map(self, size: int) -> int:
-        """The allocation ends where its pages do, so that running off its end faults."""
-        pages, extent = _round_up(size, mmap.PAGESIZE), _extent(size)
+    def reserve(self, size: int) -> int:
+        """Addresses for the caller to map."""
+        with self._lock:
+            start = self._take_hole(size)
+            self._reserved[start] = size
+        return start
+
+    def unreserve(self, start: int) -> None:
+        with self._lock:
+            self._unmap(start, self._reserved.pop(start))
+
+    def share(self, address: int, size: int) -> tuple[int, int]:
+        """A file that holds the allocation from now on, and its offset there. It must be idle."""
+        start = address - address % _HUGE_PAGE
+        in_slab = _round_up(size, ALIGNMENT) <= _LARGEST_IN_SLAB
+        length = _SLAB if in_slab else _round_up(address + size - start, mmap.PAGESIZE)
+        with self._lock:
+            if start not in self._files:
+                with open(os.memfd_create("softwarp"), "wb") as file:
+                    file.write((ctypes.c_char * length).from_address(start))
+                    file.flush()
+                    libc.map_file(start, length, file.fileno(), 0)
+                    self._files[start] = os.dup(file.fileno())
+            return self._files[start], address - start
+
+    def _take_hole(self, size: int) -> int:
+        extent = _extent(size)
         for i, (start, end) in enumerate(self._holes):
             if end - start >= extent:
-                try:
-                    libc.commit(start, pages)
-                except OSError as error:
-                    raise OutOfMemory(f"cannot allocate {size:,} bytes: {error.strerror}") from None
                 self._holes[i : i + 1] = [(start + extent, end)] * (end - start > extent)
-                return start + pages - size
-        raise OutOfMemory(f"cannot allocate {size:,} bytes: the device's memory is too fragmented")
+                return start
+        raise OutOfMemory(f"cannot allocate {size:,} bytes: no range of addresses is that long")
+
+    def _map(self, size: int) -> int:
+        """The allocation ends where its pages do, so that running off its end faults."""
+        pages, start = _round_up(size, mmap.PAGESIZE), self._take_hole(size)
+        try:
+            libc.commit(start, pages)
+        except OSError as error:
+            self._unmap(start, size)
+            raise OutOfMemory(f"cannot allocate {size:,} bytes: {error.strerror}") from None
+        return start + pages - size
 
     def _unmap(self, address: int, size: int) -> None:
         start = address - address % _HUGE_PAGE
         end = start + _extent(size)
         libc.decommit(start, end - start)
+        if start in self._files:
+            os.close(self._files.pop(start))
         i = bisect.bisect(self._holes, (start, end))
         if i < len(self._holes) and self._holes[i][0] == end:
             end = self._holes.pop(i)[1]

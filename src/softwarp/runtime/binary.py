@@ -14,6 +14,7 @@ from softwarp._protocol import (
     KernelManifest,
     Message,
     ModuleManifest,
+    Place,
     Variable,
 )
 from softwarp.runtime import settings
@@ -38,6 +39,10 @@ def _ask_worker(question: dict[str, Any], files: Sequence[tuple[str, bytes]]) ->
     if "needs_files" in reply.fields:
         contents = b"".join(data for _, data in files)
         reply = WORKER.ask(Message({**fields, "attached": True}, contents))
+    return _checked(reply)
+
+
+def _checked(reply: Message) -> Message:
     if "error" in reply.fields:
         raise getattr(errors, reply.fields["error"])(reply.fields["message"])
     return reply
@@ -64,6 +69,12 @@ def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> M
 
 def native_runtime() -> bytes:
     return _ask({"ask": "runtime"}).blob
+
+
+def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
+    """A stand-in library. It is not cached, since its installation is."""
+    question = {"ask": "library", "soname": soname, "source": source, "versioned": versioned}
+    return _checked(WORKER.ask(Message(question, linked_to))).blob
 
 
 class Binary:
@@ -102,3 +113,20 @@ class Binary:
         if reply.fields["printed"]:
             print(reply.fields["printed"], file=sys.stderr)
         return cast(CodeManifest, reply.fields), reply.blob
+
+    def locate(
+        self, name: str, block: Sequence[int], max_grid_x: int, trace: Sequence[int]
+    ) -> Place | None:
+        """Where the kernel was, given its calls' distances from its entry."""
+        options = settings.compiler_options() | {
+            "name": name,
+            "block": block,
+            "max_grid_x": max_grid_x,
+        }
+        try:
+            code = self._ask("compile", **options).blob.hex()
+            return cast(
+                Place | None, self._ask("locate", code=code, trace=trace, **options).fields["place"]
+            )
+        except errors.Error:  # the fault matters more
+            return None

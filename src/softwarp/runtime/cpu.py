@@ -3,8 +3,13 @@
 import ctypes
 import struct
 import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from softwarp._abi import ENTRY_SYMBOL, MIB, Launch, Service
+from softwarp._abi import ENTRY_SYMBOL, MIB, Fault, Launch, Service
 from softwarp._protocol import KernelManifest
 from softwarp._version import __version__
 from softwarp.errors import LoadError
@@ -12,30 +17,32 @@ from softwarp.runtime import libc, settings
 from softwarp.runtime.arena import Arena
 from softwarp.runtime.backend import Configuration, Triple
 from softwarp.runtime.binary import Binary
-from softwarp.runtime.faults import describe_fault
+from softwarp.runtime.faults import Culprit, Failure, describe_fault
 from softwarp.runtime.limits import MAX_GRID
 from softwarp.runtime.once import Once
 from softwarp.runtime.pool import Pool
 
 # Below this many blocks along x, a thread's global index provably fits in 31 bits.
 _SMALL_GRID_X = 1 << 20
-_PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
-_HEAP_SIZE = 8 * MIB  # CUDA's default
+_PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.WINDOW}Q")
+DEFAULT_HEAP_SIZE = 8 * MIB  # as in CUDA
+_GRID_WORKSPACE = 8  # bytes in which cooperative groups count the blocks at a barrier
 _LONGEST_TIMEOUT = 1e9  # seconds
 
 
 class CpuBackend:
     name = "cpu"
 
-    def __init__(self) -> None:
-        self.arena = Arena(settings.memory_size())
+    def __init__(self, capacity: int | None = None) -> None:
+        self.arena = Arena(settings.memory_size() if capacity is None else capacity)
+        self.heap_size, self.default_timeout = DEFAULT_HEAP_SIZE, settings.kernel_timeout()
         threads = settings.threads()
         self.description = f"softwarp {__version__} on {threads} threads"
         self.pool = Once(lambda: Pool(threads))
         self.heap = Once(self._make_heap)
 
     def _make_heap(self) -> "CpuMemory":
-        heap = self.allocate(_HEAP_SIZE)
+        heap = self.allocate(self.heap_size)
         self.pool().set_heap(heap.address, heap.size)
         return heap
 
@@ -90,21 +97,24 @@ class _ModuleData:
             ctypes.memmove(self.address + offset, pointer[first:].ljust(size, b"\0"), size)
 
 
-class _Code:
+class Code:
     """A kernel, compiled for one shape of block."""
 
     def __init__(
         self, module: CpuModule, kernel: KernelManifest, block: Triple, max_grid_x: int
     ) -> None:
         manifest, content = module.binary.code(kernel["name"], block, max_grid_x)
-        library, arena = libc.load_library(content), module.backend.arena
+        library = libc.load_library(content)
         weakref.finalize(self, libc.unload_library, library).atexit = False
+        self.module, self.name, self._variant = module, kernel["name"], (block, max_grid_x)
+        self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
+        self._size = len(content)
         self.uses_argument_address = manifest["uses_argument_address"]
         self.prints = Service.PRINT in manifest["services"]
         if {Service.ALLOCATE, Service.ALLOCATE_ALIGNED} & {*manifest["services"]}:
             module.backend.heap()
         words = {
-            Launch.ENTRY: ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value,
+            Launch.ENTRY: self._entry,
             Launch.SCHEDULED: manifest["scheduled"],
             Launch.WARPS: manifest["warps"],
             Launch.LANES: manifest["lanes"],
@@ -115,29 +125,85 @@ class _Code:
             Launch.STATIC_SHARED: kernel["shared_size"],
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
             Launch.MODULE_DATA: module.data().address if manifest["uses_module_data"] else 0,
-            Launch.WINDOW: arena.window,
-            Launch.WINDOW_SIZE: arena.window_size,
         }
         self.fixed_words = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+
+    def culprit(self, failure: Failure) -> Culprit:
+        binary, distances = self.module.binary, (address - self._entry for address in failure.trace)
+        trace = [distance for distance in distances if abs(distance) < self._size]
+        wanted = trace and failure.fault != Fault.ASSERTION  # which tells its own line
+        place = binary.locate(self.name, *self._variant, trace) if wanted else None
+        return Culprit(self.name, binary.demangled[self.name], place)
+
+    def start(
+        self,
+        configuration: Configuration,
+        arguments: bytes,
+        cooperative: bool = False,
+        unfenced: bool = False,
+    ) -> "Running":
+        """An unfenced kernel can reach the host's memory, by design or by accident."""
+        backend, (grid, _, shared, timeout) = self.module.backend, configuration
+        copy = backend.allocate(len(arguments)) if self.uses_argument_address else None
+        if copy:
+            ctypes.memmove(copy.address, arguments, len(arguments))
+        workspace = backend.allocate(_GRID_WORKSPACE) if cooperative else None
+        nanoseconds = 0 if timeout is None else 1 + int(min(timeout, _LONGEST_TIMEOUT) * 1e9)
+        addresses = (copy.address if copy else 0, workspace.address if workspace else 0)
+        window = (0, 2**64 - 1) if unfenced else (backend.arena.window, backend.arena.window_size)
+        words = _PER_LAUNCH.pack(*window, *grid, shared, *addresses, nanoseconds)
+        _note_a_launch()
+        launch = backend.pool().submit(self.fixed_words + words + arguments)
+        return Running(self, configuration, launch, (copy, workspace))
+
+
+class Running(NamedTuple):
+    """A queued launch, which must be waited for exactly once."""
+
+    code: Code
+    configuration: Configuration
+    launch: int
+    kept_alive: object
+
+    def has_finished(self) -> bool:
+        return self.code.module.backend.pool().has_finished(self.launch)
+
+    def wait(self, write: Callable[[str], None]) -> None:
+        """`write` receives what the kernel prints."""
+        backend = self.code.module.backend
+        failure = backend.pool().finish(self.launch, write if self.code.prints else None)
+        if failure:
+            raise describe_fault(
+                self.code.culprit(failure), self.configuration, failure, backend.arena
+            )
 
 
 class CpuKernel:
     def __init__(self, module: CpuModule, manifest: KernelManifest) -> None:
         self.module, self.manifest = module, manifest
-        self._variants: dict[tuple[Triple, int], _Code] = {}
+        self._variants: dict[tuple[Triple, int], Code] = {}
+
+    def compiled(self, configuration: Configuration) -> Code:
+        small = configuration.grid[0] <= _SMALL_GRID_X
+        key = (configuration.block, _SMALL_GRID_X if small else MAX_GRID[0])
+        return self._variants.get(key) or self._variants.setdefault(
+            key, Code(self.module, self.manifest, *key)
+        )
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
-        backend, (grid, block, shared, timeout) = self.module.backend, configuration
-        key = (block, _SMALL_GRID_X if grid[0] <= _SMALL_GRID_X else MAX_GRID[0])
-        code = self._variants.get(key) or self._variants.setdefault(
-            key, _Code(self.module, self.manifest, *key)
-        )
-        copy = backend.allocate(len(arguments)) if code.uses_argument_address else None
-        if copy:
-            ctypes.memmove(copy.address, arguments, len(arguments))
-        nanoseconds = 0 if timeout is None else 1 + int(min(timeout, _LONGEST_TIMEOUT) * 1e9)
-        words = _PER_LAUNCH.pack(*grid, shared, copy.address if copy else 0, nanoseconds)
-        pool = backend.pool()
-        failure = pool.finish(pool.submit(code.fixed_words + words + arguments), code.prints)
-        if failure:
-            raise describe_fault(self.manifest["name"], configuration, failure, backend.arena)
+        if configuration.timeout is None:
+            configuration = configuration._replace(timeout=self.module.backend.default_timeout)
+        self.compiled(configuration).start(configuration, arguments).wait(_print)
+
+
+@cache
+def _note_a_launch() -> None:
+    """For `--require-launch`."""
+    if path := settings.launch_marker():
+        with suppress(OSError):  # a daemon can outlive the run
+            Path(path).touch()
+
+
+def _print(text: str) -> None:
+    """Through `sys.stdout`, so that notebooks and test runners see it."""
+    print(text, end="", flush=True)

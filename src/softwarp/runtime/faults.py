@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from softwarp._abi import REACH, Fault
+from softwarp._protocol import Place
 from softwarp.errors import KernelFault, KernelTimeout
 from softwarp.runtime.arena import Arena
 from softwarp.runtime.backend import Configuration
@@ -28,25 +29,53 @@ class Failure(NamedTuple):
     block: int  # its linear index
     address: int
     message: str
+    trace: list[int]
+
+
+class Culprit(NamedTuple):
+    symbol: str
+    name: str  # demangled
+    place: Place | None
 
 
 def describe_fault(
-    kernel: str, configuration: Configuration, failure: Failure, arena: Arena
+    culprit: Culprit, configuration: Configuration, failure: Failure, arena: Arena
 ) -> KernelFault:
-    fault, index, address, detail = failure
-    width, height, _ = configuration.grid
+    index, (width, height, _) = failure.block, configuration.grid
     block = (index % width, index // width % height, index // width // height)
-    if fault == Fault.STOPPED:
+    if failure.fault == Fault.STOPPED:
         limit = f"its timeout of {configuration.timeout} s"
-        message = f"`{kernel}` was stopped in block {block} after {limit}"
-        return KernelTimeout(message, kernel, block)
+        message = f"`{culprit.name}` was stopped in block {block} after {limit}"
+        error: KernelFault = KernelTimeout(message, culprit.symbol, block)
+    else:
+        message = f"`{culprit.name}` failed in block {block}: {_cause(failure, arena)}"
+        error = KernelFault(message + _where(culprit.place), culprit.symbol, block)
+    error._fault = failure.fault
+    return error
+
+
+def _cause(failure: Failure, arena: Arena) -> str:
+    fault, address = failure.fault, failure.address
     if fault == Fault.ILLEGAL_SHARED_ADDRESS:
         offset = (address + 2**63) % 2**64 - 2**63
-        cause = f"an illegal address in shared memory, near offset {offset:,}"
-    elif fault != Fault.ILLEGAL_ADDRESS:
-        cause = _CAUSES[fault] + detail
-    elif REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:
-        cause = f"an illegal address, {address:#x}, which is in no allocation"
-    else:  # it was clamped, so its value is lost
-        cause = "an illegal address far from device memory: a null, wild or host pointer"
-    return KernelFault(f"`{kernel}` failed in block {block}: {cause}", kernel, block)
+        return f"an illegal address in shared memory, near offset {offset:,}"
+    if fault != Fault.ILLEGAL_ADDRESS:
+        return _CAUSES[fault] + failure.message
+    if REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:
+        return f"an illegal address, {address:#x}, which is in no allocation"
+    # It was clamped, so its value is lost.
+    return "an illegal address far from device memory: a null, wild or host pointer"
+
+
+def _where(place: Place | None) -> str:
+    """Only near, since a CPU's instruction can both load a value and use it."""
+    if place is None:
+        return ""
+    if place["source"]:
+        return "\n  near " + "\n  inlined at ".join(
+            f"{file}:{line}" for file, line in place["source"]
+        )
+    return (
+        f"\n  near line {place['line']} of the module: {place['text']}"
+        "\n  For the source's line, compile with line information, such as nvcc's -lineinfo"
+    )

@@ -31,13 +31,22 @@ def reserve(size: int) -> int:
 
 
 def commit(start: int, size: int) -> None:
-    _checked(_libc.mprotect(start, size, mmap.PROT_READ | mmap.PROT_WRITE))
+    protect(start, size, mmap.PROT_READ | mmap.PROT_WRITE)
     _libc.madvise(start, size, mmap.MADV_HUGEPAGE)  # only a wish
+
+
+def protect(start: int, size: int, access: int) -> None:
+    _checked(_libc.mprotect(start, size, access))
 
 
 def decommit(start: int, size: int) -> None:
     """The pages are zero when they are committed again."""
     _checked(_libc.mmap(start, size, 0, _RESERVED | _MAP_FIXED, -1, 0))
+
+
+def map_file(start: int, size: int, descriptor: int, offset: int) -> None:
+    access = mmap.PROT_READ | mmap.PROT_WRITE
+    _checked(_libc.mmap(start, size, access, mmap.MAP_SHARED | _MAP_FIXED, descriptor, offset))
 
 
 def load_library(content: bytes) -> ctypes.CDLL:

@@ -20,11 +20,11 @@ os.register_at_fork(after_in_child=_renew_lock)
 class Once(Generic[T]):
     def __init__(self, make: Callable[[], T]) -> None:
         self._make = make
-        self._value: T | None = None
+        self.made: T | None = None
 
     def __call__(self) -> T:
-        if self._value is None:
+        if self.made is None:
             with _lock:
-                if self._value is None:
-                    self._value = self._make()
-        return self._value
+                if self.made is None:
+                    self.made = self._make()
+        return self.made

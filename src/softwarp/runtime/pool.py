@@ -3,9 +3,10 @@
 import codecs
 import ctypes
 import itertools
+from collections.abc import Callable
 from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 
-from softwarp._abi import Fault, Outcome
+from softwarp._abi import TRACE_DEPTH, Fault, Outcome
 from softwarp.errors import OutOfMemory
 from softwarp.runtime import libc
 from softwarp.runtime.binary import native_runtime
@@ -34,14 +35,17 @@ class Pool:
             raise OutOfMemory("cannot start the device's threads")
         return launch
 
+    def has_finished(self, launch: int) -> bool:
+        return bool(self._wait(launch, 0))
+
     def set_heap(self, address: int, size: int) -> None:
         if not self._library.softwarp_set_heap(c_uint64(address), c_uint64(size)):
             raise OutOfMemory("cannot set up the device's heap")
 
-    def finish(self, launch: int, prints: bool) -> Failure | None:
+    def finish(self, launch: int, write: Callable[[str], None] | None) -> Failure | None:
         """Wait for the launch, and pass on what it prints. An exception stops the kernel."""
         try:
-            printer = _Printer(self._library, launch) if prints else None
+            printer = _Printer(self._library, launch, write) if write else None
             outcome = None
             while not outcome:
                 outcome = self._wait(launch, _WAIT_SLICE)
@@ -49,17 +53,22 @@ class Pool:
                     printer.drain(final=bool(outcome))
             if outcome[Outcome.FAULT] == Fault.NONE:
                 return None
-            fault, block, address, message = outcome[: len(Outcome)]
+            fault, block, address, message = outcome[: Outcome.TRACE]
             text = ctypes.string_at(message).decode(errors="replace") if message else ""
-            return Failure(Fault(fault), block, address, text)
+            return Failure(
+                Fault(fault),
+                block,
+                address,
+                text,
+                outcome[Outcome.TRACE : Outcome.TRACE + TRACE_DEPTH],
+            )
         finally:
             self._release(launch)
 
 
 class _Printer:
-    """Through `sys.stdout`, so that notebooks and test runners see the text."""
-
-    def __init__(self, library: ctypes.CDLL, launch: int) -> None:
+    def __init__(self, library: ctypes.CDLL, launch: int, write: Callable[[str], None]) -> None:
+        self._write = write
         self._take, self._launch = library.softwarp_take_output, launch
         self._take.argtypes, self._take.restype = (c_void_p, c_char_p, c_size_t), c_size_t
         self._buffer = ctypes.create_string_buffer(_OUTPUT_CHUNK)
@@ -70,6 +79,6 @@ class _Printer:
         for _ in itertools.count() if final else range(_CHUNKS_PER_SLICE):
             size = self._take(self._launch, self._buffer, _OUTPUT_CHUNK)
             text = self._decoder.decode(self._buffer[:size], final and not size)  # type: ignore[arg-type]
-            print(text, end="", flush=True)
+            self._write(text)
             if not size:
                 return

@@ -8,7 +8,13 @@ from softwarp._abi import GIB
 from softwarp.errors import SettingsError
 
 _SIZE = re.compile(r"(\d{1,18}(?:\.\d{1,9})?) *(?:([kmgt])i?)?b?", re.IGNORECASE | re.ASCII)
-_MOST_THREADS = 1024
+_MOST_THREADS, _MOST_DEVICES = 1024, 64
+_ARCHITECTURES = ("sm_70", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89")
+
+# How `softwarp run` reaches the programs that it starts.
+KERNEL_TIMEOUT, LAUNCH_MARKER = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_LAUNCH_MARKER"
+OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
+STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins
 
 
 def _get(name: str) -> str:
@@ -43,13 +49,39 @@ def memory_size() -> int:
     return _size("MEMORY", os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
 
 
-def threads() -> int:
-    text = _get("THREADS")
-    if not text:
-        return min(len(os.sched_getaffinity(0)), _MOST_THREADS)
-    if not (re.fullmatch(r"[0-9]{1,4}", text) and 1 <= int(text) <= _MOST_THREADS):
-        raise SettingsError(f"SOFTWARP_THREADS is {text!r}, not a number from 1 to {_MOST_THREADS}")
+def _count(name: str, default: int, most: int) -> int:
+    text = _get(name) or str(min(default, most))
+    if not (re.fullmatch(r"[0-9]{1,4}", text) and 1 <= int(text) <= most):
+        raise SettingsError(f"SOFTWARP_{name} is {text!r}, not a number from 1 to {most}")
     return int(text)
+
+
+def threads() -> int:
+    return _count("THREADS", len(os.sched_getaffinity(0)), _MOST_THREADS)
+
+
+def devices() -> int:
+    return _count("DEVICES", 1, _MOST_DEVICES)
+
+
+def architecture() -> int:
+    text = _get("ARCH") or "sm_80"
+    if text not in _ARCHITECTURES:
+        raise SettingsError(f"SOFTWARP_ARCH is {text!r}, not one of {', '.join(_ARCHITECTURES)}")
+    return int(text[3:])
+
+
+def check_all() -> None:
+    for setting in (cache_size, memory_size, threads, devices, architecture):
+        setting()
+
+
+def kernel_timeout() -> float | None:
+    return float(os.environ.get(KERNEL_TIMEOUT, 0)) or None
+
+
+def launch_marker() -> str | None:
+    return os.environ.get(LAUNCH_MARKER)
 
 
 def device() -> str:

@@ -26,11 +26,12 @@ class WorkerDied(CompileError):
 
 class WorkerProcess:
     def __init__(self) -> None:
+        self.interpreter = [sys.executable]  # another, when a program has brought its own
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._log, self._status, self._last_words = -1, 0, ""
         os.register_at_fork(after_in_child=self._disown)
-        atexit.register(self._stop)
+        atexit.register(self.stop)
 
     def ask(self, request: Message) -> Message:
         with self._lock:
@@ -52,11 +53,11 @@ class WorkerProcess:
             with open(process.stdout.fileno(), "rb", closefd=False) as replies:
                 return Message.read(replies)
         except BaseException:  # Ctrl-C too: a late answer must not reach the next question
-            self._stop()
+            self.stop()
             raise
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-P", "-c", _BOOTSTRAP, str(Path(__file__).parents[2])]
+        command = [*self.interpreter, "-P", "-c", _BOOTSTRAP, str(Path(__file__).parents[2])]
         try:
             self._log = os.memfd_create("softwarp-worker")
             # In a session of its own, the terminal's Ctrl-C does not reach it.
@@ -72,7 +73,7 @@ class WorkerProcess:
             raise CompileError(f"cannot start the compiling process: {error}") from None
         return self._process
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if process := self._process:
             process.kill()
             self._status, size = process.wait(), os.fstat(self._log).st_size

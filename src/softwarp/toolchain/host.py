@@ -1,14 +1,13 @@
 """Shared objects for this machine."""
 
 import ctypes
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from softwarp.toolchain import zig
 
 # libgcc_s has the helpers for halves and for 128-bit integers.
-_LIBRARIES = ("libc.so.6", "libm.so.6", "libpthread.so.0", "libgcc_s.so.1")
+_LIBRARIES = ("libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libgcc_s.so.1")
 _RTLD_DI_LINKMAP = 2
 
 
@@ -25,15 +24,21 @@ def _library_path(name: str) -> str:
     return str(entry.contents.path.decode())
 
 
-def compile_c(sources: Sequence[Path], prelude: str) -> bytes:
-    """One object file for all the sources, each of which sees the prelude first."""
-    unit = prelude.encode() + b"".join(b'#include "%s"\n' % path.name.encode() for path in sources)
-    flags = ["-O2", "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Wall"]
-    folders = [f"-I{folder}" for folder in {path.parent for path in sources}]
-    return zig.run("clang", [*zig.host_c_flags(), *flags, *folders, "-xc", unit, "-c", "-o", "-"])
+def compile_c(source: str, includes: Path, level: str) -> bytes:
+    flags = [level, "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", f"-I{includes}"]
+    return zig.run("clang", [*zig.host_c_flags(), *flags, "-xc", source.encode(), "-c", "-o", "-"])
 
 
-def link(*objects: bytes) -> bytes:
+def link(*inputs: str | bytes) -> bytes:
     """An undefined symbol is an error here, not when the result is loaded."""
-    flags = ["-shared", "-z", "defs", "-z", "noexecstack", "--threads=1", "--as-needed"]
-    return zig.run("ld.lld", [*flags, *objects, *map(_library_path, _LIBRARIES), "-o", "-"])
+    flags = [
+        "-shared",
+        "-z",
+        "defs",
+        "-z",
+        "noexecstack",
+        "--threads=1",
+        "--as-needed",
+        "--eh-frame-hdr",
+    ]
+    return zig.run("ld.lld", [*flags, *inputs, *map(_library_path, _LIBRARIES), "-o", "-"])

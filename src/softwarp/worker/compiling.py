@@ -3,9 +3,12 @@
 import signal
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
-from softwarp._protocol import CodeManifest, Message
+from softwarp._abi import ENTRY_SYMBOL
+from softwarp._protocol import CodeManifest, Message, Place
 from softwarp.compiler.llvm.machine import find_target
+from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation, Options
 from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
@@ -28,23 +31,29 @@ def _deadline(size: int) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def compile_kernel(
-    program: Program,
+def _options(
     block: list[int],
     max_grid_x: int,
     cpu: str,
     disabled: list[str],
     print_after: list[str],
     verify: bool,
-) -> Message:
+) -> Options:
     _check_names("SOFTWARP_DISABLE", disabled, [*Optimisation, "all"])
     _check_names("SOFTWARP_PRINT_AFTER", print_after, [*STAGES, "all"])
     off = frozenset(Optimisation if "all" in disabled else map(Optimisation, disabled))
     x, y, z = block
-    options = Options(find_target(cpu), (x, y, z), max_grid_x, off, frozenset(print_after), verify)
-    compilation, printed = Compilation(program, options), list[str]()
-    watch = nullcontext if Optimisation.BACK_END in off else _deadline
-    code = host.link(compile_program(compilation, printed.append, watch))
+    return Options(find_target(cpu), (x, y, z), max_grid_x, off, frozenset(print_after), verify)
+
+
+def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None = None) -> bytes:
+    watch = _deadline if compilation.enabled(Optimisation.BACK_END) else nullcontext
+    return host.link(compile_program(compilation, printed.append, watch, sites))
+
+
+def compile_kernel(program: Program, **options: Any) -> Message:
+    compilation, printed = Compilation(program, _options(**options)), list[str]()
+    code = _build(compilation, printed)
     queries = {inst.attr for inst in program.instructions() if inst.op is Op.QUERY}
     manifest = CodeManifest(
         scheduled=compilation.scheduled,
@@ -60,6 +69,27 @@ def compile_kernel(
         printed="\n".join(printed),
     )
     return Message(dict(manifest), code)
+
+
+def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> Place | None:
+    """The innermost site among these distances from the entry of `code`.
+
+    Tables of lines slow LLVM down, so the kernel is compiled with one only once it has failed.
+    """
+    from softwarp.worker.elf import Elf
+
+    sites = SiteTable()
+    twin = Elf(_build(Compilation(program, _options(**options)), [], sites))
+    if twin.section(".text") != Elf(code).section(".text"):
+        return None
+    by_number, entry = list(sites.numbers), twin.address_of(ENTRY_SYMBOL)
+    for site in filter(None, (by_number[twin.line_at(entry + distance)] for distance in trace)):
+        chain, source = [], site.source
+        while source:
+            chain.append((source.file, source.line))
+            source = source.inlined_at
+        return Place(line=site.line, text=site.text, source=chain)
+    return None
 
 
 def _check_names(variable: str, given: list[str], known: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from softwarp._abi import GIB
-from softwarp.errors import LoadError
+from softwarp.errors import LoadError, NoPortableCode
 
 MAGIC = b"\x50\xed\x55\xba"
 _HEADER = struct.Struct("<4s2xHQ")
@@ -31,7 +31,7 @@ def ptx_in(name: str, data: bytes) -> bytes:
     texts = [entry for entry in entries if entry.kind == _PTX]
     if not texts:
         built = ", ".join(sorted({f"sm_{entry.architecture}" for entry in entries})) or "nothing"
-        raise LoadError(
+        raise NoPortableCode(
             f"{name}, offset 0: this fatbin has no PTX, only code for {built};"
             " compile with `-gencode arch=compute_80,code=compute_80`"
         )

@@ -3,14 +3,15 @@
 import struct
 from collections.abc import Sequence
 
-from softwarp.errors import LoadError
+from softwarp.errors import LoadError, NoPortableCode
 from softwarp.ptx.module import Module
 from softwarp.ptx.source import Source, decode
-from softwarp.worker import fatbin
+from softwarp.worker import fatbin, objects
 from softwarp.worker.modules import OpenModule
 
+_CUBIN = 190
 _ELF_MACHINES = {
-    190: "a cubin, which holds NVIDIA machine code and no PTX; compile with `nvcc -ptx`",
+    _CUBIN: "a cubin, which holds NVIDIA machine code and no PTX; compile with `nvcc -ptx`",
     224: "an AMD GPU code object, which is not supported",
 }
 _FOREIGN = {
@@ -18,13 +19,21 @@ _FOREIGN = {
     b"\x03\x02\x23\x07": "SPIR-V, which is not supported",
     b"\x1f\x8b": "compressed with gzip; unpack it first",
     b"PK\x03\x04": "a zip archive; unpack it first",
+    objects.ARCHIVE_MAGIC: "a library with no GPU code",
     b"\x93NUMPY": "a NumPy array, not GPU code",
 }
 
 
 def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
+    files = [(name, unit) for name, data in files for unit in _units(name, data)]
     format_ = "fatbin" if files[0][1].startswith(fatbin.MAGIC) else "ptx"
     return OpenModule(Module([_ptx_of(name, data) for name, data in files]), format_)
+
+
+def _units(name: str, data: bytes) -> list[bytes]:
+    is_archive = data.startswith(objects.ARCHIVE_MAGIC)
+    parts = objects.members(name, data) if is_archive else [data]
+    return [unit for part in parts for unit in objects.fatbins(name, part)] or [data]
 
 
 def _ptx_of(name: str, data: bytes) -> Source:
@@ -35,7 +44,8 @@ def _ptx_of(name: str, data: bytes) -> Source:
     if data.startswith(b"\x7fELF"):
         (machine,) = struct.unpack("<H", data[18:20].ljust(2, b"\0"))
         kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")
-        raise LoadError(f"{name}, offset 0: this is {kind}")
+        error = NoPortableCode if machine == _CUBIN else LoadError
+        raise error(f"{name}, offset 0: this is {kind}")
     for magic, kind in _FOREIGN.items():
         if data.startswith(magic):
             raise LoadError(f"{name}, offset 0: this is {kind}")

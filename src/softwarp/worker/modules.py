@@ -99,7 +99,13 @@ class OpenModule:
         program = self._described.pop(name, None) or translate(
             self._module, self._module.functions[name]
         )
-        return compile_kernel(program, **options)  # type: ignore[arg-type]
+        return compile_kernel(program, **options)
+
+    def locate(self, name: str, code: str, trace: list[int], **options: object) -> Message:
+        from softwarp.worker.compiling import locate
+
+        program = translate(self._module, self._module.functions[name])
+        return Message({"place": locate(program, bytes.fromhex(code), trace, **options)})
 
 
 def _parameter(argument: Argument) -> Parameter:

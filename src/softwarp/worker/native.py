@@ -1,4 +1,4 @@
-"""Builds the runtime's C, with a header that holds the numbers of the contract."""
+"""Builds softwarp's own C: the runtime, and the stand-ins for CUDA's libraries."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,8 @@ from pathlib import Path
 import softwarp
 from softwarp import _abi, _image_abi
 from softwarp.toolchain import host
+
+_PACKAGE = Path(softwarp.__file__).parent
 
 
 def _definitions() -> Iterator[str]:
@@ -23,5 +25,14 @@ def _definitions() -> Iterator[str]:
 
 @cache
 def build_runtime() -> bytes:
-    sources = sorted((Path(softwarp.__file__).parent / "runtime/native").glob("*.c"))
-    return host.link(host.compile_c(sources, "\n".join(_definitions()) + "\n"))
+    folder = _PACKAGE / "runtime/native"
+    includes = (f'#include "{path.name}"' for path in sorted(folder.glob("*.c")))
+    return host.link(host.compile_c("\n".join([*_definitions(), *includes, ""]), folder, "-O2"))
+
+
+def build_stand_in(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
+    code = host.compile_c(source, _PACKAGE / "cuda/native", "-O0")  # it only passes words on
+    flags: list[str | bytes] = ["-soname", soname, "-rpath", "$ORIGIN", "-Bsymbolic"]
+    if versioned:
+        flags += ["--version-script", f"{soname} {{ global: *; }};".encode()]
+    return host.link(code, *flags, *filter(None, [linked_to]))

@@ -11,7 +11,7 @@ from softwarp._protocol import Message
 from softwarp.errors import CompileError, Error
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule
-from softwarp.worker.native import build_runtime
+from softwarp.worker.native import build_runtime, build_stand_in
 
 _KEPT_MODULES = 16
 
@@ -25,6 +25,8 @@ class Server:
         question = fields.pop("ask")
         if question == "runtime":
             return Message({}, build_runtime())
+        if question == "library":
+            return Message({}, build_stand_in(**fields, linked_to=request.blob))
         digest, files = fields.pop("module"), fields.pop("files")
         key = repr((digest, files))
         attached = fields.pop("attached", False)

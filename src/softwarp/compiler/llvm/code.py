@@ -109,6 +109,7 @@ class Code:
         self._lines: list[str] = []
         self._buffers: dict[tuple[str, Ty], Term] = {}
         self._count = 0
+        self.location = ""  # what follows each instruction
 
     def define(self, name: str, header: str) -> None:
         self.unit.definitions[name] = "\n".join(
@@ -120,11 +121,11 @@ class Code:
         return f"{prefix}{self._count}"
 
     def line(self, text: str) -> None:
-        self._lines.append(text)
+        self._lines.append(text + self.location)
 
     def op(self, ty: Ty, text: str) -> Term:
         name = self.fresh("%v")
-        self._lines.append(f"  {name} = {text}")
+        self._lines.append(f"  {name} = {text}{self.location}")
         return Term(ty, name)
 
     def binary(self, name: str, a: Term, b: Term | int) -> Term:
@@ -192,10 +193,8 @@ class Code:
             code = Code(self.unit)
             params = [Term(arg.ty, f"%p{i}") for i, arg in enumerate(args)]
             code.line(f"  ret {build(code, *params) or VOID}")
-            code.define(
-                name,
-                f'internal {result} @"{name}"({", ".join(map(str, params))}) nounwind {attributes}',
-            )
+            signature = f'internal {result} @"{name}"({", ".join(map(str, params))})'
+            code.define(name, f"{signature} nounwind uwtable {attributes}")
         return self.call(result, f'@"{name}"', *args)
 
     def unknown_zero(self) -> Term:
@@ -229,7 +228,7 @@ class Code:
         self.line(f"  store {value}, {pointer}, align {align}")
 
     def begin(self, label: str) -> None:
-        self.line(f"{label}:")
+        self._lines.append(f"{label}:")
 
     def jump(self, label: str) -> None:
         self.line(f"  br label %{label}")

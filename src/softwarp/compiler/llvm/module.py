@@ -5,29 +5,45 @@ from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, POINTER, VOID, Code, Term, Ty, Unit, constant
 from softwarp.compiler.llvm.context import CONTEXT
 from softwarp.compiler.llvm.operations import Operations
+from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation
-from softwarp.ir import Function, Inst, Op
+from softwarp.ir import Function, Inst, Op, Site
 from softwarp.ir.graph import reverse_postorder
 
 
-def emit_module(compilation: Compilation) -> str:
+def emit_module(compilation: Compilation, sites: SiteTable | None) -> str:
     unit, program = Unit(), compilation.program
     # The user's names stay out of the text.
     symbols = {name: f"callee{i}" for i, name in enumerate(program.callees)}
     for name, callee in program.callees.items():
-        _FunctionEmitter(Code(unit), compilation, callee, symbols).define(symbols[name], "internal")
-    _FunctionEmitter(Code(unit), compilation, program.kernel, symbols).define(ENTRY_SYMBOL, "")
-    return f'target triple = "{compilation.options.target.triple}"\n{unit.text()}'
+        _FunctionEmitter(Code(unit), compilation, callee, symbols, sites).define(
+            symbols[name], "internal"
+        )
+    _FunctionEmitter(Code(unit), compilation, program.kernel, symbols, sites).define(
+        ENTRY_SYMBOL, ""
+    )
+    triple = f'target triple = "{compilation.options.target.triple}"\n'
+    return triple + unit.text() + (sites.text() if sites else "")
 
 
 class _FunctionEmitter(Operations):
     def __init__(
-        self, c: Code, compilation: Compilation, function: Function, symbols: dict[str, str]
+        self,
+        c: Code,
+        compilation: Compilation,
+        function: Function,
+        symbols: dict[str, str],
+        sites: SiteTable | None,
     ) -> None:
         super().__init__(c, compilation, function)
         self.function, self.symbols = function, symbols
         self.labels = {block: f"b{i}" for i, block in enumerate(reverse_postorder(function))}
-        self.faults: dict[Fault, str] = {}
+        self.faults: dict[tuple[Fault, Site | None], str] = {}
+        self.sites, self.scope = sites, sites.new_scope() if sites else ""
+
+    def _go_to(self, site: Site | None) -> None:
+        if self.sites:
+            self.c.location = self.sites.location(site, self.scope)
 
     def define(self, symbol: str, linkage: str) -> None:
         c, function = self.c, self.function
@@ -39,18 +55,22 @@ class _FunctionEmitter(Operations):
             c.begin(label)
             self.registers.begin_block()
             for inst in block.insts[:-1]:
+                self._go_to(inst.site)
                 self.emit(inst)
+            self._go_to(block.terminator.site)
             self._end(block.terminator)
-        for fault, label in self.faults.items():
+        for (fault, site), label in self.faults.items():
             c.begin(label)
+            self._go_to(site)
             fail = context.word(c, Context.FAIL, POINTER).text
-            c.call(VOID, fail, CONTEXT, constant(LONG, fault), attributes="noreturn cold")
+            c.call(VOID, fail, CONTEXT, constant(LONG, fault), attributes="noreturn cold nomerge")
             c.line("  unreachable")
         size = 8 * len(Context) + self.compilation.program.argument_size
         signature = ", ".join(
             [f"ptr align 8 dereferenceable({size}) {CONTEXT.text}", *map(str, params)]
         )
-        attributes = 'nounwind noinline "probe-stack"="inline-asm"'
+        attributes = 'nounwind uwtable noinline "probe-stack"="inline-asm"'
+        attributes += self.scope and f" !dbg {self.scope}"
         c.define(
             symbol, f"{linkage} {self._returned(function)} @{symbol}({signature}) {attributes}"
         )
@@ -59,16 +79,16 @@ class _FunctionEmitter(Operations):
         types = [str(self.registers.type_of(result)) for result in function.results]
         return Ty(f"{{{', '.join(types)}}}") if types else VOID
 
-    def _failure(self, fault: Fault) -> str:
-        return self.faults.setdefault(fault, fault.name.lower())
+    def _failure(self, fault: Fault, site: Site | None) -> str:
+        return self.faults.setdefault((fault, site), f"{fault.name.lower()}{len(self.faults)}")
 
-    def _require(self, condition: Term, fault: Fault) -> None:
+    def _require(self, condition: Term, fault: Fault, site: Site | None = None) -> None:
         onward = self.c.fresh("checked")
-        self.c.branch(condition, onward, self._failure(fault), likely=True)
+        self.c.branch(condition, onward, self._failure(fault, site), likely=True)
         self.c.begin(onward)
 
     def check(self, inst: Inst) -> None:
-        self._require(self.read(inst.args[0]), inst.attr)
+        self._require(self.read(inst.args[0]), inst.attr, inst.site)
 
     def poll(self, inst: Inst) -> None:
         stop = self.c.op(LONG, f"load volatile i64, {self.c.offset(CONTEXT, int(Context.STOP), 8)}")
@@ -89,7 +109,7 @@ class _FunctionEmitter(Operations):
         elif end.op is Op.BRANCH:
             c.branch(self.read(end.args[0]), targets[0], targets[1], end.attr)
         elif end.op is Op.TRAP:
-            c.jump(self._failure(end.attr))
+            c.jump(self._failure(end.attr, end.site))
         else:
             results = Term(self._returned(self.function), "poison" if end.args else "")
             for i, value in enumerate(end.args):

@@ -36,6 +36,8 @@ def _multiprocessor(b: Builder) -> Value:
 
 
 _SCALARS: dict[str, Callable[[Builder], Value]] = {
+    "%envreg1": lambda b: b.lshr(b.query(Query.GRID_WORKSPACE, I64), 32),
+    "%envreg2": lambda b: b.query(Query.GRID_WORKSPACE, I64),
     "%laneid": lambda b: b.query(Query.LANE),
     "%warpid": lambda b: b.query(Query.WARP),
     "%nwarpid": lambda b: Const(I32, THREADS_PER_MULTIPROCESSOR // WARP_SIZE),
@@ -71,6 +73,6 @@ def read_special(b: Builder, gathering: Gathering, name: Name) -> Value | None:
         return None
     if name.text in _RESERVED:
         return Const(I32, gathering.reserved_shared + _RESERVED[name.text])
-    if _ZERO.fullmatch(name.text):
+    if _ZERO.fullmatch(name.text) and name.text not in _SCALARS:
         return Const(I64, 0)
     return _SCALARS[name.text](b) if name.text in _SCALARS else None

@@ -18,6 +18,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_GRID_Z] = launch[LAUNCH_GRID_Z];
     context[CONTEXT_DYNAMIC_SHARED] = launch[LAUNCH_DYNAMIC_SHARED];
     context[CONTEXT_ARGUMENTS] = launch[LAUNCH_ARGUMENTS];
+    context[CONTEXT_GRID_WORKSPACE] = launch[LAUNCH_GRID_WORKSPACE];
     context[CONTEXT_MODULE_DATA] = launch[LAUNCH_MODULE_DATA];
     context[CONTEXT_WINDOW] = launch[LAUNCH_WINDOW];
     context[CONTEXT_WINDOW_SIZE] = launch[LAUNCH_WINDOW_SIZE];

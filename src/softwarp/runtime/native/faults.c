@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unwind.h>
 
 #define SIGNAL_STACK_SIZE (256 * KIB)
 
@@ -14,10 +15,20 @@ static struct sigaction previous[2];
 static bool installed;
 static pthread_key_t worker_key;
 
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *argument) {
+    struct worker *worker = argument;
+    int is_exact; /* or else it is where a call returns to */
+    word address = _Unwind_GetIPInfo(frame, &is_exact);
+    worker->trace[worker->traced++] = address - !is_exact;
+    return worker->traced < TRACE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 _Noreturn void fail(word *context, word fault) {
     struct worker *worker = (struct worker *)context;
     worker->in_kernel = false;
     worker->fault = fault;
+    if (fault != FAULT_STOPPED)
+        _Unwind_Backtrace(note_frame, worker);
     _longjmp(worker->escape, 1);
 }
 

@@ -90,7 +90,7 @@ static void *work(void *argument) {
         worker->context[CONTEXT_STOP] = 0;
         pthread_mutex_unlock(&pool_lock);
 
-        worker->fault = worker->fault_address = 0;
+        worker->fault = worker->fault_address = worker->traced = 0;
         if (!_setjmp(worker->escape))
             run_blocks(worker);
 
@@ -99,6 +99,8 @@ static void *work(void *argument) {
         launch->exhausted = true;
         if (worker->fault == FAULT_ASSERTION && !launch->outcome[OUTCOME_FAULT])
             launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->line.bytes);
+        if (!launch->outcome[OUTCOME_FAULT])
+            memcpy(&launch->outcome[OUTCOME_TRACE], worker->trace, worker->traced * sizeof(word));
         if (worker->fault)
             record_fault(launch, worker->fault, worker->block_index, worker->fault_address);
         if (--launch->workers == 0)
@@ -192,10 +194,10 @@ static void stop(struct launch *launch) {
    or NULL if the launch goes on. */
 EXPORT const word *softwarp_wait(struct launch *launch, word patience) {
     word began = now(), timeout = launch->words[LAUNCH_TIMEOUT];
-    while (!launch->finished && now() < began + SPIN_TIME)
+    while (patience && !launch->finished && now() < began + SPIN_TIME)
         sched_yield();
-    if (launch->finished)
-        return launch->outcome;
+    if (launch->finished || !(patience || timeout))
+        return launch->finished ? launch->outcome : NULL;
 
     pthread_mutex_lock(&pool_lock);
     word until = began + (timeout && timeout < patience ? timeout : patience);

@@ -52,7 +52,7 @@ struct launch {
     struct launch *next;
     word blocks;
     /* Under the pool's lock. */
-    word outcome[OUTCOME_COUNT];
+    word outcome[OUTCOME_TRACE + TRACE_DEPTH];
     struct text output;
     word started_at;
     unsigned workers;
@@ -78,6 +78,7 @@ struct worker {
     jmp_buf escape;
     volatile bool in_kernel;
     volatile word fault, fault_address;
+    word trace[TRACE_DEPTH], traced;
 };
 
 /* pool.c */

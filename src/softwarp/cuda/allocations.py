@@ -1,0 +1,125 @@
+"""Every range of memory that the devices know, so that copies and frees can be checked."""
+
+import bisect
+import threading
+from enum import Enum, auto
+
+from softwarp.cuda.handles import Handled
+from softwarp.cuda.machine import Owned, current, machine
+from softwarp.cuda.status import Refusal, Status, require
+
+READ, READ_WRITE = 1, 3  # of CUmemAccess_flags
+
+
+class Kind(Enum):
+    DEVICE = auto()
+    MANAGED = auto()
+    PINNED = auto()
+    REGISTERED = auto()  # the host's own memory
+    VARIABLE = auto()
+    MANAGED_VARIABLE = auto()
+    MAPPED = auto()  # by the calls for virtual memory
+    IMPORTED = auto()  # from another process
+
+
+_starts: list[int] = []
+_by_start: dict[int, "Allocation"] = {}
+_lock = threading.RLock()
+# Each registered range, and whether the program has asked for its address on the device.
+registered: dict["Allocation", bool] = {}
+
+
+class Allocation(Owned):
+    def __init__(
+        self, kind: Kind, address: int, size: int, storage: object = None, flags: int = 0
+    ) -> None:
+        super().__init__()
+        self.kind, self.address, self.size, self.flags = kind, address, size, flags
+        self.storage, self.access = storage, READ_WRITE
+        self.pool: Handled | None = None
+        self.advice: dict[int, list[int]] = {}
+        with _lock:
+            self.context.gpu.used += size * (kind is Kind.DEVICE)
+            bisect.insort(_starts, address)
+            _by_start[address] = self
+        if kind is Kind.REGISTERED:
+            registered[self] = False
+
+    def destroy(self) -> None:
+        with _lock:
+            if not self.is_live:
+                return
+            super().destroy()
+            del _starts[bisect.bisect_left(_starts, self.address)], _by_start[self.address]
+            self.context.gpu.used -= self.size * (self.kind is Kind.DEVICE)
+        self.storage = None
+        registered.pop(self, None)
+
+    @property
+    def is_host(self) -> bool:
+        return self.kind in (Kind.PINNED, Kind.REGISTERED)
+
+    @property
+    def is_managed(self) -> bool:
+        return self.kind in (Kind.MANAGED, Kind.MANAGED_VARIABLE)
+
+    def expose(self) -> None:
+        """From now on, any kernel may have a pointer to it."""
+        if self.kind is Kind.REGISTERED:
+            registered[self] = True
+
+
+def allocate(kind: Kind, size: int, flags: int = 0) -> Allocation:
+    gpu = current().gpu
+    require(kind is not Kind.DEVICE or gpu.used + size <= gpu.capacity, Status.OUT_OF_MEMORY)
+    memory = machine().backend.allocate(size)
+    return Allocation(kind, memory.address, size, memory, flags)
+
+
+def containing(address: int) -> Allocation | None:
+    with _lock:
+        index = bisect.bisect(_starts, address)
+        found = _by_start[_starts[index - 1]] if index else None
+    return found if found and address < found.address + found.size else None
+
+
+def overlaps_any(address: int, size: int) -> bool:
+    with _lock:
+        first, last = bisect.bisect(_starts, address), bisect.bisect_left(_starts, address + size)
+        return first < last or bool(containing(address))
+
+
+def starting_at(address: int, *kinds: Kind, otherwise: Status = Status.INVALID_VALUE) -> Allocation:
+    found = _by_start.get(address)
+    if found is None or found.kind not in kinds:
+        raise Refusal(otherwise)
+    return found
+
+
+def is_pageable(address: int) -> bool:
+    """Whether it can be the host's memory, and is unknown to the devices."""
+    arena = machine().backend.arena
+    in_arena = 0 <= address - arena.window < arena.window_size
+    return 4096 <= address < 1 << 57 and not in_arena and containing(address) is None
+
+
+def check_range(address: int, size: int, *, on_device: bool, access: int = READ) -> bool:
+    """Refuses a range that leaves its allocation. Returns whether it is pageable."""
+    found = containing(address)
+    if found is None:
+        require(not on_device and is_pageable(address))
+        return True
+    require(found.access >= access)
+    while address + size > found.address + found.size:
+        require(found.kind in (Kind.MAPPED, Kind.REGISTERED))  # these can lie end to end
+        found = starting_at(found.address + found.size, found.kind)
+        require(found.access >= access)
+    return False
+
+
+def needs_host_memory(arguments: bytes) -> bool:
+    """Whether a launch may use registered memory, the only kind that lies outside the arena."""
+    if any(registered.values()):
+        return True
+    words = memoryview(arguments[: len(arguments) // 8 * 8]).cast("Q")
+    return any(containing(word) in registered for word in words)

@@ -1,0 +1,1 @@
+"""What particular clients need beyond the driver, one file for each."""

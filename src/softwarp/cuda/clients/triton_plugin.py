@@ -1,0 +1,67 @@
+"""A back end for Triton: NVIDIA's own, but with no need of a PyTorch that has CUDA.
+
+Tensors on the CPU can be given to kernels.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from statistics import median
+from typing import Any
+
+from triton.backends.nvidia import compiler, driver
+
+from softwarp.cuda.machine import thread
+
+_REPETITIONS = 3
+
+
+class Compiler(compiler.CUDABackend):  # type: ignore[misc]
+    """Each back end must have one, but only one may answer for a target."""
+
+    @staticmethod
+    def supports_target(target: object) -> bool:
+        return False
+
+
+class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
+    def __call__(self, *args: Any) -> None:
+        thread.accepts_pageable = True
+        try:
+            super().__call__(*args)
+        finally:
+            thread.accepts_pageable = thread.passed_pageable = False
+
+
+class Driver(driver.CudaDriver):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.utils, self.launcher_cls = driver.CudaUtils(), _Launcher
+        self.get_device_capability = self.utils.get_device_capability
+        self.get_current_stream = self.utils.get_default_stream
+        self.get_current_device = self.utils.get_current_device
+        self.set_current_device = self.utils.set_current_device
+
+    @staticmethod
+    def is_active() -> bool:
+        return bool(driver._cuda_driver_is_active())
+
+    def get_active_torch_device(self) -> object:
+        import torch
+
+        return torch.device("cpu")
+
+    def get_benchmarker(self) -> Callable[..., object]:
+        return _benchmark
+
+
+def _benchmark(run: Callable[[], object], quantiles: Sequence[float] = (), **_: object) -> object:
+    """For the autotuner, in milliseconds."""
+    from softwarp.cuda.streams import finish_all
+
+    times = []
+    for _repetition in range(1 + _REPETITIONS):
+        start = time.perf_counter()
+        run()
+        finish_all()
+        times.append(1e3 * (time.perf_counter() - start))
+    typical = median(times[1:])  # the first one compiles
+    return [typical] * len(quantiles) if quantiles else typical

@@ -1,0 +1,35 @@
+"""What the C side imports. It asks for each function the first time that it is called."""
+
+import importlib
+import re
+from collections.abc import Callable
+
+from softwarp.cuda.api import ENTRIES, Entry, bind, lacking
+
+# By the prefix of the names that they implement. Those that most programs need come first.
+_MODULES = {
+    "nvml": ["entries.nvml"],
+    "nvJitLink": ["clients.nvjitlink"],
+    "nvrtc": ["clients.nvrtc"],
+    "": [
+        f"entries.{name}"
+        for name in (
+            "registration", "devices", "contexts", "memory", "copies", "launches", "streams",
+            "services", "modules", "pools", "hints", "textures", "graphs", "nodes", "capture",
+            "sharing", "virtual_memory",
+        )
+    ],
+}  # fmt: skip
+
+
+def implementation(name: str) -> Entry | None:
+    name = re.sub(r"^__(nvJitLink[A-Za-z]+)_\d+_\d+$", r"\1", re.sub(r"_pt(sz|ds)$", "", name))
+    for module in next(modules for prefix, modules in _MODULES.items() if name.startswith(prefix)):
+        importlib.import_module(f"softwarp.cuda.{module}")
+        if name in ENTRIES:
+            return ENTRIES[name]
+    return None
+
+
+def look_up(name: str) -> Callable[[bytes], int]:
+    return bind(name, implementation(name) or lacking(name))

@@ -1,0 +1,169 @@
+"""The folder of stand-in libraries and tools, and the environment that makes programs use them."""
+
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from softwarp.cuda.clients import real
+from softwarp.errors import Error
+from softwarp.runtime import settings
+from softwarp.runtime.binary import WORKER, native_library
+from softwarp.runtime.cache import key_of
+
+_PACKAGE = Path(__file__).parents[1]
+_KEPT_INSTALLATIONS = 8
+_TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "triton"}
+_LINKED = ("libcuda.so.1", "libcudart.so.13", "libnvrtc.so.13", "libnvidia-ml.so.1")
+# Clients' caches would otherwise keep PTX that poses as a cubin, and give it to a real GPU.
+_CLIENT_CACHES = {
+    "NUMBA_CACHE_DIR": "numba/",
+    "TRITON_CACHE_DIR": "triton/",
+    "PYCUDA_CACHE_DIR": "pycuda/",
+    "CACHEDB": "tinygrad/cache.db",
+}
+
+# Only the package itself is loaded, so that the host keeps its own NumPy and all the rest.
+_BOOTSTRAP = """\
+import importlib.util, sys
+if sys.version_info < (3, 11):
+    raise ImportError("softwarp needs Python 3.11 or later in the program that it runs")
+if "softwarp" not in sys.modules:
+    spec = importlib.util.spec_from_file_location("softwarp", {init!r})
+    sys.modules["softwarp"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["softwarp"])
+from softwarp.runtime.binary import WORKER
+WORKER.interpreter = [{python!r}, "-E"]
+"""
+
+
+def shared_python() -> Path:
+    """The library that native programs embed."""
+    name = sysconfig.get_config_var("INSTSONAME") or ""
+    if ".so" not in name:
+        name = f"libpython{sysconfig.get_python_version()}.so.1.0"
+    folders = (Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR") or "."))
+    return next((folder / name for folder in folders if (folder / name).exists()), Path(name))
+
+
+def _c_string(text: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
+
+
+def _build(folder: Path, final: Path) -> None:
+    from softwarp.cuda.clients import nvcc, triton
+    from softwarp.cuda.exports import stand_ins  # a warm start needs none of the entry points
+
+    bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+    constants = {
+        "LIBPYTHON": str(shared_python()),
+        "PYTHON_HOME": sys.base_prefix,
+        "BOOTSTRAP": bootstrap + "from softwarp.cuda.dispatch import look_up\n",
+    }
+    definitions = "".join(
+        f"#define {name} {_c_string(value)}\n" for name, value in constants.items()
+    )
+    for name in ("lib", "bin", *(f"clients/{os.path.dirname(p)}" for p in _CLIENT_CACHES.values())):
+        (folder / name).mkdir(parents=True)
+    (folder / settings.STAND_IN_MARK).touch()
+    bridge = b""
+    for soname, source, versioned in stand_ins():
+        library = native_library(soname, definitions + source, versioned, bridge)
+        (folder / "lib" / soname).write_bytes(library)
+        bridge = bridge or library
+    WORKER.stop()  # or the program would inherit it as a child
+    for target in _LINKED:
+        (folder / "lib" / target.rpartition(".")[0]).symlink_to(target)
+    nvcc.pose_as_toolkit(folder)
+    for name, module in _TOOLS.items():
+        script = f"{bootstrap}from softwarp.cuda.clients.{module} import main\nmain({str(final)!r})"
+        tool = folder / "bin" / name
+        tool.write_text(
+            f'#!/bin/sh\nexec {shlex.join([sys.executable, "-E", "-P", "-c", script])} "$@"\n'
+        )
+        tool.chmod(0o755)
+    for name, text in triton.plugin_files(bootstrap).items():
+        (folder / "python" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "python" / name).write_text(text)
+
+
+def _is_intact(folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        recorded = (folder / settings.STAND_IN_MARK).read_text()
+        return recorded == _inventory(folder)
+    return False
+
+
+def _inventory(folder: Path) -> str:
+    return repr(
+        sorted(
+            (path.name, path.stat().st_size)
+            for path in (*folder.glob("bin/*"), *folder.glob("lib/*"))
+        )
+    )
+
+
+def _install_in(parent: Path) -> Path:
+    final = (
+        parent
+        / key_of(["stand-ins", sys.executable, str(_PACKAGE), str(real.program("nvcc"))])[:16]
+    )
+    if _is_intact(final):
+        with suppress(OSError):
+            os.utime(final)
+        return final
+    parent.mkdir(0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        _build(draft, final)
+        (draft / settings.STAND_IN_MARK).write_text(_inventory(draft))
+        if not _is_intact(final):  # another process may have been quicker
+            shutil.rmtree(final, ignore_errors=True)
+            with suppress(OSError):
+                draft.rename(final)
+    installed = [path.parent for path in parent.glob(f"*/{settings.STAND_IN_MARK}")]
+    for old in sorted(installed, key=os.path.getmtime)[:-_KEPT_INSTALLATIONS]:
+        shutil.rmtree(old, ignore_errors=True)
+    return final
+
+
+def install() -> Path:
+    """In the cache, or in a temporary folder if the loader could not use that."""
+    parent = settings.cache_folder() / "stand-ins"
+    if not {":", " "} & {*str(parent)}:  # the loader's variables cannot hold these
+        with suppress(OSError):
+            return _install_in(parent)
+    try:
+        return _install_in(Path(tempfile.mkdtemp(prefix="softwarp-")))
+    except OSError as error:
+        raise Error(f"cannot write the stand-in libraries: {error}") from None
+
+
+def environment() -> dict[str, str]:
+    """For a program that is to run on the virtual GPU."""
+    folder, variables = install(), dict(os.environ)
+
+    def prepend(name: str, *paths: Path) -> None:
+        variables[name] = ":".join([*map(str, paths), *filter(None, [variables.get(name)])])
+
+    prepend("PATH", folder / "bin")
+    prepend("PYTHONPATH", folder / "python")  # only Triton's plug-in is there
+    prepend("LD_LIBRARY_PATH", folder / "lib")
+    prepend("LIBRARY_PATH", folder / "lib")
+    prepend("CMAKE_LIBRARY_PATH", folder / "lib")
+    # Python packages open these by their full paths, unless one of that name is already loaded.
+    jit = (f"lib{name}.so.{major}" for name in ("nvJitLink", "nvrtc") for major in (13, 12))
+    prepend("LD_PRELOAD", *(folder / "lib" / name for name in jit))
+    variables |= {name: f"{folder}/clients/{path}" for name, path in _CLIENT_CACHES.items()}
+    return variables | {
+        "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),
+        "TRITON_LIBCUDA_PATH": str(folder / "lib"),
+        "TRITON_DEFAULT_BACKEND": "softwarp",
+        settings.OWN_PACKAGES: sysconfig.get_path("purelib"),
+        "CUDACXX": str(folder / "bin/nvcc"),
+    }

@@ -1,0 +1,102 @@
+"""A launch, checked and compiled when it is asked for, and started when its turn comes."""
+
+import math
+from ctypes import string_at
+from functools import cache
+from typing import Any
+
+from softwarp._abi import BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR
+from softwarp.cuda import raw
+from softwarp.cuda.allocations import needs_host_memory, registered
+from softwarp.cuda.attributes import RESERVED_SHARED
+from softwarp.cuda.libraries import Function
+from softwarp.cuda.machine import thread
+from softwarp.cuda.status import Refusal, Status, require
+from softwarp.cuda.work import Work
+from softwarp.errors import LaunchError
+from softwarp.runtime import settings
+from softwarp.runtime.backend import Configuration, Triple
+from softwarp.runtime.cpu import Running
+from softwarp.runtime.limits import MAX_SHARED, MAX_THREADS, check_configuration
+
+_END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
+
+
+def most_threads(function: Function) -> int:
+    manifest = function.manifest
+    bound = manifest["max_threads"] or math.prod(manifest["required_block"] or [MAX_THREADS])
+    return min(bound, MAX_THREADS)
+
+
+def resident_blocks(function: Function, threads: int, shared: int) -> int:
+    """How many blocks one multiprocessor holds. Registers are no limit."""
+    require(threads > 0)
+    if threads > most_threads(function) or shared > function.max_dynamic_shared:
+        return 0
+    needed = function.manifest["shared_size"] + shared + RESERVED_SHARED
+    by_threads = THREADS_PER_MULTIPROCESSOR // (-(-threads // 32) * 32)
+    return min(BLOCKS_PER_MULTIPROCESSOR, by_threads, (MAX_SHARED + RESERVED_SHARED) // needed)
+
+
+def gather_arguments(function: Function, pointers: int, extra: int = 0) -> bytes:
+    size, layout = function.manifest["argument_size"], function.layout
+    if not size:
+        return b""
+    if extra:
+        options = {}
+        while (key := raw.get(extra, "P")[0]) != _END:
+            options[key], extra = raw.get(extra + 8, "P")[0], extra + 16
+        if options:
+            require(options.keys() == {_BUFFER, _BUFFER_SIZE} and not pointers)
+            require(raw.get(options[_BUFFER_SIZE], "N")[0] >= size, Status.LAUNCH_OUT_OF_RESOURCES)
+            return raw.get_bytes(options[_BUFFER], size)
+    packed, addresses = bytearray(size), raw.get(pointers, f"{len(layout)}P")
+    require(all(addresses))
+    for (start, length), address in zip(layout, addresses, strict=True):
+        packed[start : start + length] = string_at(address, length)
+    return bytes(packed)
+
+
+_timeout = cache(settings.kernel_timeout)
+
+
+class Launch(Work):
+    NODE_TYPE = 0
+    listed: Any = None  # the arguments, as the program was given them
+
+    def __init__(
+        self,
+        function: Function,
+        shape: tuple[Triple, Triple, int],
+        arguments: bytes,
+        cooperative: bool = False,
+        misshapen: Status = Status.INVALID_VALUE,
+    ) -> None:
+        grid, block, shared = shape
+        self.function, self.configuration = function, Configuration(grid, block, shared, _timeout())
+        self.arguments, self.cooperative = arguments, cooperative
+        require(shared <= function.max_dynamic_shared)
+        if shape != function.accepted_shape:
+            self._check(misshapen)
+            function.accepted_shape = shape
+        if cooperative:
+            room = MULTIPROCESSORS * resident_blocks(function, math.prod(block), shared)
+            require(math.prod(grid) <= room, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+        self.code = function.loaded().compiled(self.configuration)
+        self.blocks_host = thread.passed_pageable  # nothing else would make the host wait for it
+
+    def _check(self, misshapen: Status) -> None:
+        try:
+            check_configuration(self.function.manifest, self.configuration)
+        except LaunchError:
+            # Beyond the kernel's own launch bounds, both interfaces give an invalid value.
+            _, block, *_ = self.configuration
+            is_bound = most_threads(self.function) < math.prod(block) <= MAX_THREADS
+            raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
+
+    def start(self) -> Running:
+        unfenced = self.blocks_host or (bool(registered) and needs_host_memory(self.arguments))
+        return self.code.start(self.configuration, self.arguments, self.cooperative, unfenced)
+
+    def run(self) -> None:
+        self.start().wait(raw.print_as_c_does)

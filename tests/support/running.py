@@ -1,0 +1,26 @@
+"""Commands under `softwarp run`, with the nvcc of the wheel."""
+
+import os
+import subprocess
+import sys
+
+from support import oracles
+
+
+def command(*words, flags=()):
+    return [sys.executable, "-m", "softwarp", "run", *flags, "--", *map(str, words)]
+
+
+def run(*words, flags=(), status=0, cwd=None, input=None, **settings):
+    done = subprocess.run(
+        command(*words, flags=flags), env=os.environ | settings, cwd=cwd, input=input,
+        capture_output=True, text=True, timeout=600,
+    )  # fmt: skip
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def build(*words, cwd=None):
+    oracles.program("g++")
+    path = f"{oracles.from_cuda_wheel('bin/nvcc').parent}:{os.environ['PATH']}"
+    return run(*words, cwd=cwd, PATH=path)

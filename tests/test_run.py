@@ -1,0 +1,120 @@
+"""`softwarp run`, and what surrounds the stand-in libraries."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ptx, running
+
+TESTS = str(Path(__file__).parent)
+each_way = pytest.mark.parametrize("flags", [[], ["--require-launch"]])
+
+
+def python(script, **options):
+    prelude = "import ctypes, numpy as np, softwarp as sw\nfrom support.ptx import *\n"
+    return running.run(sys.executable, "-c", prelude + script, PYTHONPATH=TESTS, **options)
+
+
+@each_way
+def test_streams_arguments_and_status_pass_through(flags):
+    script = 'cat; echo "$1" >&2; exit 7'
+    done = running.run("sh", "-c", script, "sh", "--timeout $x", flags=flags, input="in", status=7)
+    assert (done.stdout, done.stderr) == ("in", "--timeout $x\n")
+
+
+@each_way
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_signals_pass_through(flags, number):
+    words = running.command("sh", "-c", "echo ready; exec sleep 60", flags=flags)
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True)
+    process.stdout.readline()
+    process.send_signal(number)
+    ptx.output_of(process, -number)
+
+
+def test_bad_usage():
+    assert "cannot run absent" in running.run("absent", status=127).stderr
+    assert "give a command" in running.run(status=2).stderr
+    assert "--timeout" in running.run("true", flags=["--timeout", "0"], status=2).stderr
+    assert "SOFTWARP_ARCH" in running.run("true", status=2, SOFTWARP_ARCH="sm_1").stderr
+
+
+@pytest.mark.parametrize("device", ["cuda", "cpu"])
+def test_require_launch(device):
+    options = {"flags": ["--require-launch"], "SOFTWARP_DEVICE": device}
+    assert "no kernel was launched" in python("sw.zeros(1)", status=1, **options).stderr
+    assert python("print(run('mov.u32 %out, %t;')[-1])", **options).stdout == "31\n"
+
+
+def test_a_sample_of_the_conformance_cases_through_the_driver():
+    done = python(
+        "from conformance.suite import CASES, judge\n"
+        "print([line for case in CASES[::9] for line in judge(case, sw.device('cuda')).differences])"
+    )
+    assert done.stdout == "[]\n"
+
+
+def test_ctrl_c_reaches_a_program_that_waits_for_a_kernel():
+    done = python("""
+import os, signal, threading
+driver, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+driver.cuInit(0), driver.cuCtxCreate_v2(ctypes.byref(handle), 0, 0)
+driver.cuModuleLoadData(ctypes.byref(handle), (HEADER + ".entry k() { again: bra again; }").encode())
+driver.cuModuleGetFunction(ctypes.byref(handle), handle, b"k")
+assert driver.cuLaunchKernel(handle, 1, 1, 1, 1, 1, 1, 0, None, None, None) == 0
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    driver.cuCtxSynchronize()
+    for _ in range(1000): pass
+except KeyboardInterrupt:
+    print("interrupted")
+""")
+    assert done.stdout == "interrupted\n"
+
+
+def test_nvidia_smi_and_nvml():
+    settings = {"SOFTWARP_DEVICES": "2", "SOFTWARP_MEMORY": "1G", "SOFTWARP_ARCH": "sm_89"}
+    query = ["--query-gpu=index,name,compute_cap,memory.total", "--format=csv,noheader"]
+    assert running.run("nvidia-smi", *query, **settings).stdout.splitlines() == [
+        f"{i}, softwarp virtual GPU (sm_89), 8.9, 1024 MiB" for i in (0, 1)
+    ]
+    assert running.run("nvidia-smi", "-L", **settings).stdout.count("UUID: GPU-") == 2
+    script = """
+nvml, count, name = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_uint(), ctypes.create_string_buffer(96)
+handle = ctypes.c_void_p()
+print(nvml.nvmlInit_v2(), nvml.nvmlDeviceGetCount_v2(ctypes.byref(count)), count.value)
+print(nvml.nvmlDeviceGetHandleByIndex_v2(2, ctypes.byref(handle)), nvml.nvmlDeviceGetHandleByIndex_v2(1, ctypes.byref(handle)))
+print(nvml.nvmlDeviceGetName(handle, name, 96), name.value.decode())
+"""
+    assert python(script, **settings).stdout == "0 0 2\n2 0\n0 softwarp virtual GPU (sm_89)\n"
+
+
+def test_the_runtime_of_cuda_12():
+    script = """
+runtime, version, memory = ctypes.CDLL("libcudart.so.12"), ctypes.c_int(), ctypes.c_void_p()
+print(runtime.cudaRuntimeGetVersion(ctypes.byref(version)), version.value // 1000)
+print(runtime.cudaMallocManaged(ctypes.byref(memory), ctypes.c_size_t(4), 1), runtime.cudaMemset(memory, 65, ctypes.c_size_t(4)))
+print(ctypes.string_at(memory, 4))
+"""
+    assert python(script).stdout == "0 12\n0 0\nb'AAAA'\n"
+
+
+def test_a_damaged_installation_is_made_again():
+    folder = Path(running.run("sh", "-c", "echo $TRITON_LIBCUDA_PATH").stdout.strip())
+    (folder / "libcuda.so.1").write_bytes(b"")
+    assert "softwarp" in python("print(sw.device('cuda').description)").stdout
+
+
+def test_a_jupyter_kernel(tmp_path):
+    words = [sys.executable, "-m", "softwarp", "jupyter", "--name", "gpu"]
+    subprocess.run(words, env=os.environ | {"JUPYTER_DATA_DIR": str(tmp_path)}, check=True)
+    argv = json.loads((tmp_path / "kernels/gpu/kernel.json").read_text())["argv"]
+    assert argv[:5] == running.command() and argv[-3:] == [
+        "ipykernel_launcher",
+        "-f",
+        "{connection_file}",
+    ]
