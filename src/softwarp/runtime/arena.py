@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict, deque
 
 from softwarp._abi import GIB, KIB, MIB, REACH
+from softwarp._memory_files import memory_file
 from softwarp.errors import OutOfMemory
 from softwarp.runtime import libc
 
@@ -106,7 +107,7 @@ class Arena:
         length = _SLAB if in_slab else _round_up(address + size - start, mmap.PAGESIZE)
         with self._lock:
             if start not in self._files:
-                with open(os.memfd_create("softwarp"), "wb") as file:
+                with open(memory_file(), "wb") as file:
                     file.write((ctypes.c_char * length).from_address(start))
                     file.flush()
                     libc.map_file(start, length, file.fileno(), 0)

@@ -6,6 +6,7 @@ import mmap
 import os
 from ctypes import c_int, c_long, c_size_t, c_void_p
 
+from softwarp._memory_files import memory_file
 from softwarp.errors import Error
 
 _MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
@@ -54,7 +55,7 @@ def load_library(content: bytes) -> ctypes.CDLL:
     # The loader takes a path that it has seen for the same library, so each is spelled anew.
     detour = "".join("./" if bit == "1" else "/" for bit in f"{next(_loaded):b}")
     try:
-        with open(os.memfd_create("softwarp"), "wb") as file:
+        with open(memory_file(), "wb") as file:
             file.write(content)
             file.flush()
             return ctypes.CDLL(f"/proc/self/fd/{detour}{file.fileno()}")

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from softwarp._memory_files import memory_file
 from softwarp._protocol import Message
 from softwarp.errors import CompileError
 
@@ -59,7 +60,7 @@ class WorkerProcess:
     def _start(self) -> "subprocess.Popen[bytes]":
         command = [*self.interpreter, "-P", "-c", _BOOTSTRAP, str(Path(__file__).parents[2])]
         try:
-            self._log = os.memfd_create("softwarp-worker")
+            self._log = memory_file()
             # In a session of its own, the terminal's Ctrl-C does not reach it.
             self._process = subprocess.Popen(
                 command,

@@ -1,7 +1,6 @@
 """Finds the wheel's tools, and runs them on files that exist only in memory."""
 
 import importlib.util
-import os
 import platform
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
+from softwarp._memory_files import memory_file
 from softwarp.errors import CompileError
 
 
@@ -35,7 +35,7 @@ def host_c_flags() -> list[str]:
 
 @contextmanager
 def _in_memory(content: bytes) -> Iterator[int]:
-    with open(os.memfd_create("softwarp"), "wb") as file:
+    with open(memory_file(), "wb") as file:
         file.write(content)
         file.flush()
         yield file.fileno()

@@ -3,6 +3,7 @@
 import os
 
 from softwarp._abi import MIB
+from softwarp._memory_files import memory_file
 from softwarp.cuda import raw
 from softwarp.cuda.allocations import READ, READ_WRITE, Allocation, Kind, overlaps_any, starting_at
 from softwarp.cuda.api import entry
@@ -23,7 +24,7 @@ class Backing(Handled):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.size, self.file = size, os.memfd_create("softwarp")
+        self.size, self.file = size, memory_file()
         os.ftruncate(self.file, size)
 
     def destroy(self) -> None:

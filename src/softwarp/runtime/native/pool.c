@@ -9,7 +9,7 @@
 #include <time.h>
 
 #define SECOND 1000000000ull
-#define SPIN_TIME 30000 /* ns: about what it costs to sleep and be woken */
+#define SPIN_TIME 100000 /* ns: longer than a host takes between two launches */
 
 /* What pthread_atfork calls. That itself is only in glibc's development files. */
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *);
@@ -19,7 +19,7 @@ unsigned pool_size;
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER, work_finished;
 static struct worker **workers;
-static unsigned wanted_size;
+static unsigned wanted_size, spinning;
 static struct launch *first, *last;
 static _Atomic word generation; /* changes whenever another launch is first */
 
@@ -45,7 +45,7 @@ static void announce_first(void) {
     generation++;
     if (first->blocks > 1)
         pthread_cond_broadcast(&work_arrived);
-    else
+    else if (!spinning)
         pthread_cond_signal(&work_arrived);
 }
 
@@ -68,10 +68,12 @@ static void finish(struct launch *launch) {
 static struct launch *await_work(void) {
     if (!first || first->exhausted) {
         word seen = generation, until = now() + SPIN_TIME;
+        spinning++;
         pthread_mutex_unlock(&pool_lock);
         while (generation == seen && now() < until)
             sched_yield();
         pthread_mutex_lock(&pool_lock);
+        spinning--;
     }
     while (!first || first->exhausted)
         pthread_cond_wait(&work_arrived, &pool_lock);
@@ -141,7 +143,7 @@ static void reset(void) {
     pthread_mutex_init(&pool_lock, NULL);
     remove_fault_handlers();
     first = last = NULL;
-    pool_size = 0;
+    pool_size = spinning = 0;
 }
 
 EXPORT bool softwarp_initialise(unsigned threads) {
