@@ -16,7 +16,7 @@ _MODULES = {
         for name in (
             "registration", "devices", "contexts", "memory", "copies", "launches", "streams",
             "services", "modules", "pools", "hints", "textures", "graphs", "nodes", "capture",
-            "sharing", "virtual_memory",
+            "sharing", "virtual_memory", "legacy_launches",
         )
     ],
 }  # fmt: skip
