@@ -5,6 +5,7 @@ BIN := $(abspath $(VENV))/bin
 .PHONY: demo test lint random clients suites bench docs record clean
 
 demo: $(VENV)/.installed
+	$(BIN)/softwarp run examples/dot.cu
 	$(BIN)/python examples/demo.py
 
 test: lint
@@ -50,6 +51,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed
 	cd tests && $(BIN)/python -m support.coverage && $(BIN)/python -m support.functions

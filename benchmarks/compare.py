@@ -5,7 +5,7 @@ is timed: one warm-up, then the best of five, with the runners taking turns. Res
 after the first and the last launch. A ratio is the fastest OpenCL peer's time over the runner's,
 so above 1 is faster than every peer; a FAIL counts as 0 and makes the exit status 1.
 
-softwarp-ptx runs the PTX of the nvcc wheel.
+softwarp-ptx runs the PTX of the nvcc wheel, and softwarp-clang what `sw.compile` makes.
 OCL_ICD_VENDORS chooses the peers. Every runner gets one thread for each CPU that this process may
 use, so `taskset` sets the thread count.
 
@@ -34,7 +34,11 @@ from suite import WORKLOADS, ptx_of
 
 import softwarp as sw
 
-RUNNERS = ("softwarp-ptx", "opencl")
+MODULES: dict[str, Callable[[Path], Any]] = {
+    "softwarp-ptx": lambda source: sw.load(ptx_of(source)),
+    "softwarp-clang": lambda source: sw.compile(source.read_text()),
+}
+RUNNERS = (*MODULES, "opencl")
 PEER_THREADS = ("POCL_CPU_MAX_CU_COUNT", "POCL_MAX_PTHREAD_COUNT", "DPCPP_CPU_NUM_CUS")
 SETTLE_SECONDS = 0.01  # lets the previous runner's idle threads stop spinning
 PEER_RECIPES = {
@@ -66,9 +70,9 @@ Runner = Callable[[Path, Any], Job]  # takes the kernel's path without a suffix,
 
 
 class SoftwarpJob:
-    def __init__(self, stem: Path, launch: Any) -> None:
+    def __init__(self, runner: str, stem: Path, launch: Any) -> None:
         self.launch = launch
-        self.kernel = sw.load(ptx_of(stem.with_suffix(".cu")))[stem.name]
+        self.kernel = MODULES[runner](stem.with_suffix(".cu"))[stem.name]
         self.values = [
             a if isinstance(a, np.generic) else sw.to_device(a.copy()) for a in launch.args
         ]
@@ -222,7 +226,7 @@ def main() -> int:
     for name, recipe in PEER_RECIPES.items():
         if "opencl" in options.runner and not any(peer.startswith(name) for peer in peers):
             print(f"The peer {name} is missing. To get it into a folder $P:{recipe}")
-    ours: dict[str, Runner] = {name: SoftwarpJob for name in options.runner if name != "opencl"}
+    ours: dict[str, Runner] = {n: partial(SoftwarpJob, n) for n in options.runner if n in MODULES}
     results = compare(options, ours, peers)
     if options.json:
         settings = {"scale": options.scale, "threads": threads}

@@ -8,12 +8,15 @@ from pathlib import Path
 WORKLOADS = Path(__file__).with_name("workloads")
 
 
-def ptx_of(source: Path) -> bytes:
-    """From the nvcc wheel, or else the nvcc on the PATH."""
+def nvcc() -> Path | str:
+    """The wheel's, or else the one on the PATH."""
     spec = importlib.util.find_spec("nvidia")
     folders = (spec and spec.submodule_search_locations) or []
-    nvcc = next((path for folder in folders for path in Path(folder).glob("cu*/bin/nvcc")), "nvcc")
+    return next((path for folder in folders for path in Path(folder).glob("cu*/bin/nvcc")), "nvcc")
+
+
+def ptx_of(source: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "kernel.ptx")
-        subprocess.run([nvcc, "-ptx", "-arch=sm_80", "-o", output, source], check=True)
+        subprocess.run([nvcc(), "-ptx", "-arch=sm_80", "-o", output, source], check=True)
         return output.read_bytes()

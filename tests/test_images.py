@@ -28,20 +28,23 @@ random = np.random.default_rng(0)
 
 
 @cache
-def fetches():
+def fetches(compiler):
     kernels = (
         f'extern "C" __global__ void fetch_{name}(cudaTextureObject_t t, float4 *at, T *out)'
         f" {{ float4 p = at[threadIdx.x]; out[threadIdx.x] = {call}; }}\n"
         for name, call in FETCHES.items()
     )
-    return sw.load(oracles.nvcc("typedef float4 T;\n" + "".join(kernels)))
+    source = "typedef float4 T;\n" + "".join(kernels)
+    return sw.load(oracles.nvcc(source)) if compiler == "nvcc" else sw.compile(source)
 
 
 def fetch(name, texture, points):
     """Each point has x, y, z and a layer."""
-    at, out = np.zeros((len(points), 4), np.float32), np.zeros((len(points), 4), np.float32)
+    at, out, ours = np.zeros((3, len(points), 4), np.float32)
     at[:, : np.shape(points)[1]] = points
-    fetches()[f"fetch_{name}"][1, len(at)](texture, at, out)
+    for compiler, result in (("nvcc", out), ("softwarp", ours)):
+        fetches(compiler)[f"fetch_{name}"][1, len(at)](texture, at, result)
+    np.testing.assert_array_equal(ours, out)
     return out
 
 

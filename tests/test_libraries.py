@@ -1,8 +1,9 @@
-"""What nvcc makes of NVIDIA's libraries, against NumPy."""
+"""What nvcc and `sw.compile` make of NVIDIA's libraries, against NumPy."""
 
 import math
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 from support import oracles
@@ -11,11 +12,14 @@ import softwarp as sw
 
 HERE = Path(__file__).parent
 DATA = np.random.default_rng(0).integers(-1000, 1000, 1536, np.int32)
-each_build = pytest.mark.parametrize("flags", [(), ("-G",)], ids=["optimised", "debug"])
+each_build = pytest.mark.parametrize(
+    "flags", [(), ("-G",), None], ids=["optimised", "debug", "softwarp"]
+)
 
 
 def build(path, flags):
-    return sw.load(oracles.nvcc((HERE / path).read_text(), *flags))
+    source = (HERE / path).read_text()
+    return sw.compile(source) if flags is None else sw.load(oracles.nvcc(source, *flags))
 
 
 def after(kernel, grid, array, *others):
@@ -64,6 +68,27 @@ def test_wmma(flags):
     c = np.zeros((80, 80), np.float32)
     build("../benchmarks/matmul_wmma.cu", flags)["matmul_wmma"][(2, 2), (128, 4)](a, b, c, 80)
     np.testing.assert_allclose(c, a.astype(float) @ b.astype(float), atol=1e-5)
+
+
+def test_halves_and_libcudacxx_through_our_wrapper():
+    module = sw.compile("""
+        #include <cuda/atomic>
+        #include <cuda/std/complex>
+        #include <cuda_bf16.h>
+        #include <cuda_fp16.h>
+        __global__ void k(half2 *h, nv_bfloat16 *b, int *count) {
+            int t = threadIdx.x;
+            h[t] = __hfma2(h[t], h[t], __shfl_xor_sync(~0u, __ldg(h + t), 1));
+            b[t] = hsqrt(b[t] * b[t]) + __float2bfloat16(abs(cuda::std::complex<float>(3 * t, 4 * t)));
+            cuda::atomic_ref<int, cuda::thread_scope_device>(*count) += t;
+        }""")
+    h, b = DATA[:64].astype(np.float16) % 9, (DATA[:32] % 9 - 4).astype(ml_dtypes.bfloat16)
+    expected, count = (
+        (h * h + h.reshape(-1, 2, 2)[:, ::-1].ravel(), abs(b) + 5.0 * np.arange(32)),
+        np.zeros(1, np.int32),
+    )
+    module["k"][1, 32](h, b.view(np.uint16), count)
+    assert (h == expected[0]).all() and (b == expected[1]).all() and count[0] == 496
 
 
 # With the range of the argument, and the bound in ulps that CUDA documents for either precision.

@@ -21,14 +21,16 @@ from softwarp.errors import (
 )
 
 if TYPE_CHECKING:
-    from softwarp._device import Device, device, empty, load, to_device, zeros
+    from softwarp._device import Device, compile, device, empty, load, to_device, zeros
     from softwarp._module import Kernel, Module
     from softwarp.arrays.array import DeviceArray
     from softwarp.arrays.texture import Texture
 
 # These need NumPy, which the compiling process and the runtime do without.
 _LAZY = {
-    **dict.fromkeys(("Device", "device", "empty", "load", "to_device", "zeros"), "_device"),
+    **dict.fromkeys(
+        ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "_device"
+    ),
     **dict.fromkeys(("Kernel", "Module"), "_module"),
     "DeviceArray": "arrays.array",
     "Texture": "arrays.texture",
@@ -37,7 +39,8 @@ _LAZY = {
 __all__ = [
     "ArrayError", "CompileError", "Device", "DeviceArray", "DeviceError", "Error", "Kernel",
     "KernelFault", "KernelTimeout", "LaunchError", "LoadError", "Module", "OutOfMemory",
-    "SettingsError", "Texture", "__version__", "device", "empty", "load", "to_device", "zeros",
+    "SettingsError", "Texture", "__version__", "compile", "device", "empty", "load",
+    "to_device", "zeros",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from softwarp._files import Input, read_input
 from softwarp._module import Module
 from softwarp.arrays.array import DeviceArray, ShapeLike, allocate, host_array
 from softwarp.errors import SettingsError
@@ -12,7 +13,6 @@ from softwarp.runtime import settings
 from softwarp.runtime.backend import Backend
 from softwarp.runtime.binary import Binary
 from softwarp.runtime.cpu import CpuBackend
-from softwarp.runtime.files import Input, read_input
 from softwarp.runtime.gpu import GpuBackend
 from softwarp.runtime.once import Once
 
@@ -35,6 +35,15 @@ class Device:
     def load(self, source: Input | Sequence[Input]) -> Module:
         """A module, from a path or from bytes. Several, in a list, are linked."""
         return Module(self._backend, Binary(read_input(source)))
+
+    def compile(
+        self, source: str, target: str = "ptx", language: str = "cuda", options: Sequence[str] = ()
+    ) -> Module:
+        """A module, from the text of CUDA C++ or of plain C. `options` are flags of nvcc."""
+        from softwarp.building.modules import compile_text
+
+        code = compile_text(source, target, language, options or ())
+        return Module(self._backend, Binary([("<source>", code)]))
 
     def to_device(self, host: ArrayLike) -> DeviceArray:
         """A copy of the array, in C order."""
@@ -69,6 +78,13 @@ def device(name: str | None = None) -> Device:
 def load(source: Input | Sequence[Input]) -> Module:
     """A module on the default device, from a path or from bytes. Several, in a list, are linked."""
     return device().load(source)
+
+
+def compile(
+    source: str, target: str = "ptx", language: str = "cuda", options: Sequence[str] = ()
+) -> Module:
+    """A module on the default device, from the text of CUDA C++ or of plain C."""
+    return device().compile(source, target, language, options)
 
 
 def to_device(host: ArrayLike) -> DeviceArray:

@@ -42,7 +42,8 @@ __global__ void reverse_by_group(int *data) {
 // Reverses three times, so that the barrier goes through several phases.
 __global__ void reverse_by_barrier(int *data) {
     __shared__ alignas(16) int tile[128];
-    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ uint64_t room; // since Clang refuses a shared object with a destructor
+    auto &barrier = *(cuda::barrier<cuda::thread_scope_block> *)&room;
     auto block = cg::this_thread_block();
     if (threadIdx.x == 0)
         init(&barrier, block.size());

@@ -1,5 +1,5 @@
-/* Uses nothing from CUDA's headers, so that any compiler can take it. */
-#ifdef __clang__
+/* Any compiler can take this, with or without CUDA's headers. */
+#if defined(__clang__) && !defined(__global__)
 #define KERNEL extern "C" __attribute__((global))
 #define SHARED __attribute__((shared))
 #define DEVICE static __attribute__((device))

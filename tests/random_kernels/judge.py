@@ -12,10 +12,11 @@ from random_kernels.generator import COUNTERS, INPUT_WORDS, SLOTS, generate
 
 # Multiplies and adds stay apart, so that floats agree bit for bit.
 PRODUCERS = {
-    "nvrtc": lambda source: oracles.nvrtc(source, "-fmad=false"),
-    "nvcc": lambda source: oracles.nvcc(source, "-fmad=false"),
-    "nvcc-G": lambda source: oracles.nvcc(source, "-fmad=false", "-G"),
-    "clang": lambda source: oracles.clang(source, "-ffp-contract=off"),
+    "nvrtc": lambda source: sw.load(oracles.nvrtc(source, "-fmad=false")),
+    "nvcc": lambda source: sw.load(oracles.nvcc(source, "-fmad=false")),
+    "nvcc-G": lambda source: sw.load(oracles.nvcc(source, "-fmad=false", "-G")),
+    "clang": lambda source: sw.load(oracles.clang(source, "-ffp-contract=off")),
+    "softwarp": lambda source: sw.compile(source, options=["-fmad=false", "-w"]),
 }
 _INPUT = np.random.default_rng(0).integers(0, 2**32, INPUT_WORDS, np.uint32)
 
@@ -50,7 +51,7 @@ def _expected(seeds):
 
 def disagreements(seeds, producer):
     """A line for each kernel that fails."""
-    module, found = sw.load(PRODUCERS[producer](_source("device", seeds))), []
+    module, found = PRODUCERS[producer](_source("device", seeds)), []
     for seed, expected in _expected(seeds).items():
         kernel = generate(seed)
         arrays = _arrays(kernel)

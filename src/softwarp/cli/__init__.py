@@ -1,4 +1,6 @@
-"""The `softwarp` command. Each subcommand is a module with `configure` and `run`."""
+"""The `softwarp` command. Each subcommand is a module with `configure` and `run`, or with a
+`main` that reads its own arguments.
+"""
 
 import argparse
 import importlib
@@ -12,7 +14,8 @@ from softwarp.cli.output import say
 from softwarp.errors import Error, KernelFault
 
 _COMMANDS = {
-    "run": "run any CUDA program on the virtual GPU",
+    "run": "run CUDA source, or any CUDA program, on the virtual GPU",
+    "cc": "compile CUDA C++, with nvcc's everyday flags",
     "launch": "run one kernel on .npy files and numbers",
     "inspect": "list a module's kernels, their parameters and resources, and what cannot run",
     "jupyter": "register a Jupyter kernel that runs under softwarp",
@@ -48,10 +51,10 @@ def _run(arguments: list[str]) -> int:
 
     # A parser of its own, since a subparser cannot mix options with a list of positionals.
     command = importlib.import_module(f"softwarp.cli.{name}")
+    if hasattr(command, "main"):
+        return int(command.main(arguments[1:]))
     parser = argparse.ArgumentParser(prog=f"softwarp {name}", description=command.__doc__)
     command.configure(parser)
-    if getattr(command, "TAKES_COMMAND", False):
-        return int(command.run(parser.parse_args(arguments[1:])))
     # The space keeps argparse from taking a number such as -1e5 for an option.
     words = [f" {word}" if _NEGATIVE_NUMBER.match(word) else word for word in arguments[1:]]
     return int(command.run(parser.parse_intermixed_args(words)))

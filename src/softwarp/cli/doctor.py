@@ -12,6 +12,8 @@ from importlib import metadata
 
 from softwarp._abi import GIB, MIB
 from softwarp._version import __version__
+from softwarp.building.clang import nvidia_headers
+from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
 from softwarp.cuda.installation import shared_python
 from softwarp.errors import DeviceError, Error
@@ -55,7 +57,8 @@ def run(options: argparse.Namespace) -> int:
         "a kernel": _trial,
         "libpython": _libpython,
         "real GPU": _real_gpu,
-        "nvcc": _nvcc,
+        "headers": _headers,
+        "g++": _system_compiler,
     }
     healthy = True
     for name, check in checks.items():
@@ -123,8 +126,15 @@ def _real_gpu() -> str:
         raise _Absent(f"optional; {error}") from None
 
 
-def _nvcc() -> str:
-    path = shutil.which("nvcc")
+def _headers() -> str:
+    found = nvidia_headers()
+    if not found:
+        raise _Absent(f"optional, for fp16, cooperative groups, CUB and Thrust: {EXTRA}")
+    return str(found.include)
+
+
+def _system_compiler() -> str:
+    path = shutil.which("g++")
     if not path:
-        raise _Absent("optional, to turn CUDA C++ into PTX: pip install nvidia-cuda-nvcc")
+        raise _Absent("optional; without it, the first C++ program waits while libc++ is built")
     return path

@@ -144,9 +144,9 @@ def install() -> Path:
         raise Error(f"cannot write the stand-in libraries: {error}") from None
 
 
-def environment() -> dict[str, str]:
+def environment(folder: Path) -> dict[str, str]:
     """For a program that is to run on the virtual GPU."""
-    folder, variables = install(), dict(os.environ)
+    variables = dict(os.environ)
 
     def prepend(name: str, *paths: Path) -> None:
         variables[name] = ":".join([*map(str, paths), *filter(None, [variables.get(name)])])

@@ -128,10 +128,20 @@ def _record(outline: Outline, match: re.Match[str]) -> int:
         outline.address_size = int(match["address_size"])
     elif match["file"]:
         parts = re.findall(STRING, match["path"])
-        outline.files[int(match["file"])] = "/".join(part[1:-1] for part in parts)
+        outline.files[int(match["file"])] = "/".join(map(_unquoted, parts))
     elif match["alias"]:
         outline.aliases[match["alias"]] = match["aliasee"]
     return match.end()
+
+
+def _unquoted(string: str) -> str:
+    """LLVM writes each byte beyond ASCII in octal."""
+
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return bytes([int(escape[1], 8)]) if escape[1] else escape[2]
+
+    content = string[1:-1].encode(errors="replace")
+    return re.sub(rb'\\(?:([0-3][0-7]{2})|([\\"]))', byte, content).decode(errors="replace")
 
 
 def _record_function(outline: Outline, match: re.Match[str]) -> int:

@@ -96,3 +96,7 @@ def compiler_options() -> dict[str, object]:
         "print_after": _names("PRINT_AFTER"),
         "verify": _get("VERIFY") not in ("", "0"),
     }
+
+
+def cuda_headers() -> str:
+    return _get("CUDA")

@@ -20,13 +20,13 @@ def home() -> Path:
     return Path(spec.origin).parent
 
 
-def host_c_flags() -> list[str]:
+def host_c_flags(glibc_minor: int | None = None) -> list[str]:
     """For the bare Clang, which starts far sooner than `zig cc` but knows of no headers."""
     machine, libc = platform.machine(), home() / "lib/libc/include"
     family = "x86" if machine == "x86_64" else machine
     folders = (f"{family}-linux-gnu", "generic-glibc", f"{family}-linux-any", "any-linux-any")
     includes = [home() / "lib/include", *(libc / folder for folder in folders)]
-    glibc_minor = platform.libc_ver()[1].partition(".")[2] or "17"
+    glibc_minor = glibc_minor or int(platform.libc_ver()[1].partition(".")[2] or 17)
     return [
         f"--target={machine}-linux-gnu", "-nostdinc", f"-D__GLIBC_MINOR__={glibc_minor}",
         *(f"-isystem{folder}" for folder in includes),
@@ -37,24 +37,34 @@ def host_c_flags() -> list[str]:
 def _in_memory(content: bytes) -> Iterator[int]:
     with open(memory_file(), "wb") as file:
         file.write(content)
-        file.flush()
+        file.seek(0)
         yield file.fileno()
 
 
-def run(tool: str, arguments: Sequence[str | bytes]) -> bytes:
-    """What the tool prints. An argument of bytes stands for a file with that content."""
+def attempt(
+    tool: str, arguments: Sequence[str | bytes], given: bytes | None = None
+) -> "subprocess.CompletedProcess[bytes]":
+    """An argument of bytes stands for a file with that content. `given` is the standard input."""
     with ExitStack() as stack:
         files = {a: stack.enter_context(_in_memory(a)) for a in arguments if isinstance(a, bytes)}
         words = [a if isinstance(a, str) else f"/proc/self/fd/{files[a]}" for a in arguments]
+        stdin = stack.enter_context(_in_memory(given or b""))
         try:
-            done = subprocess.run(
+            return subprocess.run(
                 [home() / "zig", tool, *words],
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 capture_output=True,
                 pass_fds=list(files.values()),
             )
         except OSError as error:
             raise CompileError(f"cannot run {home() / 'zig'}: {error.strerror}") from None
+        except ValueError as error:
+            raise CompileError(f"cannot run {tool}: {error}") from None
+
+
+def run(tool: str, arguments: Sequence[str | bytes], given: bytes | None = None) -> bytes:
+    """What the tool prints."""
+    done = attempt(tool, arguments, given)
     if done.returncode:
         raise CompileError(f"{tool} failed:\n{done.stderr.decode(errors='replace').strip()}")
     return done.stdout

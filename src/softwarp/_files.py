@@ -9,6 +9,7 @@ from softwarp.errors import LoadError
 Input = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 MAX_MODULE_SIZE = 1 * GIB
+_SOURCES = (".cu", ".c")
 
 
 def read_input(source: Input | Sequence[Input]) -> list[tuple[str, bytes]]:
@@ -26,6 +27,10 @@ def _read(source: object, fallback_name: str) -> tuple[str, bytes]:
     elif isinstance(source, str | os.PathLike):
         name = os.fsdecode(source)
         data = _read_file(name)
+        if name.endswith(_SOURCES):
+            from softwarp.building.modules import compile_file
+
+            data = compile_file(name)
     else:
         raise LoadError(
             f"a module is loaded from a path or from bytes, not {type(source).__name__}"

@@ -1,0 +1,1 @@
+"""From source to modules and programs, through Clang and the cache."""

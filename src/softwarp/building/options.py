@@ -1,0 +1,140 @@
+"""nvcc's flags."""
+
+import difflib
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from softwarp.errors import CompileError
+
+# With plain "fast", the back end would fuse in the math library too, which breaks its exact sums.
+FUSING = {True: "-ffp-contract=fast-honor-pragmas", False: "-ffp-contract=off"}
+_OLDEST, _NEWEST = 70, 89
+_LONG_NAMES = {
+    "output-file": "o", "compile": "c", "include-path": "I", "system-include": "isystem",
+    "pre-include": "include", "define-macro": "D", "undefine-macro": "U", "library-path": "L",
+    "library": "l", "optimize": "O", "debug": "g", "device-debug": "G", "gpu-architecture": "arch",
+    "generate-code": "gencode", "gpu-code": "code", "relocatable-device-code": "rdc",
+    "device-c": "dc", "device-link": "dlink", "generate-line-info": "lineinfo",
+    "compiler-options": "Xcompiler", "linker-options": "Xlinker", "disable-warnings": "w",
+    "machine": "m", "threads": "t",
+}  # fmt: skip
+_WITH_VALUE = {
+    "o", "I", "isystem", "include", "D", "U", "L", "l", "O", "std", "arch", "gencode", "code",
+    "rdc", "Xcompiler", "Xlinker", "fmad", "x", "m", "t", "cudart",
+}  # fmt: skip
+# These ask for what is always so.
+_IMPLIED = {
+    "lineinfo", "extended-lambda", "expt-extended-lambda", "expt-relaxed-constexpr",
+    "Wno-deprecated-gpu-targets",
+}  # fmt: skip
+_SWITCHES = {"c", "dc", "dlink", "ptx", "fatbin", "shared", "g", "G", "w", "use_fast_math"}
+
+
+@dataclass
+class Options:
+    inputs: list[str] = field(default_factory=list)  # files, and flags for the linker, in order
+    output: str | None = None
+    product: str = "program"  # or the flag that asks for something else
+    language: str | None = None
+    everywhere: list[str] = field(default_factory=list)  # Clang's flags, by where they apply
+    for_cxx: list[str] = field(default_factory=list)
+    for_host: list[str] = field(default_factory=list)
+    for_device: list[str] = field(default_factory=list)
+    for_linker: list[str] = field(default_factory=list)
+    architectures: list[int] = field(default_factory=list)
+    relocatable: bool = False
+    fast_math: bool = False
+
+    def architecture(self, of_gpu: int) -> int:
+        """The newest that was asked for and that the GPU runs, or else the GPU's own."""
+        limit = _NEWEST if self.product in ("ptx", "fatbin") else of_gpu
+        return max((n for n in self.architectures if _OLDEST <= n <= limit), default=of_gpu)
+
+
+def _flags(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each flag's short name with its value. A file has no name."""
+    remaining, known = iter(words), _WITH_VALUE | _IMPLIED | _SWITCHES
+    for word in remaining:
+        name, has_value, value = word.lstrip("-").partition("=")
+        name = _LONG_NAMES.get(name, name)
+        if not word.startswith("-"):
+            yield "", word
+        elif name in _WITH_VALUE:
+            given = value if has_value else next(remaining, None)
+            if given is None:
+                raise CompileError(f"the flag {word} needs a value")
+            yield name, given
+        elif name in known and not has_value:
+            yield name, ""
+        elif re.match(r"-[IDULl].|-O\d$|-[mt]\d+$", word) and not word.startswith("-link"):
+            yield word[1], word[2:]
+        else:
+            near = difflib.get_close_matches(name, [*known, *_LONG_NAMES], 1, 0.8)
+            hint = f"; the nearest is -{near[0]}" if near else ""
+            raise CompileError(f"the flag {word} is not supported{hint}")
+
+
+def _choice(name: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise CompileError(f"-{name} is {value!r}, which is none of: {', '.join(choices)}")
+    return value
+
+
+def _split(name: str, value: str) -> list[str]:
+    try:
+        return [word for part in re.split(r"(?<!\\),", value) for word in shlex.split(part)]
+    except ValueError as error:
+        raise CompileError(f"-{name} is {value!r}: {error}") from None
+
+
+def parse(words: Sequence[str]) -> Options:
+    options = Options()
+    for name, value in _flags(words):
+        match name:
+            case "":
+                options.inputs.append(value)
+            case "l":
+                options.inputs += [f"-l{library}" for library in value.split(",")]
+            case "o":
+                options.output = value
+            case "c" | "dc" | "dlink" | "ptx" | "fatbin" | "shared":
+                options.product = "c" if name == "dc" else name
+                options.relocatable |= name == "dc"
+            case "I" | "isystem" | "include" | "D" | "U":
+                options.everywhere += [f"-{name}", value]
+            case "w":
+                options.everywhere.append("-w")
+            case "std":
+                options.for_cxx.append(f"-std={value.replace('c++', 'gnu++')}")
+            case "O" | "g":
+                options.for_host.append(f"-{name}{value}")
+            case "G":
+                options.for_device.append("-O0")
+            case "Xcompiler":
+                for flag in _split(name, value):
+                    is_shared = flag.startswith(("-D", "-U", "-I"))
+                    (options.everywhere if is_shared else options.for_host).append(flag)
+            case "L":
+                options.for_linker.append(f"-L{value}")
+            case "Xlinker":
+                options.for_linker.append(",".join(["-Wl", *_split(name, value)]))
+            case "arch" | "gencode" | "code":
+                numbers = re.findall(r"\b(?:sm|compute|lto)_(\d{2,3})[af]?\b", value)
+                if not numbers:
+                    _choice(name, value, "sm_NN", "compute_NN", "native", "all", "all-major")
+                options.architectures += map(int, numbers)
+            case "rdc":
+                options.relocatable = _choice(name, value, "true", "false") == "true"
+            case "fmad":
+                options.for_device.append(FUSING[_choice(name, value, "true", "false") == "true"])
+            case "use_fast_math":
+                options.fast_math = True
+            case "x":
+                options.language = _choice(name, value, "c", "c++", "cu")
+            case "m":
+                _choice(name, value, "64")
+            case "cudart":
+                _choice(name, value, "shared", "static")  # either way, it is softwarp's
+    return options

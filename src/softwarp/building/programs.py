@@ -1,0 +1,131 @@
+"""Source to object files and programs for the host."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from softwarp.building import clang, device
+from softwarp.building.clang import Source, nvidia_headers
+from softwarp.building.linking import link
+from softwarp.building.options import Options
+from softwarp.building.remembering import Product, remembered
+from softwarp.errors import CompileError
+from softwarp.runtime import settings
+from softwarp.toolchain import headers, zig
+
+LANGUAGES = {".cu": "cu", ".c": "c", ".cpp": "c++", ".cc": "c++", ".cxx": "c++"}
+_FOR_LINKER = (".o", ".a", ".so")
+Say = Callable[[str], None]
+
+
+class Unit(NamedTuple):
+    """A compiled source."""
+
+    source: Source
+    host: Product
+    device: Product | None
+    identity: str
+
+
+def language_of(path: str, options: Options) -> str | None:
+    """None for what goes to the linker."""
+    suffix = Path(path).suffix
+    if not path.startswith("-l") and not os.path.isfile(path):
+        raise CompileError(f"{path}: there is no such file")
+    if path.startswith("-l") or suffix in _FOR_LINKER or ".so." in path:
+        return None
+    if not (options.language or suffix in LANGUAGES):
+        raise CompileError(
+            f"{path}: a file's name must end in one of: {', '.join([*LANGUAGES, *_FOR_LINKER])}"
+        )
+    return options.language or LANGUAGES[suffix]
+
+
+def _host_side(source: Source, language: str, options: Options, identity: str) -> Product:
+    nvidia, system = nvidia_headers(), headers.find_system()
+    if language == "cu":
+        architecture = options.architecture(settings.architecture())
+        flags = [*headers.for_cuda(nvidia, system), *headers.AS_HOST_OF_CUDA, f"-cuid={identity}"]
+        flags.append(f"-D__CUDA_ARCH_LIST__={architecture}0")
+    else:
+        flags = [*headers.for_host(nvidia, system, cxx=language != "c"), "-x", language]
+    flags += [*options.everywhere, *options.for_cxx * (language != "c"), *options.for_host]
+    return clang.run([*flags, "-fPIC", "-c"], source)
+
+
+def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit]:
+    """All sides of all sources at once."""
+    with ThreadPoolExecutor(settings.threads()) as pool:
+        jobs = []
+        for path in paths:
+            source, language = Source(path), language_of(path, options) or ""
+            identity = hashlib.sha256(ascii((os.path.abspath(path), options)).encode()).hexdigest()
+            for_device = partial(device.compile_cuda, source, options, headers.find_system())
+            on_device = pool.submit(for_device) if language == "cu" else None
+            on_host = pool.submit(_host_side, source, language, options, identity)
+            jobs.append((source, on_device, on_host, identity))
+        units = []
+        for source, on_device, on_host, identity in jobs:
+            for_gpu = on_device.result() if on_device else None  # its errors say more
+            units.append(Unit(source, on_host.result(), for_gpu, identity))
+    for warnings in dict.fromkeys(
+        side.warnings for u in units for side in (u.device, u.host) if side
+    ):
+        if warnings:
+            say(warnings)
+    return units
+
+
+def objects_of(unit: Unit, options: Options, linked: bool) -> list[bytes]:
+    if unit.device is None:
+        return [unit.host.content]
+    if not linked:
+        device.require_complete(unit.device.content, unit.source)
+    suffix = int.from_bytes(
+        hashlib.md5(unit.identity.encode(), usedforsecurity=False).digest()[:8], "little"
+    )
+    fatbin = device.fatbin(unit.device.content, options.architecture(settings.architecture()))
+    definitions = [
+        f"-DFATBIN=__hip_fatbin_{suffix:x}",
+        f"-DLINKED={int(linked)}",
+        '-DCONTENT="/dev/stdin"',
+    ]
+    flags = [headers.HOST_TARGET, "-std=gnu23", "-fPIC", "-c", str(headers.UNIT), "-o", "-"]
+    return [unit.host.content, zig.run("clang", [*definitions, *flags], fatbin)]
+
+
+def object_file(unit: Unit, options: Options) -> bytes:
+    parts = objects_of(unit, options, options.relocatable)
+    return zig.run("ld.lld", ["-r", "--threads=1", *parts, "-o", "-"]) if parts[1:] else parts[0]
+
+
+def build(options: Options, libraries: Path, say: Say, links_as_needed: bool = False) -> Product:
+    """A program or a shared library. `libraries` is the folder of the stand-ins."""
+    sources = [word for word in options.inputs if language_of(word, options)]
+    units = dict(zip(sources, compile_units(sources, options, say), strict=True))
+    sides = [side for unit in units.values() for side in (unit.device, unit.host) if side]
+    ptx = [unit.device.content for unit in units.values() if unit.device]
+    linked = options.relocatable or (
+        links_as_needed and len(ptx) > 1 and any(map(device.undefined, ptx))
+    )
+    inputs: list[str | bytes] = []
+    for word in options.inputs:
+        inputs += objects_of(units[word], options, linked) if word in units else [word]
+    read = {path: signature for side in sides for path, signature in side.inputs.items()}
+    return Product(link(inputs, options, libraries, say), read)
+
+
+def program_to_run(options: Options, libraries: Path, say: Say) -> bytes:
+    """Libraries are not followed, so with any the program is linked each time."""
+
+    def make(began: int) -> Product:
+        return build(options, libraries, say, links_as_needed=True)
+
+    if not all(language_of(word, options) for word in options.inputs):
+        return make(0).content
+    choices = (nvidia_headers(), headers.find_system(), settings.architecture())
+    return remembered(ascii((options, os.getcwd(), choices)), make).content

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <stddef.h>
+
+int printf(const char *format, ...);

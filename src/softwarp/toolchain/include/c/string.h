@@ -1,0 +1,5 @@
+#pragma once
+
+#include <stddef.h>
+
+void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);

@@ -1,0 +1,16 @@
+/* The compiler puts this before every kernel in plain C. The C library is in ../c. */
+#ifdef __SOFTWARP_WRAPPER
+#error "do not include softwarp's wrapper: the compiler puts it before every source"
+#endif
+#define __SOFTWARP_WRAPPER
+#pragma clang system_header
+
+#include "ptx/indices.h"
+
+struct __softwarp_index { unsigned x, y, z; };
+#define __SOFTWARP_INDEX(name) ((const struct __softwarp_index){__SOFTWARP_##name(x), __SOFTWARP_##name(y), __SOFTWARP_##name(z)})
+#define threadIdx __SOFTWARP_INDEX(threadIdx)
+#define blockIdx __SOFTWARP_INDEX(blockIdx)
+#define blockDim __SOFTWARP_INDEX(blockDim)
+#define gridDim __SOFTWARP_INDEX(gridDim)
+#define __nvptx__ 1

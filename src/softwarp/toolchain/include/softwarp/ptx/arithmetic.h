@@ -1,0 +1,110 @@
+// Arithmetic with a chosen rounding, approximations, and operations on packed integers.
+#pragma once
+
+#define __SOFTWARP_REGISTER_float "f"
+#define __SOFTWARP_REGISTER_double "d"
+#define __SOFTWARP_REGISTER_int "r"
+#define __SOFTWARP_REGISTER_unsigned "r"
+#define __SOFTWARP_REGISTER___softwarp_ll "l"
+#define __SOFTWARP_REGISTER___softwarp_ull "l"
+typedef long long __softwarp_ll;
+typedef unsigned long long __softwarp_ull;
+
+#define __SOFTWARP_IN(T, x) __SOFTWARP_REGISTER_##T(x)
+#define __SOFTWARP_RESULT(T, text, ...) { T d; asm(text : "=" __SOFTWARP_IN(T, d) : __VA_ARGS__); return d; }
+#define __SOFTWARP_UNARY(name, instruction, To, T)                                                 \
+    __SOFTWARP_DEVICE To name(T a) __SOFTWARP_RESULT(To, instruction " %0, %1;", __SOFTWARP_IN(T, a))
+#define __SOFTWARP_BINARY(name, instruction, T)                                                    \
+    __SOFTWARP_DEVICE T name(T a, T b) __SOFTWARP_RESULT(T, instruction " %0, %1, %2;", __SOFTWARP_IN(T, a), __SOFTWARP_IN(T, b))
+#define __SOFTWARP_TERNARY(name, instruction, T)                                                   \
+    __SOFTWARP_DEVICE T name(T a, T b, T c)                                                        \
+        __SOFTWARP_RESULT(T, instruction " %0, %1, %2, %3;", __SOFTWARP_IN(T, a), __SOFTWARP_IN(T, b), __SOFTWARP_IN(T, c))
+
+#define __SOFTWARP_ROUNDED_REAL(suffix, mode, T, letter, type, fused)                              \
+    __SOFTWARP_BINARY(__##letter##add##suffix, "add" mode type, T)                                 \
+    __SOFTWARP_BINARY(__##letter##sub##suffix, "sub" mode type, T)                                 \
+    __SOFTWARP_BINARY(__##letter##mul##suffix, "mul" mode type, T)                                 \
+    __SOFTWARP_BINARY(__##letter##div##suffix, "div" mode type, T)                                 \
+    __SOFTWARP_UNARY(__##letter##rcp##suffix, "rcp" mode type, T, T)                               \
+    __SOFTWARP_UNARY(__##letter##sqrt##suffix, "sqrt" mode type, T, T)                             \
+    __SOFTWARP_TERNARY(fused##suffix, "fma" mode type, T)
+#define __SOFTWARP_ROUNDED_INTEGER(suffix, mode, T, word, type)                                    \
+    __SOFTWARP_UNARY(__float2##word##suffix, "cvt" mode "i" type ".f32", T, float)                 \
+    __SOFTWARP_UNARY(__double2##word##suffix, "cvt" mode "i" type ".f64", T, double)               \
+    __SOFTWARP_UNARY(__##word##2float##suffix, "cvt" mode ".f32" type, float, T)                   \
+    __SOFTWARP_UNARY(__##word##2double##suffix, "cvt" mode ".f64" type, double, T)
+#define __SOFTWARP_ROUNDED(suffix, mode)                                                           \
+    __SOFTWARP_ROUNDED_REAL(suffix, mode, float, f, ".f32", __fmaf)                                \
+    __SOFTWARP_ROUNDED_REAL(suffix, mode, double, d, ".f64", __fma)                                \
+    __SOFTWARP_ROUNDED_INTEGER(suffix, mode, int, int, ".s32")                                     \
+    __SOFTWARP_ROUNDED_INTEGER(suffix, mode, unsigned, uint, ".u32")                               \
+    __SOFTWARP_ROUNDED_INTEGER(suffix, mode, __softwarp_ll, ll, ".s64")                            \
+    __SOFTWARP_ROUNDED_INTEGER(suffix, mode, __softwarp_ull, ull, ".u64")                          \
+    __SOFTWARP_TERNARY(__fmaf_ieee##suffix, "fma" mode ".f32", float)                              \
+    __SOFTWARP_UNARY(__double2float##suffix, "cvt" mode ".f32.f64", float, double)
+__SOFTWARP_ROUNDED(_rn, ".rn")
+__SOFTWARP_ROUNDED(_rz, ".rz")
+__SOFTWARP_ROUNDED(_ru, ".rp")
+__SOFTWARP_ROUNDED(_rd, ".rm")
+__SOFTWARP_DEVICE float __frsqrt_rn(float x) { return 1 / __dsqrt_rn(x); }
+
+// glibc declares these names too, for its own use, so ours need other ones.
+#define __sinf __softwarp_sinf
+#define __cosf __softwarp_cosf
+#define __tanf __softwarp_tanf
+#define __tanhf __softwarp_tanhf
+#define __sincosf __softwarp_sincosf
+#define __expf __softwarp_expf
+#define __exp10f __softwarp_exp10f
+#define __log2f __softwarp_log2f
+#define __logf __softwarp_logf
+#define __log10f __softwarp_log10f
+#define __powf __softwarp_powf
+__SOFTWARP_UNARY(__sinf, "sin.approx.f32", float, float)
+__SOFTWARP_UNARY(__cosf, "cos.approx.f32", float, float)
+__SOFTWARP_UNARY(__log2f, "lg2.approx.f32", float, float)
+__SOFTWARP_UNARY(__softwarp_exp2f, "ex2.approx.f32", float, float)
+__SOFTWARP_BINARY(__fdividef, "div.approx.f32", float)
+__SOFTWARP_DEVICE float __tanf(float x) { return __fdividef(__sinf(x), __cosf(x)); }
+__SOFTWARP_DEVICE float __tanhf(float x) { return tanhf(x); }
+__SOFTWARP_DEVICE void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
+__SOFTWARP_DEVICE float __expf(float x) { return __softwarp_exp2f(x * float(M_LOG2E)); }
+__SOFTWARP_DEVICE float __exp10f(float x) { return __softwarp_exp2f(x * float(M_LN10 / M_LN2)); }
+__SOFTWARP_DEVICE float __logf(float x) { return __log2f(x) * float(M_LN2); }
+__SOFTWARP_DEVICE float __log10f(float x) { return __log2f(x) * float(M_LN2 / M_LN10); }
+__SOFTWARP_DEVICE float __powf(float x, float y) { return __softwarp_exp2f(y * __log2f(x)); }
+
+#define __SOFTWARP_DOT_PRODUCTS(T, types)                                                          \
+    __SOFTWARP_TERNARY(__dp4a, "dp4a" types, T)                                                    \
+    __SOFTWARP_TERNARY(__dp2a_lo, "dp2a.lo" types, T)                                              \
+    __SOFTWARP_TERNARY(__dp2a_hi, "dp2a.hi" types, T)
+__SOFTWARP_DOT_PRODUCTS(int, ".s32.s32")
+__SOFTWARP_DOT_PRODUCTS(unsigned, ".u32.u32")
+
+#define __SOFTWARP_PACKED(name, instruction)                                                       \
+    __SOFTWARP_DEVICE unsigned name(unsigned a, unsigned b)                                        \
+        __SOFTWARP_RESULT(unsigned, instruction " %0, %1, %2, %3;", "r"(a), "r"(b), "r"(0))
+#define __SOFTWARP_PACKED_TEST(name, n, types, relation)                                           \
+    __SOFTWARP_PACKED(__vset##name##n, "vset" #n types relation)                                   \
+    __SOFTWARP_DEVICE unsigned __vcmp##name##n(unsigned a, unsigned b) { return __vset##name##n(a, b) * ((1u << 32 / n) - 1); }
+#define __SOFTWARP_PACKED_TYPE(n, sign, type)                                                      \
+    __SOFTWARP_PACKED(__vadd##sign##s##n, "vadd" #n type type type ".sat")                         \
+    __SOFTWARP_PACKED(__vsub##sign##s##n, "vsub" #n type type type ".sat")                         \
+    __SOFTWARP_PACKED(__vavg##sign##n, "vavrg" #n type type type)                                  \
+    __SOFTWARP_PACKED(__vmin##sign##n, "vmin" #n type type type)                                   \
+    __SOFTWARP_PACKED(__vmax##sign##n, "vmax" #n type type type)                                   \
+    __SOFTWARP_PACKED(__vabsdiff##sign##n, "vabsdiff" #n type type type)                           \
+    __SOFTWARP_PACKED(__vsad##sign##n, "vabsdiff" #n type type type ".add")                        \
+    __SOFTWARP_PACKED_TEST(lt##sign, n, type type, ".lt") __SOFTWARP_PACKED_TEST(le##sign, n, type type, ".le") \
+    __SOFTWARP_PACKED_TEST(gt##sign, n, type type, ".gt") __SOFTWARP_PACKED_TEST(ge##sign, n, type type, ".ge")
+#define __SOFTWARP_PACKED_WIDTH(n, all_but_lowest_bits)                                            \
+    __SOFTWARP_PACKED_TYPE(n, s, ".s32") __SOFTWARP_PACKED_TYPE(n, u, ".u32")                      \
+    __SOFTWARP_PACKED(__vadd##n, "vadd" #n ".u32.u32.u32") __SOFTWARP_PACKED(__vsub##n, "vsub" #n ".u32.u32.u32") \
+    __SOFTWARP_PACKED_TEST(eq, n, ".u32.u32", ".eq") __SOFTWARP_PACKED_TEST(ne, n, ".u32.u32", ".ne") \
+    __SOFTWARP_DEVICE unsigned __vneg##n(unsigned a) { return __vsub##n(0, a); }                   \
+    __SOFTWARP_DEVICE unsigned __vnegss##n(unsigned a) { return __vsubss##n(0, a); }               \
+    __SOFTWARP_DEVICE unsigned __vabs##n(unsigned a) { return __vabsdiffs##n(a, 0); }              \
+    __SOFTWARP_DEVICE unsigned __vabsss##n(unsigned a) { return __vmaxs##n(a, __vnegss##n(a)); }   \
+    __SOFTWARP_DEVICE unsigned __vhaddu##n(unsigned a, unsigned b) { return (a & b) + (((a ^ b) & all_but_lowest_bits) >> 1); }
+__SOFTWARP_PACKED_WIDTH(2, 0xfffefffe)
+__SOFTWARP_PACKED_WIDTH(4, 0xfefefefe)

@@ -1,0 +1,25 @@
+// The compiler puts this before every CUDA source. What only NVIDIA's GPUs have is in ptx/.
+#if defined(__SOFTWARP_WRAPPER) || !defined(__CUDA__)
+#error "do not include softwarp's wrapper: the compiler puts it before every .cu file. Include <cuda_runtime.h>, or nothing"
+#else
+#define __SOFTWARP_WRAPPER
+#pragma clang system_header
+
+#define __CUDACC__
+#include "attributes.h"
+#include "library.h"
+#include "math.h"
+#include "runtime.h"
+#include "variables.h"
+#include "atomics.h"
+#include "bits.h"
+
+#include "ptx/arithmetic.h"
+#include "ptx/block_atomics.h"
+#include "ptx/memory.h"
+#include "ptx/system.h"
+#include "ptx/warp.h"
+#ifdef __SOFTWARP_NVIDIA_HEADERS
+#include "ptx/images.h"
+#endif
+#endif
