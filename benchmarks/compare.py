@@ -5,7 +5,8 @@ is timed: one warm-up, then the best of five, with the runners taking turns. Res
 after the first and the last launch. A ratio is the fastest OpenCL peer's time over the runner's,
 so above 1 is faster than every peer; a FAIL counts as 0 and makes the exit status 1.
 
-softwarp-ptx runs the PTX of the nvcc wheel, and softwarp-clang what `sw.compile` makes.
+softwarp-ptx runs the PTX of the nvcc wheel, and softwarp-clang and softwarp-gcn3 what `sw.compile`
+makes for each target.
 OCL_ICD_VENDORS chooses the peers. Every runner gets one thread for each CPU that this process may
 use, so `taskset` sets the thread count.
 
@@ -37,6 +38,7 @@ import softwarp as sw
 MODULES: dict[str, Callable[[Path], Any]] = {
     "softwarp-ptx": lambda source: sw.load(ptx_of(source)),
     "softwarp-clang": lambda source: sw.compile(source.read_text()),
+    "softwarp-gcn3": lambda source: sw.compile(source.read_text(), target="gcn3"),
 }
 RUNNERS = (*MODULES, "opencl")
 PEER_THREADS = ("POCL_CPU_MAX_CU_COUNT", "POCL_MAX_PTHREAD_COUNT", "DPCPP_CPU_NUM_CUS")

@@ -1,6 +1,6 @@
 """A virtual GPU: runs real GPU code on the CPU, vectorised and threaded.
 
-The names in `__all__` are the public interface. Every submodule is internal.
+The names in `__all__` are the public interface, with those of `gcn3`. The rest is internal.
 """
 
 import importlib
@@ -21,6 +21,7 @@ from softwarp.errors import (
 )
 
 if TYPE_CHECKING:
+    from softwarp._arguments import LocalMemory
     from softwarp._device import Device, compile, device, empty, load, to_device, zeros
     from softwarp._module import Kernel, Module
     from softwarp.arrays.array import DeviceArray
@@ -32,20 +33,24 @@ _LAZY = {
         ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "_device"
     ),
     **dict.fromkeys(("Kernel", "Module"), "_module"),
+    "LocalMemory": "_arguments",
     "DeviceArray": "arrays.array",
     "Texture": "arrays.texture",
 }
+_PUBLIC_MODULES = ("gcn3",)
 
 __all__ = [
     "ArrayError", "CompileError", "Device", "DeviceArray", "DeviceError", "Error", "Kernel",
-    "KernelFault", "KernelTimeout", "LaunchError", "LoadError", "Module", "OutOfMemory",
-    "SettingsError", "Texture", "__version__", "compile", "device", "empty", "load",
-    "to_device", "zeros",
+    "KernelFault", "KernelTimeout", "LaunchError", "LoadError", "LocalMemory", "Module",
+    "OutOfMemory", "SettingsError", "Texture", "__version__", "compile", "device", "empty",
+    "load", "to_device", "zeros",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name in _PUBLIC_MODULES:
+            return importlib.import_module(f"softwarp.{name}")
         if name not in _LAZY:
             raise AttributeError(f"module 'softwarp' has no attribute {name!r}")
         value = globals()[name] = getattr(importlib.import_module(f"softwarp.{_LAZY[name]}"), name)

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,23 @@ class _Unfit(Exception):
     """Why one argument cannot be passed."""
 
 
+class LocalMemory(NamedTuple):
+    """The argument for an OpenCL `local` pointer: so many bytes of each block's shared memory."""
+
+    nbytes: int
+
+
 class Arguments:
     """NumPy arrays are copied to the device here, and back by `copy_back`."""
 
-    def __init__(self, backend: Backend, kernel: KernelManifest, values: Sequence[object]) -> None:
+    def __init__(
+        self, backend: Backend, kernel: KernelManifest, values: Sequence[object], shared: int
+    ) -> None:
+        """`shared` is the dynamic shared memory, which grows by what local pointers ask for."""
         self._backend, self._name, parameters = backend, kernel["name"], kernel["parameters"]
+        self._static_shared, self.shared = kernel["shared_size"], shared
+        if "undeclared_size" in kernel:
+            parameters = _parameters_for(values, kernel)
         if len(values) != len(parameters):
             types = ", ".join(parameter["type"] for parameter in parameters)
             raise LaunchError(
@@ -45,6 +57,8 @@ class Arguments:
 
     def _pack(self, parameter: Parameter, value: object) -> bytes:
         size, kind = parameter["size"], parameter["kind"]
+        if isinstance(value, LocalMemory) or kind == "local":
+            value = self._local_address(parameter, value)
         if isinstance(value, DeviceArray | Texture | np.ndarray):
             if size != _POINTER_SIZE or kind == "float":
                 raise _Unfit("which cannot hold the address of an array")
@@ -61,6 +75,23 @@ class Arguments:
                 f"and takes an array, a NumPy scalar or a number, not {type(value).__name__}"
             )
         return _pack_number(value, kind, size)
+
+    def _local_address(self, parameter: Parameter, value: object) -> int:
+        """A number is the address itself."""
+        end = self._static_shared + self.shared
+        if isinstance(value, LocalMemory):
+            if parameter["kind"] != "local" or not (
+                isinstance(value.nbytes, int | np.integer) and value.nbytes >= 0
+            ):
+                raise _Unfit(f"which cannot take {value}")
+            start = end + -end % parameter["pointee_align"]
+            self.shared = start + int(value.nbytes) - self._static_shared
+            return start
+        if not (isinstance(value, int | np.integer) and 0 <= value < end):
+            raise _Unfit(
+                f"and takes `LocalMemory(nbytes)`, or an address in the block's {end:,} bytes"
+            )
+        return int(value)
 
     def _address(self, array: DeviceArray | Texture | NDArray[Any]) -> int:
         if isinstance(array, DeviceArray | Texture):
@@ -80,6 +111,23 @@ class Arguments:
         lost = [staged for staged in self._staged if not staged.copy_back()]
         if lost:
             raise LaunchError(f"`{self._name}` wrote to a NumPy array that is read-only")
+
+
+def _parameters_for(values: Sequence[object], kernel: KernelManifest) -> list[Parameter]:
+    """As C would lay them out. A Python number takes four bytes."""
+    parameters, end = [], 0
+    for value in values:
+        size = len(value) if isinstance(value, bytes) else getattr(value, "itemsize", 4)
+        size = _POINTER_SIZE if isinstance(value, DeviceArray | np.ndarray) else size
+        end += -end % min(size & -size or 1, _POINTER_SIZE) + size
+        parameters.append(
+            Parameter(name="", type="undeclared", kind="bits", offset=end - size, size=size)
+        )
+    if end > kernel["undeclared_size"]:
+        raise LaunchError(
+            f"`{kernel['name']}` has room for {kernel['undeclared_size']:,} bytes of arguments"
+        )
+    return parameters
 
 
 def _pack_number(value: float, kind: str, size: int) -> bytes:

@@ -52,7 +52,10 @@ class Kernel:
             _seconds(timeout),
         )
         check_configuration(self._manifest, configuration)
-        arguments = Arguments(self._backend, self._manifest, args)
+        arguments = Arguments(self._backend, self._manifest, args, configuration.shared)
+        if arguments.shared != configuration.shared:
+            configuration = configuration._replace(shared=arguments.shared)
+            check_configuration(self._manifest, configuration)
         self._loaded.launch(configuration, arguments.packed)
         arguments.copy_back()
 
@@ -113,8 +116,8 @@ class Module:
             raise LaunchError(f"`{name}` is ambiguous in {binary.name}: {choices}")
         if name in manifest["functions"] or _names.matching(name, binary.demangled):
             raise LaunchError(
-                f"`{name}` in {binary.name} is a device function (`.func`), which only device code"
-                " can call. Only a kernel (`.entry`) can be launched"
+                f"`{name}` in {binary.name} is a device function, which only device code can call."
+                " Only a kernel can be launched"
             )
         raise LaunchError(f"{binary.name} has no kernel `{name}`{_names.suggestion(name, kernels)}")
 

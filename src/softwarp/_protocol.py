@@ -2,7 +2,9 @@
 
 import json
 import struct
-from typing import IO, Any, NamedTuple, TypedDict
+from typing import IO, Any, NamedTuple, NotRequired, TypedDict
+
+from softwarp._implicit import Implicit
 
 _LENGTHS = struct.Struct("<QQ")
 
@@ -39,9 +41,10 @@ class ModuleManifest(TypedDict):
 class Parameter(TypedDict):
     name: str
     type: str  # as the module spells it
-    kind: str  # "integer", "float", "bits" for either, or "bytes"
+    kind: str  # "integer", "float", "bits" for either, "bytes", or "local" for an address in LDS
     offset: int
     size: int
+    pointee_align: NotRequired[int]
 
 
 class KernelManifest(TypedDict):
@@ -53,6 +56,10 @@ class KernelManifest(TypedDict):
     refusal: str | None  # why it cannot run on the CPU; the rest is zero then
     shared_size: int
     local_size: int
+    implicit: NotRequired[list[Implicit]]
+    max_shared: NotRequired[int]
+    # If the parameters are not declared, so many bytes can take whatever arguments are given.
+    undeclared_size: NotRequired[int]
 
 
 class Variable(TypedDict):
@@ -93,6 +100,6 @@ class CodeManifest(TypedDict):
 class Place(TypedDict):
     """An instruction of a module."""
 
-    line: int
+    position: str  # such as "line 7"
     text: str
     source: list[tuple[str, int]]  # files and lines: its own, then those of the inlined calls

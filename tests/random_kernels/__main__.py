@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from random_kernels.generator import generate
-from random_kernels.judge import PRODUCERS, disagreements
+from random_kernels.judge import PRODUCERS, disagreements, seeds_for
 
 BATCH = 25
 
@@ -18,7 +18,7 @@ if options.show:
     print(generate(options.first).source)
     sys.exit()
 
-seeds, failures = range(options.first, options.first + options.count), 0
+seeds, failures = seeds_for(options.producer, options.first, options.count), 0
 for start in range(0, len(seeds), BATCH):
     for line in disagreements(seeds[start : start + BATCH], options.producer):
         failures += 1

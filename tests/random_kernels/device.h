@@ -21,8 +21,12 @@
 #define BLOCK_SIZE(axis) blockDim.axis
 #define SYNC() __syncthreads()
 #define SYNC_APART() __barrier_sync(0)
-#define SHUFFLE(x, lane) __shfl_sync(~0u, x, lane)
+#define SHUFFLE(x, lane) __shfl_sync(~0u, x, lane, 32)
+#ifdef __AMDGCN__
+#define BALLOT(x) unsigned(__ballot_sync(~0u, x) >> (__lane_id() & 32))
+#else
 #define BALLOT(x) __ballot_sync(~0u, x)
+#endif
 #define ATOMIC_ADD(place, x) atomicAdd(place, x)
 #endif
 #define INLINE DEVICE inline

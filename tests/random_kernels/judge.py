@@ -1,6 +1,7 @@
 """Runs random kernels on the device and on the host, and compares all that they write."""
 
 import ctypes
+import itertools
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,7 @@ PRODUCERS = {
     "nvcc-G": lambda source: sw.load(oracles.nvcc(source, "-fmad=false", "-G")),
     "clang": lambda source: sw.load(oracles.clang(source, "-ffp-contract=off")),
     "softwarp": lambda source: sw.compile(source, options=["-fmad=false", "-w"]),
+    "gcn3": lambda source: sw.compile(source, "gcn3", options=["-fmad=false", "-w"]),
 }
 _INPUT = np.random.default_rng(0).integers(0, 2**32, INPUT_WORDS, np.uint32)
 
@@ -47,6 +49,16 @@ def _expected(seeds):
         pointers = (ctypes.c_void_p * 3)(*(array.ctypes.data for array in arrays))
         library.launch(library[kernel.name], grid, block, pointers, kernel.n)
     return results
+
+
+def seeds_for(producer, first, count):
+    """A wave cannot wait at two barriers at once."""
+    fitting = (
+        s
+        for s in itertools.count(first)
+        if producer != "gcn3" or "SYNC_APART" not in generate(s).source
+    )
+    return tuple(itertools.islice(fitting, count))
 
 
 def disagreements(seeds, producer):

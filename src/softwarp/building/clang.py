@@ -55,7 +55,13 @@ def run(flags: Sequence[str | bytes], source: Source) -> Product:
         with tempfile.TemporaryDirectory() as folder:
             rule, name = Path(folder, "rule"), source.name
             path = os.path.join(".", name) if name[0] in "-@" else name  # or it would be a flag
-            words = [*flags, "-MD", "-MF", str(rule), "-MT", "it", "-fno-crash-diagnostics"]
+            # The driver's own flags for this have no effect on HIP's device side.
+            listing = ("-dependency-file", str(rule), "-MT", "it", "-sys-header-deps")
+            words = [
+                *flags,
+                *(w for flag in listing for w in ("-Xclang", flag)),
+                "-fno-crash-diagnostics",
+            ]
             words += [path if source.text is None else "-", "-o", "-"]
             done = zig.attempt("clang", words, source.text)
             said = tidied(done.stderr.decode(errors="replace"), bool(nvidia_headers()))

@@ -1,15 +1,16 @@
 """Source to modules, for the Python interface."""
 
+import codecs
 import os
 from collections.abc import Sequence
 
-from softwarp.building import device
+from softwarp.building import for_gcn3, for_ptx
 from softwarp.building.clang import Source
 from softwarp.building.options import parse
 from softwarp.errors import CompileError
 
-_COMPILERS = {"cuda": device.compile_cuda, "c": device.compile_c}
-_TARGETS = ("ptx",)
+_COMPILERS = {"cuda": for_ptx.compile_cuda, "c": for_ptx.compile_c}
+_TARGETS = ("ptx", "gcn3")
 
 
 def _require(what: str, given: object, choices: Sequence[str]) -> None:
@@ -31,9 +32,11 @@ def compile_text(text: str | bytes, target: str, language: str, flags: Sequence[
         raise CompileError("`options` cannot name files, libraries or another kind of output")
     options.product = "ptx"
     content = text.encode(errors="replace") if isinstance(text, str) else text
-    source = device.from_text(content, "<source>")
+    source = Source("<source>", b'#line 1 "<source>"\n' + content.removeprefix(codecs.BOM_UTF8))
+    if target == "gcn3":
+        return (for_gcn3.compile_c if language == "c" else for_gcn3.compile_cuda)(source, options)
     code = _COMPILERS[language](source, options).content
-    device.require_complete(code, source)
+    for_ptx.require_complete(code, source)
     return code
 
 

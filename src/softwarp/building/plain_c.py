@@ -11,26 +11,25 @@ from softwarp.errors import CompileError
 from softwarp.toolchain import headers
 
 _SECTION = "softwarp.shared"
-_ATTRIBUTES = {b"kernel": b"nvptx_kernel, used", b"shared": b'section("%s")' % _SECTION.encode()}
-# Clang crashes if its `nvptx_kernel` is not on a function, so a harmless attribute goes first.
+# Clang crashes if its attribute for kernels is not on a function, so a harmless one goes first.
 _ONLY_FOR_FUNCTIONS = b"no_stack_protector"
-_STANDARD_ATTRIBUTES = {
-    b"kernel": b"clang::nvptx_kernel, gnu::used",
-    b"shared": b"gnu::" + _ATTRIBUTES[b"shared"],
-}
+_OF_THE_TARGET = ("--target", "-march", "-mc", "-O", "--cuda", "-nogpulib", "-D")
 _TOKEN = re.compile(
     rb"""^\#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|gnu\s*::\s*\w+|\w+|[()]""", re.M
 )
 _SHARED = re.compile(
-    r'^(?P<name>@(?:"[^"]*"|\S+)) = (?P<linkage>[a-z_ ]*?)(?:global|constant) '
+    r'^(?P<name>@(?:"[^"]*"|\S+)) = (?P<linkage>[a-z_ ]*?)(?:addrspace\(.\) )?(?:global|constant) '
     rf'(?P<value>.*), section "{_SECTION}"(?P<rest>.*)',
     re.M,
 )
 
 
-def rename_attributes(preprocessed: bytes) -> bytes:
+def rename_attributes(preprocessed: bytes, for_kernels: bytes) -> bytes:
     """Only where one is named: at the second level of parentheses after `__attribute__`."""
     depth: int | None = None
+    section = b'section("%s")' % _SECTION.encode()
+    gnu = {b"kernel": for_kernels + b", used", b"shared": section}
+    standard = {b"kernel": b"clang::%s, gnu::used" % for_kernels, b"shared": b"gnu::" + section}
 
     def replace(token: re.Match[bytes]) -> bytes:
         nonlocal depth
@@ -40,9 +39,9 @@ def rename_attributes(preprocessed: bytes) -> bytes:
         elif depth is not None and word in (b"(", b")"):
             depth = depth + (1 if word == b"(" else -1) or None
         elif depth == 2:
-            return _ATTRIBUTES.get(re.sub(rb"^__(\w+)__$", rb"\1", word), word)
+            return gnu.get(re.sub(rb"^__(\w+)__$", rb"\1", word), word)
         elif word.startswith(b"gnu") and b"::" in word:
-            return _STANDARD_ATTRIBUTES.get(word.split(b"::")[1].strip().strip(b"_"), word)
+            return standard.get(word.split(b"::")[1].strip().strip(b"_"), word)
         return word
 
     return _TOKEN.sub(replace, preprocessed)
@@ -64,31 +63,43 @@ def move_to_shared(name: str, code: str) -> str:
         return f"{found['name']} = {found['linkage']}addrspace(3) global {value}{found['rest']}"
 
     code = _SHARED.sub(define, code)
+    for variable in spaces:  # where globals have a space of their own, each use is a cast
+        code = re.sub(
+            rf"addrspacecast \(ptr addrspace\(.\) {re.escape(variable)} to ptr\)", variable, code
+        )
     return re.sub(
         r'(?<!\n)@(?:"[^"]*"|[\w.$]+)|"[^"]*"', lambda use: spaces.get(use[0], use[0]), code
     )
 
 
-def compile_(source: Source, options: Options, generation: Sequence[str | bytes]) -> Product:
-    target = [
-        flag
-        for flag in generation
-        if isinstance(flag, str) and flag.startswith(("--target", "-march", "-O", "--cuda"))
-    ]
+def compile_(
+    source: Source,
+    options: Options,
+    generation: Sequence[str | bytes],
+    for_kernels: bytes,
+    output: str = "-S",
+) -> Product:
+    """`for_kernels` is Clang's name for the attribute on this target."""
+    words = [flag for flag in generation if isinstance(flag, str)]
+    target = [flag for flag in words if flag.startswith(_OF_THE_TARGET)]
     preprocessed = clang.run(
         [*target, *headers.for_plain_c(), *options.everywhere, *options.for_cxx, "-xc", "-E"],
         source,
     )
-    renamed = Source(source.name, rename_attributes(preprocessed.content))
-    strict = ["-Werror=unknown-attributes", "-Werror=ignored-attributes"]
-    unoptimised = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]
-    rehearsal = Source(
-        source.name, (renamed.text or b"").replace(b"nvptx_kernel", _ONLY_FOR_FUNCTIONS)
+    rehearsal, renamed = (
+        Source(source.name, rename_attributes(preprocessed.content, name))
+        for name in (_ONLY_FOR_FUNCTIONS, for_kernels)
     )
+    strict = [
+        *options.for_cxx,
+        "-Werror=unknown-attributes",
+        "-Werror=ignored-attributes",
+        "-xcpp-output",
+    ]
     try:
-        clang.run([*target, *options.for_cxx, *strict, "-fsyntax-only", "-xcpp-output"], rehearsal)
+        clang.run([*target, *strict, "-fsyntax-only"], rehearsal)
         code = clang.run(
-            [*generation, *options.for_cxx, *strict, *unoptimised, "-xcpp-output"], renamed
+            [*generation, *strict, "-emit-llvm", "-Xclang", "-disable-llvm-passes"], renamed
         )
     except CompileError as error:
         message = str(error).replace(_ONLY_FOR_FUNCTIONS.decode(), "kernel")
@@ -96,12 +107,9 @@ def compile_(source: Source, options: Options, generation: Sequence[str | bytes]
         message = re.sub(misplaced, "'shared' only applies to static variables", message)
         raise CompileError(message) from None
     moved = move_to_shared(source.name, code.content.decode(errors="surrogateescape"))
-    late = [
-        flag
-        for i, flag in enumerate(generation)
-        if isinstance(flag, str) and "-mllvm" in generation[max(i - 1, 0) : i + 1]
-    ]
-    ptx = clang.run(
-        [*target, *late, "-S", "-xir"], Source(source.name, moved.encode(errors="surrogateescape"))
+    late = [flag for i, flag in enumerate(words) if "-mllvm" in words[max(i - 1, 0) : i + 1]]
+    made = clang.run(
+        [*target, *late, output, "-xir"],
+        Source(source.name, moved.encode(errors="surrogateescape")),
     )
-    return Product(ptx.content, preprocessed.inputs, code.warnings)
+    return Product(made.content, preprocessed.inputs, code.warnings)

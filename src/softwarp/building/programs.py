@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from softwarp.building import clang, device
+from softwarp.building import clang, for_ptx
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.linking import link
 from softwarp.building.options import Options
@@ -64,7 +64,7 @@ def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit
         for path in paths:
             source, language = Source(path), language_of(path, options) or ""
             identity = hashlib.sha256(ascii((os.path.abspath(path), options)).encode()).hexdigest()
-            for_device = partial(device.compile_cuda, source, options, headers.find_system())
+            for_device = partial(for_ptx.compile_cuda, source, options, headers.find_system())
             on_device = pool.submit(for_device) if language == "cu" else None
             on_host = pool.submit(_host_side, source, language, options, identity)
             jobs.append((source, on_device, on_host, identity))
@@ -84,11 +84,11 @@ def objects_of(unit: Unit, options: Options, linked: bool) -> list[bytes]:
     if unit.device is None:
         return [unit.host.content]
     if not linked:
-        device.require_complete(unit.device.content, unit.source)
+        for_ptx.require_complete(unit.device.content, unit.source)
     suffix = int.from_bytes(
         hashlib.md5(unit.identity.encode(), usedforsecurity=False).digest()[:8], "little"
     )
-    fatbin = device.fatbin(unit.device.content, options.architecture(settings.architecture()))
+    fatbin = for_ptx.fatbin(unit.device.content, options.architecture(settings.architecture()))
     definitions = [
         f"-DFATBIN=__hip_fatbin_{suffix:x}",
         f"-DLINKED={int(linked)}",
@@ -110,7 +110,7 @@ def build(options: Options, libraries: Path, say: Say, links_as_needed: bool = F
     sides = [side for unit in units.values() for side in (unit.device, unit.host) if side]
     ptx = [unit.device.content for unit in units.values() if unit.device]
     linked = options.relocatable or (
-        links_as_needed and len(ptx) > 1 and any(map(device.undefined, ptx))
+        links_as_needed and len(ptx) > 1 and any(map(for_ptx.undefined, ptx))
     )
     inputs: list[str | bytes] = []
     for word in options.inputs:

@@ -18,6 +18,8 @@ _COMMANDS = {
     "cc": "compile CUDA C++, with nvcc's everyday flags",
     "launch": "run one kernel on .npy files and numbers",
     "inspect": "list a module's kernels, their parameters and resources, and what cannot run",
+    "disasm": "print a binary module as text",
+    "asm": "turn assembly text into a binary module",
     "jupyter": "register a Jupyter kernel that runs under softwarp",
     "doctor": "show what is installed, what is missing and how to get it",
 }

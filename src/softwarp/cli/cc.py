@@ -6,15 +6,13 @@
 -L DIR  -l NAME  -Xcompiler FLAGS  -Xlinker FLAGS
 """
 
-import os
-import tempfile
 from pathlib import Path
 
 from softwarp._version import __version__
-from softwarp.building import device, programs
+from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
-from softwarp.cli.output import say
+from softwarp.cli.output import say, write_file
 from softwarp.cuda.installation import install
 from softwarp.errors import CompileError
 from softwarp.runtime import settings
@@ -30,10 +28,10 @@ def main(words: list[str]) -> int:
         raise CompileError("give the files to compile; `softwarp cc --help` lists the flags")
     if options.product in ("program", "shared"):
         built = programs.build(options, install() / "lib", say).content
-        _write(options.output or "a.out", built, options, executable=True)
+        write_file(options.output or "a.out", built, options.inputs, executable=True)
     elif options.product == "dlink":  # device code is linked when it is loaded
         empty = zig.run("clang", [headers.HOST_TARGET, "-xc", b"", "-c", "-o", "-"])
-        _write(options.output or "a_dlink.o", empty, options)
+        write_file(options.output or "a_dlink.o", empty, options.inputs)
     else:
         sources = [word for word in options.inputs if not word.startswith("-l")]
         if options.output and len(sources) > 1:
@@ -42,7 +40,9 @@ def main(words: list[str]) -> int:
             )
         suffix = ".o" if options.product == "c" else f".{options.product}"
         for path, content in zip(sources, _each(sources, options), strict=True):
-            _write(options.output or Path(path).with_suffix(suffix).name, content, options)
+            write_file(
+                options.output or Path(path).with_suffix(suffix).name, content, options.inputs
+            )
     return 0
 
 
@@ -55,30 +55,13 @@ def _each(paths: list[str], options: Options) -> list[bytes]:
         return [
             programs.object_file(u, options) for u in programs.compile_units(paths, options, say)
         ]
-    compiled = [device.compile_cuda(Source(path), options, headers.find_system()) for path in paths]
+    compiled = [
+        for_ptx.compile_cuda(Source(path), options, headers.find_system()) for path in paths
+    ]
     for warnings in filter(None, (product.warnings for product in compiled)):
         say(warnings)
     architecture = options.architecture(settings.architecture())
     return [
-        p.content if options.product == "ptx" else device.fatbin(p.content, architecture)
+        p.content if options.product == "ptx" else for_ptx.fatbin(p.content, architecture)
         for p in compiled
     ]
-
-
-def _write(name: str, content: bytes, options: Options, executable: bool = False) -> None:
-    """Whole or not at all."""
-    path = Path(name).resolve()
-    if path in (Path(word).resolve() for word in options.inputs):
-        raise CompileError(f"{name} is both an input and the output")
-    try:
-        if name == "-" or (path.exists() and not path.is_file()):
-            with open(1 if name == "-" else name, "wb", closefd=name != "-") as stream:
-                stream.write(content)
-            return
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o777 if executable else 0o666)
-            draft.write_bytes(content)
-            os.replace(draft, path)
-    except OSError as error:
-        raise CompileError(f"cannot write {name}: {error.strerror}") from None

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from softwarp._arguments import LocalMemory
 from softwarp._device import load
 from softwarp.cli.output import say
 from softwarp.errors import ArrayError, LaunchError
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE")
     add("kernel", metavar="KERNEL")
-    add("args", nargs="*", metavar="ARG", help="a .npy file or a number")
+    add("args", nargs="*", metavar="ARG", help="a .npy file, a number, or local:BYTES")
     add("--grid", type=_extent, required=True, metavar="G", help="blocks, as in 64 or 8,8")
     add("--block", type=_extent, required=True, metavar="B", help="threads in each block")
     add("--shared", type=int, default=0, metavar="BYTES", help="dynamic shared memory")
@@ -59,6 +60,8 @@ class _Files:
         for parse in (int, lambda text: int(text, 0), float):
             with suppress(ValueError):
                 return parse(word)
+        if local := re.fullmatch(r"local:([0-9]{1,20})", word):
+            return LocalMemory(int(local[1]))
         path = Path(os.path.realpath(word))
         if path not in self.arrays:
             self.arrays[path] = _read(word)

@@ -16,6 +16,7 @@ class Layout:
     block: Triple
     lanes: int
     tile: Triple | None
+    lockstep: bool = False  # lanes without a thread run too
 
     @cached_property
     def tiles(self) -> Triple:
@@ -47,6 +48,8 @@ class Layout:
     @cached_property
     def full_mask(self) -> int:
         """The lanes that hold a thread in some warp. The others are padding."""
+        if self.lockstep:
+            return (1 << self.lanes) - 1
         if self.tile is None:
             return (1 << min(self.lanes, math.prod(self.block))) - 1
         places = zip(*map(self.positions, range(3)), strict=True)

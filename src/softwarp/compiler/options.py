@@ -14,6 +14,8 @@ class Optimisation(StrEnum):
     VECTOR_CALLS = auto()  # compile a callee that never waits as a function of its own
     OUTLINE = auto()  # in a large program, share the code of generic and local accesses
     SIMPLIFY = auto()  # fold constants and identities
+    CONSTANTS = auto()  # in lockstep code, find the registers that stay constant around loops
+    PAIRS = auto()  # and rebuild 64-bit values from their halves
     FLATTEN = auto()  # turn short branches into selections
     ROUNDING = auto()  # round downward without switching the CPU's mode
     RESHAPE = auto()  # widen and pad warps where the kernel cannot tell

@@ -8,11 +8,13 @@ from softwarp.compiler.llvm.module import emit_module
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.clean import clean
+from softwarp.compiler.passes.constants import propagate_constants
 from softwarp.compiler.passes.flatten import flatten
 from softwarp.compiler.passes.inline import inline
 from softwarp.compiler.passes.join_calls import join_calls
 from softwarp.compiler.passes.loops import shape_loops
 from softwarp.compiler.passes.outline import outline_accesses
+from softwarp.compiler.passes.pairs import rebuild_pairs
 from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.compiler.passes.rounding import round_without_mode
 from softwarp.compiler.passes.simplify import simplify
@@ -42,6 +44,8 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     ("inline", inline, Optimisation.INLINE),
     ("join-calls", join_calls, None),
     ("specialise", specialise, None),
+    ("constants", propagate_constants, Optimisation.CONSTANTS),
+    ("pairs", rebuild_pairs, Optimisation.PAIRS),
     *_TIDY,
     ("outline", outline_accesses, Optimisation.OUTLINE),
     ("spaces", lower_spaces, None),

@@ -133,6 +133,7 @@ class Access(_Terse):
     offset: int = 0
     order: Order = Order.WEAK
     scope: Scope = Scope.SYSTEM
+    guarded: bool = False  # a last operand says which threads do it; the others' results are junk
     whole_warp: bool = False  # the instruction does this for every lane, even one that is off
     # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
     # `run` lanes lies in one short stretch of memory.

@@ -141,6 +141,9 @@ class Builder:
         """The integer with the same bits."""
         return self.bitcast(a, INTEGERS[a.type.bits])
 
+    def ballot(self, opinion: Value, type_: Type) -> Reg:
+        return self.result(Op.BALLOT, type_, (opinion,), vector=False)
+
     def table(self, index: Value, entries: Sequence[int], type_: Type) -> Value:
         return self.compute(Op.TABLE, type_, (index,), tuple(entries))
 

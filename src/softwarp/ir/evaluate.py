@@ -18,6 +18,7 @@ _ON_BITS: dict[Op, Callable[..., int]] = {
     Op.MOV: lambda t, a: a,
     Op.ZEXT: lambda t, a: a,
     Op.TRUNC: lambda t, a: a,
+    Op.JOIN: lambda t, low, high: high << t.bits | low,
     Op.BITCAST: lambda t, a: a,
     Op.SEXT: lambda t, a: t.signed(a),
     Op.SELECT: lambda t, p, a, b: a if p else b,

@@ -1,10 +1,11 @@
 """Values, instructions, blocks, functions and programs."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from softwarp._implicit import Implicit
 from softwarp.ir.ops import Op
 from softwarp.ir.types import F32, Type
 
@@ -136,6 +137,9 @@ class Program:
     warp_size: int = 32
     argument_size: int = 0
     shared_size: int = 0  # static shared memory, padded to where the dynamic part begins
+    implicit: Sequence[Implicit] = ()
+    # Every lane of a warp runs, even one without a thread, and all take the same branches.
+    lockstep: bool = False
 
     @property
     def functions(self) -> list[Function]:

@@ -85,6 +85,7 @@ class Op(Enum):
     ZEXT = "i>i"
     SEXT = "i>i"
     TRUNC = "i>i"
+    JOIN = "ww>q"  # the low half and the high one
     BITCAST = "t>t"
     FCONVERT = "f>f"
     S_TO_FLOAT = "i>f"
@@ -104,7 +105,7 @@ class Op(Enum):
     IN_SPACE = "q>p"
 
     # Attribute: Access. Several values are consecutive in memory.
-    LOAD = ("i>*", READS)
+    LOAD = ("i*>*", READS)
     STORE = ("i*>", WRITES)
     ATOMIC = ("iT*>T", WRITES)  # attribute: Atomic
     FENCE = (">", WRITES)  # attribute: (Order, Scope)
@@ -117,6 +118,7 @@ class Op(Enum):
     # These read every lane of their operands, active or not.
     ACTIVE_MASK = (">i", READS)
     BALLOT = ("p>i", READS)
+    UNBALLOT = ("i>p", READS)  # each lane's own bit of a mask, which must be uniform
     SHUFFLE = ("Tw>T", READS)  # from the given lane; per warp, an attribute can list the lanes
     MATCH = ("I>i", READS)  # the mask of the lanes that hold the same value
     REDUCE = ("Ii>I", READS)  # attribute: the Op that combines the lanes of the given mask
@@ -134,7 +136,6 @@ class Op(Enum):
 
     # Only per warp. A mask is an integer with one bit for each lane.
     UNDEFINED = (">t", FIXED)  # ends the life of a value that no lane will read
-    UNBALLOT = ("i>p", READS)
     SPREAD = ("*>t", READS)  # each scalar fills an equal share of the lanes
     EXTRACT = ("Tw>T", READS)
     LOAD_ONE = ("pi>*", READS)  # enabled, address
@@ -162,10 +163,10 @@ COMMUTATIVE = frozenset(
     {Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.MIN_S, Op.MIN_U, Op.MAX_S, Op.MAX_U}
 )
 MEMORY = frozenset({Op.LOAD, Op.STORE, Op.ATOMIC})
-CROSS_LANE = frozenset({Op.ACTIVE_MASK, Op.BALLOT, Op.SHUFFLE, Op.MATCH, Op.REDUCE})
+CROSS_LANE = frozenset({Op.ACTIVE_MASK, Op.BALLOT, Op.UNBALLOT, Op.SHUFFLE, Op.MATCH, Op.REDUCE})
 PER_WARP_ONLY = frozenset(
     {
-        Op.UNDEFINED, Op.UNBALLOT, Op.SPREAD, Op.EXTRACT, Op.LOAD_ONE, Op.STORE_ONE, Op.LOAD_ROWS,
+        Op.UNDEFINED, Op.SPREAD, Op.EXTRACT, Op.LOAD_ONE, Op.STORE_ONE, Op.LOAD_ROWS,
         Op.STORE_ROWS, Op.GATHER, Op.SCATTER, Op.ATOMIC_LANES, Op.POLL, Op.PARK, Op.RECEIVE,
         Op.SAVE, Op.RESTORE, Op.SUSPEND,
     }

@@ -96,6 +96,9 @@ class Binary:
     def ptx(self) -> list[str]:
         return list(self._ask("ptx").fields["texts"])
 
+    def text(self) -> str:
+        return self._ask("disassemble").blob.decode()
+
     @cached_property
     def variables(self) -> dict[str, Variable]:
         return {variable["name"]: variable for variable in self.data()[0]["variables"]}

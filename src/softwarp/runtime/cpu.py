@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softwarp._abi import ENTRY_SYMBOL, MIB, Fault, Launch, Service
+from softwarp._implicit import filled
 from softwarp._protocol import KernelManifest
 from softwarp._version import __version__
 from softwarp.errors import LoadError
@@ -109,6 +110,7 @@ class Code:
         self.module, self.name, self._variant = module, kernel["name"], (block, max_grid_x)
         self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
         self._size = len(content)
+        self._implicit, self._static_shared = kernel.get("implicit"), kernel["shared_size"]
         self.uses_argument_address = manifest["uses_argument_address"]
         self.prints = Service.PRINT in manifest["services"]
         if {Service.ALLOCATE, Service.ALLOCATE_ALIGNED} & {*manifest["services"]}:
@@ -143,7 +145,9 @@ class Code:
         unfenced: bool = False,
     ) -> "Running":
         """An unfenced kernel can reach the host's memory, by design or by accident."""
-        backend, (grid, _, shared, timeout) = self.module.backend, configuration
+        backend, (grid, block, shared, timeout) = self.module.backend, configuration
+        if self._implicit:
+            arguments = filled(arguments, self._implicit, grid, block, self._static_shared, shared)
         copy = backend.allocate(len(arguments)) if self.uses_argument_address else None
         if copy:
             ctypes.memmove(copy.address, arguments, len(arguments))

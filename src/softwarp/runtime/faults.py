@@ -76,6 +76,6 @@ def _where(place: Place | None) -> str:
             f"{file}:{line}" for file, line in place["source"]
         )
     return (
-        f"\n  near line {place['line']} of the module: {place['text']}"
-        "\n  For the source's line, compile with line information, such as nvcc's -lineinfo"
+        f"\n  near {place['position']} of the module: {place['text']}"
+        "\n  For the source's line, compile with line information, such as -lineinfo or -g"
     )

@@ -31,9 +31,10 @@ def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None
         return f"the block has {threads:,} threads, and {whose} allows {most:,}"
     if kernel["required_block"] not in (None, list(block)):
         return f"the block is {list(block)}, and the kernel requires {kernel['required_block']}"
-    if shared < 0 or kernel["shared_size"] + shared > MAX_SHARED:
+    most = kernel.get("max_shared", MAX_SHARED)
+    if shared < 0 or kernel["shared_size"] + shared > most:
         return (
             f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic"
-            f" shared memory, and a block can have from 0 to {MAX_SHARED:,}"
+            f" shared memory, and a block can have from 0 to {most:,}"
         )
     return None

@@ -6,13 +6,13 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from softwarp._abi import ENTRY_SYMBOL
-from softwarp._protocol import CodeManifest, Message, Place
+from softwarp._protocol import CodeManifest, Message
 from softwarp.compiler.llvm.machine import find_target
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation, Options
 from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
-from softwarp.ir import Op, Program, Query
+from softwarp.ir import Op, Program, Query, Site
 from softwarp.toolchain import host
 
 # Several times what LLVM usually takes.
@@ -71,7 +71,7 @@ def compile_kernel(program: Program, **options: Any) -> Message:
     return Message(dict(manifest), code)
 
 
-def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> Place | None:
+def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> Site | None:
     """The innermost site among these distances from the entry of `code`.
 
     Tables of lines slow LLVM down, so the kernel is compiled with one only once it has failed.
@@ -83,13 +83,9 @@ def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> P
     if twin.section(".text") != Elf(code).section(".text"):
         return None
     by_number, entry = list(sites.numbers), twin.address_of(ENTRY_SYMBOL)
-    for site in filter(None, (by_number[twin.line_at(entry + distance)] for distance in trace)):
-        chain, source = [], site.source
-        while source:
-            chain.append((source.file, source.line))
-            source = source.inlined_at
-        return Place(line=site.line, text=site.text, source=chain)
-    return None
+    return next(
+        filter(None, (by_number[twin.line_at(entry + distance)] for distance in trace)), None
+    )
 
 
 def _check_names(variable: str, given: list[str], known: Collection[str]) -> None:

@@ -1,6 +1,5 @@
 """Tells formats apart by their content."""
 
-import struct
 from collections.abc import Sequence
 
 from softwarp.errors import LoadError, NoPortableCode
@@ -8,11 +7,13 @@ from softwarp.ptx.module import Module
 from softwarp.ptx.source import Source, decode
 from softwarp.worker import fatbin, objects
 from softwarp.worker.modules import OpenModule
+from softwarp.worker.ptx_module import PtxModule
 
-_CUBIN = 190
+_CUBIN, _AMD = 190, 224
+_BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 _ELF_MACHINES = {
     _CUBIN: "a cubin, which holds NVIDIA machine code and no PTX; compile with `nvcc -ptx`",
-    224: "an AMD GPU code object, which is not supported",
+    _AMD: "a code object for an AMD GPU, which cannot be linked with PTX",
 }
 _FOREIGN = {
     b"BC\xc0\xde": "LLVM bitcode, not GPU code",
@@ -25,9 +26,23 @@ _FOREIGN = {
 
 
 def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
+    if all(_machine(data) == _AMD or data.startswith(_BUNDLES) for _, data in files):
+        from softwarp.gcn3.bundles import code_object_in
+        from softwarp.worker.gcn3_module import Gcn3Module
+
+        format_ = "bundle" if files[0][1].startswith(_BUNDLES) else "hsaco"
+        unpacked = [
+            (n, code_object_in(n, data) if data.startswith(_BUNDLES) else data) for n, data in files
+        ]
+        return Gcn3Module(unpacked, format_)
     files = [(name, unit) for name, data in files for unit in _units(name, data)]
     format_ = "fatbin" if files[0][1].startswith(fatbin.MAGIC) else "ptx"
-    return OpenModule(Module([_ptx_of(name, data) for name, data in files]), format_)
+    return PtxModule(Module([_ptx_of(name, data) for name, data in files]), format_)
+
+
+def _machine(data: bytes) -> int | None:
+    """Of an ELF file."""
+    return int.from_bytes(data[18:20], "little") if data.startswith(b"\x7fELF") else None
 
 
 def _units(name: str, data: bytes) -> list[bytes]:
@@ -41,8 +56,7 @@ def _ptx_of(name: str, data: bytes) -> Source:
         raise LoadError(f"{name}: the file is empty")
     if data.startswith(fatbin.MAGIC):
         return decode(name, fatbin.ptx_in(name, data))
-    if data.startswith(b"\x7fELF"):
-        (machine,) = struct.unpack("<H", data[18:20].ljust(2, b"\0"))
+    if (machine := _machine(data)) is not None:
         kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")
         error = NoPortableCode if machine == _CUBIN else LoadError
         raise error(f"{name}, offset 0: this is {kind}")

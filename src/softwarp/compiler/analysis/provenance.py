@@ -4,15 +4,28 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from softwarp._abi import SHARED_WINDOW
-from softwarp.ir import I64, Const, Effect, Function, Inst, Op, Space, Value
+from softwarp.ir import I64, Const, Effect, Function, Inst, Op, Program, Query, Space, Value
 
 # GLOBAL also stands for plain integers, and GENERIC for "any".
 _ANY = Space.GENERIC
+_APERTURES: dict[object, Space] = {"shared_aperture": Space.SHARED, "local_aperture": Space.LOCAL}
+
+
+def windows_of(program: Program) -> set[Space]:
+    """The spaces that it ever makes a generic address in, itself or from their apertures."""
+    windows = {inst.attr for inst in program.instructions() if inst.op is Op.TO_GENERIC}
+    for offset, size, meaning in program.implicit:
+        if meaning in _APERTURES and any(
+            inst.attr is Query.ARGUMENTS
+            or (inst.op is Op.ARGUMENT and offset - inst.dest.type.size < inst.attr < offset + size)
+            for inst in program.instructions()
+        ):
+            windows.add(_APERTURES[meaning])
+    return windows
 
 
 class Provenance:
     def __init__(self, function: Function, windows: Collection[Space]) -> None:
-        """`windows` are the spaces that the program ever makes a generic address in."""
         self._possible = (*sorted(windows), Space.GLOBAL)
         self._origin: dict[Value, Space] = dict.fromkeys(function.params, _ANY)
         if windows:

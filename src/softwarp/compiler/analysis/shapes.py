@@ -190,6 +190,11 @@ class Shapes:
             return _differences([part >> b.low % type_.bits for part in parts])
         if op in _EXTENSIONS:
             return a.offsets if a.small_parts(min(a.known, type_.bits - 1)) else None
+        if op is Op.AND and _is_constant(b, type_) and not b.offsets:
+            # The bits below the offsets' lowest are the same in all lanes.
+            common = (1 << min(_trailing_zeros(offset, type_.bits) for offset in a.offsets)) - 1
+            if b.low | common in (common, type_.ones):
+                return a.offsets if b.low > common else ()
         if op in _BITWISE or op is Op.ICMP:
             return self._lanewise_on_low_bits(op, attr, type_, a, b)
         return None

@@ -163,6 +163,9 @@ def _directed(c: Code, op: Op, rounding: Rounding, ty: Ty, args: tuple[Term, ...
 
 _OTHERS: dict[Op, Callable[..., Term]] = {
     Op.MOV: lambda c, ty, a: a,
+    Op.JOIN: lambda c, ty, low, high: c.binary(
+        "or", c.binary("shl", c.resize(high, 64), 32), c.resize(low, 64)
+    ),
     Op.SELECT: lambda c, ty, condition, a, b: c.select(condition, a, b),
     Op.MULHI_S: lambda c, ty, a, b: _high_product(c, a, b, signed=True),
     Op.MULHI_U: lambda c, ty, a, b: _high_product(c, a, b, signed=False),

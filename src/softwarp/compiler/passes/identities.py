@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from softwarp.ir import I1, Builder, Compare, Const, Inst, Op, Query, Reg, Value
+from softwarp.ir import I1, I64, Builder, Compare, Const, Inst, Op, Query, Reg, Value
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 from softwarp.ir.ops import COMMUTATIVE
 
@@ -44,7 +44,9 @@ _BOUNDS_BY_CONSTANT: dict[Op, Callable[[int, int, int], int]] = {
 
 
 class Identities:
-    def __init__(self, b: Builder, limits: dict[Query, int]) -> None:
+    def __init__(self, b: Builder, limits: dict[Query, int], known: dict[int, int]) -> None:
+        """`known` has the bytes of the arguments that are the same in every launch."""
+        self.known = known
         self.b = b
         self.limits = limits
         self.definitions: dict[Value, Inst] = {}
@@ -105,6 +107,18 @@ class Identities:
             return self.b.compute(_WHEN_NOT_NEGATIVE[op], inst.dest.type, args)
         if op is Op.SELECT:
             return self._select(*args)
+        if op is Op.ARGUMENT:
+            places = range(inst.attr, inst.attr + inst.dest.type.size)
+            found = bytes(self.known[at] for at in places if at in self.known)
+            return (
+                Const(inst.dest.type, int.from_bytes(found, "little"))
+                if len(found) == len(places)
+                else None
+            )
+        if op is Op.JOIN:
+            return self._join(*args)
+        if op in (Op.BALLOT, Op.UNBALLOT):
+            return self._of_mask(args[0], inst.dest)
         if op in (Op.ZEXT, Op.SEXT, Op.TRUNC, Op.BITCAST):
             return self._conversion(op, args[0], inst.dest)
         if op is Op.FLUSH:
@@ -122,6 +136,19 @@ class Identities:
             return self.b.select(negated[0], otherwise, then)
         return None
 
+    def _join(self, low: Value, high: Value) -> Value | None:
+        first, second = self._made_by(low, Op.ARGUMENT), self._made_by(high, Op.ARGUMENT)
+        if first and second and second.attr == first.attr + low.type.size:
+            return self.b.compute(Op.ARGUMENT, I64, (), first.attr)
+        return self.b.resize(low, I64) if high == Const(high.type, 0) else None
+
+    def _of_mask(self, value: Value, dest: Reg) -> Value | None:
+        """To or from one, where all lanes run."""
+        if isinstance(value, Const) and value.signed in (0, -1):
+            return Const.of(dest.type, value.signed)
+        inverse = self._made_by(value, Op.BALLOT, Op.UNBALLOT)
+        return inverse.args[0] if inverse else None
+
     def _conversion(self, op: Op, value: Value, dest: Reg) -> Value | None:
         b, type_ = self.b, dest.type
         if op is Op.BITCAST:
@@ -132,6 +159,8 @@ class Identities:
             return b.resize(inner.args[0], type_, signed=inner.op is Op.SEXT)
         if op is not Op.TRUNC:
             return None
+        if halves := self._made_by(value, Op.JOIN):
+            return b.resize(halves.args[0], type_)
         base, offset = self.as_sum(value)
         if offset:
             return b.add(b.resize(base, type_), offset)
@@ -179,12 +208,16 @@ class Identities:
             or (op is Op.REM_U and bound < constant)
         ):
             return value
+        if op is Op.OR and constant == type_.ones:
+            return Const(type_, constant)
         if constant.bit_count() == 1 and op is Op.DIV_U:
             return b.lshr(value, constant.bit_length() - 1)
         if constant.bit_count() == 1 and op is Op.REM_U:
             return b.and_(value, constant - 1)
         if op in (Op.ADD, Op.AND, Op.OR, Op.XOR) and (inner := self._with_constant(value, op)):
             return b.apply(op, inner[0], evaluate(op, None, type_, type_, (inner[1], constant)))
+        if (op, constant) == (Op.LSHR, 32) and (halves := self._made_by(value, Op.JOIN)):
+            return b.resize(halves.args[1], type_)
         if op is Op.LSHR and (pair := self._joined(value)) and pair[2] == constant:
             return pair[1]
         return None

@@ -1,12 +1,12 @@
 """Gives each loop one way back, where its lanes meet, and lets loops that may spin give way."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from softwarp._abi import Wait
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.options import Compilation
-from softwarp.ir import Block, Builder, Function, Inst, Op, Space, Value, Waiting
+from softwarp.ir import Block, Builder, Effect, Function, Inst, Op, Order, Space, Value, Waiting
 
 # Most loops around an atomic end within a few rounds, and then their lanes go on together.
 _PATIENCE = 8
@@ -16,7 +16,7 @@ def shape_loops(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         for loop in order_blocks(function).loops:
             latches = [block for block in loop if loop[0] in block.successors]
-            spins = _may_spin(loop)
+            spins = _may_spin(loop, compilation.program.lockstep)
             if spins or len(latches) > 1:
                 _add_latch(function, loop[0], latches, spins)
 
@@ -31,11 +31,24 @@ def _add_latch(function: Function, header: Block, old_latches: list[Block], spin
         block.retarget(header, b.block)
 
 
-def _may_spin(loop: list[Block]) -> bool:
+def _loads_of_fixed_places(insts: list[Inst]) -> list[Inst]:
+    """Machine code does not say which are volatile, but a compiler hoists the others."""
+    definitions = Counter(dest for inst in insts for dest in inst.dests)
+    changing: set[Value] = set(definitions)
+    for inst in insts:
+        is_pure = inst.op.effect in (Effect.PURE, Effect.FIXED)
+        if is_pure and changing.isdisjoint(inst.args) and definitions[inst.dest] == 1:
+            changing.discard(inst.dest)
+    return [inst for inst in insts if inst.op is Op.LOAD and inst.args[0] not in changing]
+
+
+def _may_spin(loop: list[Block], is_machine_code: bool) -> bool:
     """Whether what another thread writes can steer a branch in the loop."""
     insts = [inst for block in loop for inst in block.insts]
-    fenced = any(inst.op is Op.FENCE for inst in insts)
+    fenced = any(inst.op is Op.FENCE and inst.attr[0] is not Order.RELEASE for inst in insts)
     unvisited = [inst for inst in insts if polls(inst) or (fenced and inst.op is Op.LOAD)]
+    if is_machine_code and not any(inst.op is Op.WAIT for inst in insts):
+        unvisited += (i for i in _loads_of_fixed_places(insts) if i.attr.space is Space.SHARED)
     readers: dict[Value, list[Inst]] = defaultdict(list)
     for inst in insts if unvisited else ():
         for arg in inst.args[inst.op is Op.STORE :]:

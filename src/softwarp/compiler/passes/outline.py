@@ -6,7 +6,7 @@ than a function's size.
 
 from dataclasses import replace
 
-from softwarp.compiler.analysis.provenance import Provenance
+from softwarp.compiler.analysis.provenance import Provenance, windows_of
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.ir import I32, Builder, Const, Function, Inst, Op, Order, Reg, Space
@@ -16,9 +16,9 @@ _SMALL_PROGRAM = 3_000
 
 def outline_accesses(compilation: Compilation) -> None:
     program = compilation.program
-    if sum(function.size for function in program.functions) <= _SMALL_PROGRAM:
+    if program.lockstep or sum(f.size for f in program.functions) <= _SMALL_PROGRAM:
         return
-    windows = {inst.attr for inst in program.instructions() if inst.op is Op.TO_GENERIC}
+    windows = windows_of(program)
 
     def consider(b: Builder, inst: Inst) -> None:
         address, access = inst.args[0], inst.attr

@@ -3,10 +3,25 @@
 from dataclasses import replace
 from typing import Any
 
+from softwarp._implicit import known_bytes
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.identities import Identities
 from softwarp.compiler.passes.rewriting import reassigned
-from softwarp.ir import Block, Builder, Const, Effect, Function, Inst, Op, Query, Reg, Type, Value
+from softwarp.ir import (
+    I1,
+    Block,
+    Builder,
+    Const,
+    Effect,
+    Function,
+    Inst,
+    Op,
+    Program,
+    Query,
+    Reg,
+    Type,
+    Value,
+)
 from softwarp.ir.graph import reverse_postorder
 from softwarp.ir.ops import MEMORY
 
@@ -18,8 +33,10 @@ def simplify(compilation: Compilation) -> None:
     limits = dict.fromkeys((Query.BLOCK_Y, Query.BLOCK_Z, Query.GRID_Y, Query.GRID_Z), 0xFFFF)
     limits |= {Query.BLOCK_X: options.max_grid_x - 1, Query.GRID_X: options.max_grid_x}
     limits[Query.WARP] = compilation.layout.warps - 1
-    for function in compilation.program.functions:
-        simplifier = _Simplifier(function, limits)
+    program = compilation.program
+    known = known_bytes(program.implicit, options.block)
+    for function in program.functions:
+        simplifier = _Simplifier(function, program, limits, known)
         for block in reverse_postorder(function):
             simplifier.visit(block)
 
@@ -27,10 +44,13 @@ def simplify(compilation: Compilation) -> None:
 class _Simplifier(Builder):
     """A builder that simplifies what it builds, and through which each block is built again."""
 
-    def __init__(self, function: Function, limits: dict[Query, int]) -> None:
+    def __init__(
+        self, function: Function, program: Program, limits: dict[Query, int], known: dict[int, int]
+    ) -> None:
         super().__init__(function, function.entry)
+        self.program = program
         self.several = reassigned(function)
-        self.identities = Identities(self, limits)
+        self.identities = Identities(self, limits, known)
         self.replaced: dict[Reg, Value] = {}  # for registers with one definition
         self.current: dict[Reg, Value] = {}  # for the others, within the block
         self.numbered: dict[tuple[Any, ...], Value] = {}
@@ -42,7 +62,8 @@ class _Simplifier(Builder):
         for inst in insts:
             self.site = inst.site
             args = tuple([self.read(arg) for arg in inst.args])
-            if inst.op.effect in (Effect.PURE, Effect.FIXED):
+            of_masks = self.program.lockstep and inst.op in (Op.BALLOT, Op.UNBALLOT)
+            if of_masks or inst.op.effect in (Effect.PURE, Effect.FIXED):
                 self.define(inst.dest, self.compute(inst.op, inst.dest.type, args, inst.attr))
             elif not (inst.op is Op.CHECK and args[0] == Const(args[0].type, 1)):
                 self.keep(inst, args)
@@ -74,6 +95,10 @@ class _Simplifier(Builder):
     def keep(self, inst: Inst, args: tuple[Value, ...]) -> None:
         if inst.op in MEMORY:
             base, offset = self.identities.as_sum(args[0])
+            if self.read_arguments(inst, base, offset + inst.attr.offset):
+                return
+            if inst.attr.guarded and args[-1] == Const(I1, 1):
+                args, inst.attr = args[:-1], replace(inst.attr, guarded=False)
             if offset and abs(offset + inst.attr.offset) <= _LARGEST_FOLDED_OFFSET:
                 args = (self.read(base), *args[1:])
                 inst.attr = replace(inst.attr, offset=inst.attr.offset + offset)
@@ -82,6 +107,18 @@ class _Simplifier(Builder):
         self.block.insts.append(inst)
         for dest, value in zip(dests, inst.dests, strict=True):
             self.define(dest, value)
+
+    def read_arguments(self, inst: Inst, base: Value, offset: int) -> bool:
+        """If this is a load of the kernel's arguments through their address."""
+        source = self.identities.definitions.get(base)
+        if not (inst.op is Op.LOAD and source and source.attr is Query.ARGUMENTS):
+            return False
+        size = inst.dest.type.size
+        if not 0 <= offset <= self.program.argument_size - size * len(inst.dests):
+            return False
+        for i, dest in enumerate(inst.dests):
+            self.define(dest, self.compute(Op.ARGUMENT, dest.type, (), offset + i * size))
+        return True
 
     def compute(self, op: Op, type_: Type, args: Any, attr: Any = None) -> Value:
         key = (op, type_, attr, *args)

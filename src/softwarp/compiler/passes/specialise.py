@@ -1,5 +1,6 @@
 """Chooses the layout for the block's shape, and turns what that fixes into constants."""
 
+import dataclasses
 import math
 
 from softwarp._abi import DYNAMIC_STACK, Wait
@@ -38,11 +39,14 @@ def specialise(compilation: Compilation) -> None:
 
     for function in program.functions:
         rewrite(function, (Op.QUERY,), replace)
-    _retire_missing_threads(prepend(program.kernel), layout)
+    if not program.lockstep:
+        _retire_missing_threads(prepend(program.kernel), layout)
 
 
 def _choose_layout(compilation: Compilation) -> Layout:
     program, block = compilation.program, compilation.options.block
+    if program.lockstep:
+        return dataclasses.replace(layouts.faithful(block, program.warp_size), lockstep=True)
     if not compilation.enabled(Optimisation.RESHAPE) or any(
         map(_sees_lanes, program.instructions())
     ):

@@ -32,19 +32,41 @@ class MemoryAccess:
             assert isinstance(shape, Affine)
             return self._load_scalars(address, shape)
         values = [self.forms.vector(operand) for operand in operands]
-        if op is Op.STORE and address.is_uniform:
-            self._store_scalars(address.parts[0], values)
-        elif op is Op.ATOMIC or not self._by_rows(address, values):
-            self._by_index(address, values, self.access)
+        (self._unless_empty if self.access.guarded else self._for_lanes)(address, values)
         return [Lanes.varying(dest) for dest in self.dests]
+
+    def _for_lanes(self, address: Lanes, values: list[Value]) -> None:
+        if self.inst.op is Op.STORE and address.is_uniform:
+            self._store_scalars(address.parts[0], values)
+        elif self.inst.op is Op.ATOMIC or not self._by_rows(address, values):
+            self._by_index(address, values, self.access)
+
+    def _unless_empty(self, address: Lanes, values: list[Value]) -> None:
+        """A guard's mask may have no lanes. Mostly it has all, which allows faster code."""
+        b, mask, after = self.b, self.mask, self.b.new_block()
+        self.mask = Const(mask.type, self.layout.full_mask)
+        if self.inst.op is not Op.ATOMIC and self._row_access(address):
+            with b.at(b.new_block("all")) as all_, self.forms.aside():
+                self._for_lanes(address, values)
+                b.jump(after)
+            b.leave_if(b.compare(mask, "eq", self.mask), all_, likely=True)
+        self.mask = mask
+        with b.at(b.new_block("none")) as none:
+            for dest in self.dests:
+                b.emit(Op.UNDEFINED, (dest,))
+            b.jump(after)
+        b.leave_if(b.compare(mask, "eq", 0), none, likely=False)
+        with self.forms.aside():
+            self._for_lanes(address, values)
+        b.jump(after)
+        b.block = after
 
     def _load_scalars(self, address: Lanes, shape: Affine) -> list[Lanes]:
         b, rows = self.b, []
         bases = self.forms.bases(address, shape.per_row)
         for base, lanes in zip(bases, self.forms.shares(len(bases)), strict=True):
-            wanted = (
-                b.compare(b.and_(self.mask, lanes), "ne", 0) if len(bases) > 1 else Const(I1, 1)
-            )
+            is_certain = len(bases) == 1 and not self.access.guarded
+            wanted = Const(I1, 1) if is_certain else b.compare(b.and_(self.mask, lanes), "ne", 0)
             rows.append([Reg(dest.type, dest.name) for dest in self.dests])
             b.emit(Op.LOAD_ONE, rows[-1], (wanted, base), self.access)
         return [Lanes(parts[0].type, shape, parts) for parts in zip(*rows, strict=True)]
@@ -101,7 +123,7 @@ class MemoryAccess:
 
     def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
         loads, target, mask = bool(self.dests), self.target, self.mask
-        elements = self.inst.dests or self.inst.args[1:]
+        elements = self.inst.dests or self.inst.args[1 : len(self.inst.args) - self.access.guarded]
         size = elements[0].type.size
         known = isinstance(mask, Const)
         pattern = Pattern(

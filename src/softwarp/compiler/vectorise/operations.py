@@ -34,6 +34,7 @@ class Operations:
             Op.CHECK: self._check,
             Op.ACTIVE_MASK: lambda inst: [Lanes.uniform(self.mask)],
             Op.BALLOT: lambda inst, opinion: [Lanes.uniform(self.forms.mask(opinion))],
+            Op.UNBALLOT: lambda inst, mask: [Lanes.predicate(_uniform(mask))],
             Op.SHUFFLE: self._shuffle,
             Op.MATCH: self._match,
             Op.REDUCE: self._reduce,
@@ -64,7 +65,10 @@ class Operations:
 
     def _access(self, inst: Inst, address: Lanes, *operands: Lanes) -> list[Lanes]:
         shapes = self.divergence.shapes
-        access = MemoryAccess(self.forms, shapes, self.target, self.mask, inst, self.in_loop)
+        mask = self.mask
+        if inst.attr.guarded:
+            mask, operands = self.b.and_(self.forms.mask(operands[-1]), mask), operands[:-1]
+        access = MemoryAccess(self.forms, shapes, self.target, mask, inst, self.in_loop)
         return access.build(address, operands)
 
     def _fixed(self, inst: Inst) -> list[Lanes]:
@@ -145,6 +149,11 @@ class Operations:
         results = [Reg(dest.type, vector=not once) for dest in inst.dests]
         self.b.emit(Op.SERVICE, results, operands, inst.attr)
         return list(map(Lanes.uniform if once else Lanes.varying, results))
+
+
+def _uniform(x: Lanes) -> Value:
+    assert x.is_uniform
+    return x.parts[0]
 
 
 def passed_register(reg: Reg, mask_type: Type) -> tuple[Reg, Lanes]:

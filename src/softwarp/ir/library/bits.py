@@ -106,3 +106,24 @@ def add_with_carry(b: Builder, x: Value, y: Operand, carry: Value) -> tuple[Valu
     partial = b.add(x, y)
     total = b.add(partial, b.resize(carry, x.type))
     return total, b.or_(b.compare(partial, "ult", x), b.compare(total, "ult", partial))
+
+
+def leading_zeros(b: Builder, value: Value) -> Value:
+    """As an i32, which is -1 if there is no one."""
+    return b.select(b.compare(value, "eq", 0), -1, b.resize(b.apply(Op.CLZ, value), I32))
+
+
+def trailing_zeros(b: Builder, value: Value) -> Value:
+    """Likewise."""
+    lowest = b.resize(b.apply(Op.CLZ, b.and_(value, b.neg(value))), I32)
+    return b.sub(value.type.bits - 1, lowest)
+
+
+def leading_signs(b: Builder, value: Value) -> Value:
+    """Likewise, up to the first bit that differs from the sign."""
+    return leading_zeros(b, b.xor(value, b.ashr(value, value.type.bits - 1)))
+
+
+def distance(b: Builder, x: Value, y: Value) -> Value:
+    """Of unsigned numbers."""
+    return b.sub(b.max_u(x, y), b.min_u(x, y))

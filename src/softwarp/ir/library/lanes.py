@@ -33,3 +33,13 @@ def permute(b: Builder, values: Sequence[Value], sources: Sequence[tuple[int, in
     order = per_lane(b, lanes)
     moved = [from_lane(b, v, order) if i in indices else v for i, v in enumerate(values)]
     return choose(b, moved, indices)
+
+
+def among(b: Builder, chosen: Iterable[bool]) -> Value:
+    """Whether the lane is one of the chosen."""
+    return b.compare(per_lane(b, map(int, chosen)), "ne", 0)
+
+
+def is_in(b: Builder, mask: Value, lane: Value) -> Value:
+    """Whether a mask has the bit of any given lane."""
+    return b.compare(b.and_(b.lshr(mask, b.resize(lane, mask.type)), 1), "ne", 0)

@@ -1,9 +1,9 @@
 """Atomic updates and fences."""
 
-from collections.abc import Callable
 from functools import cache
 
-from softwarp.ir import Atomic, AtomicOp, Builder, Function, Op, Order, Reg, Scope, Space, Value
+from softwarp.ir import Atomic, AtomicOp, Builder, Function, Op, Order, Scope, Space, Value
+from softwarp.ir.library import updates
 from softwarp.ptx.instructions.floating import pack, unpack
 from softwarp.ptx.instructions.memory import SCOPES, SPACES, take_with_cache_policy
 from softwarp.ptx.instructions.operands import Operands
@@ -47,7 +47,7 @@ def _update(name: str, type_: PtxType, flush: bool) -> AtomicOp | Function:
     if type_.is_float:
         return _float_adder(type_, flush)
     if name in ("inc", "dec"):
-        return _function(name, type_, _increment if name == "inc" else _decrement)
+        return updates.named(name, type_.storage)
     if name in ("min", "max"):
         name += "_s" if type_.signed else "_u"
     return _BUILT_IN.get(name) or AtomicOp(name)
@@ -59,24 +59,7 @@ def _float_adder(type_: PtxType, flush: bool) -> Function:
         pairs = zip(unpack(b, old, type_, flush), unpack(b, operand, type_, flush), strict=True)
         return pack(b, [b.fadd(x, y) for x, y in pairs], type_, flush)
 
-    return _function("add.ftz" if flush else "add", type_, add)
-
-
-def _increment(b: Builder, old: Value, limit: Value) -> Value:
-    return b.select(b.compare(old, "uge", limit), 0, b.add(old, 1))
-
-
-def _decrement(b: Builder, old: Value, limit: Value) -> Value:
-    return b.min_u(b.sub(old, 1), limit)
-
-
-def _function(
-    name: str, type_: PtxType, body: Callable[[Builder, Value, Value], Value]
-) -> Function:
-    old, operand = Reg(type_.storage, "old"), Reg(type_.storage, "operand")
-    b = Builder(Function(f"{name}{type_}", (old, operand), (old,)))
-    b.end(Op.RETURN, (body(b, old, operand),))
-    return b.function
+    return updates.function(f"add{'.ftz' * flush}{type_}", type_.storage, add)
 
 
 @handles("membar")

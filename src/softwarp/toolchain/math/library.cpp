@@ -11,7 +11,7 @@
 #ifdef __NVPTX__
 #include "nvidia.h"
 #else
-#define F(result, name, parameters, arguments) EXPORT result NAMED(name) parameters { return own::name arguments; }
+#include "amd.h"
 #endif
 
 #define T float

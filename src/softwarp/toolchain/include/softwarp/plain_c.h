@@ -5,7 +5,11 @@
 #define __SOFTWARP_WRAPPER
 #pragma clang system_header
 
+#ifdef __SOFTWARP_GCN3
+#include "gcn3/indices.h"
+#else
 #include "ptx/indices.h"
+#endif
 
 struct __softwarp_index { unsigned x, y, z; };
 #define __SOFTWARP_INDEX(name) ((const struct __softwarp_index){__SOFTWARP_##name(x), __SOFTWARP_##name(y), __SOFTWARP_##name(z)})
@@ -13,4 +17,8 @@ struct __softwarp_index { unsigned x, y, z; };
 #define blockIdx __SOFTWARP_INDEX(blockIdx)
 #define blockDim __SOFTWARP_INDEX(blockDim)
 #define gridDim __SOFTWARP_INDEX(gridDim)
+#ifdef __SOFTWARP_GCN3
+#define __syncthreads() __SOFTWARP_BARRIER(__builtin_amdgcn_s_barrier, "workgroup")
+#else
 #define __nvptx__ 1
+#endif

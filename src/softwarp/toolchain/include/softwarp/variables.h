@@ -1,7 +1,11 @@
 // threadIdx and its kin. They are not macros, since programs use their names for variables too.
 #pragma once
 
+#ifdef __SOFTWARP_GCN3
+#include "gcn3/indices.h"
+#else
 #include "ptx/indices.h"
+#endif
 
 #define __SOFTWARP_AXIS(name, axis)                                                                \
     __SOFTWARP_DEVICE unsigned read_##axis() { return __SOFTWARP_##name(axis); }                   \

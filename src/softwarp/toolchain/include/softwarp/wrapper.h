@@ -1,4 +1,4 @@
-// The compiler puts this before every CUDA source. What only NVIDIA's GPUs have is in ptx/.
+// The compiler puts this before every CUDA source. What depends on the GPU is in ptx/ and gcn3/.
 #if defined(__SOFTWARP_WRAPPER) || !defined(__CUDA__)
 #error "do not include softwarp's wrapper: the compiler puts it before every .cu file. Include <cuda_runtime.h>, or nothing"
 #else
@@ -13,7 +13,13 @@
 #include "variables.h"
 #include "atomics.h"
 #include "bits.h"
+#include "hints.h"
 
+#ifdef __SOFTWARP_GCN3
+#include "gcn3/arithmetic.h"
+#include "gcn3/system.h"
+#include "gcn3/wave.h"
+#else
 #include "ptx/arithmetic.h"
 #include "ptx/block_atomics.h"
 #include "ptx/memory.h"
@@ -22,4 +28,6 @@
 #ifdef __SOFTWARP_NVIDIA_HEADERS
 #include "ptx/images.h"
 #endif
+#endif
+#include "approximations.h"
 #endif

@@ -1,14 +1,13 @@
 """Source to PTX."""
 
-import codecs
 import re
 import struct
 
-from softwarp.building import clang, plain_c
+from softwarp.building import clang, generation, plain_c
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.diagnostics import EXTRA
-from softwarp.building.options import FUSING, Options
-from softwarp.building.remembering import Product, remembered
+from softwarp.building.options import Options
+from softwarp.building.remembering import Product
 from softwarp.errors import CompileError
 from softwarp.runtime import settings
 from softwarp.toolchain import headers
@@ -22,33 +21,16 @@ _OF_THE_RUNTIME = {b"vprintf", b"malloc", b"free", b"__assertfail"}
 _ONLY_IN_LIBDEVICE = re.compile(r"([jy][01n]|cyl_bessel_i[01]|r?norm)f?")
 
 
-def _math_library(fast: bool, libdevice: bool) -> bytes:
-    flags = ["--target=nvptx64-nvidia-cuda", "-march=sm_70", "-std=gnu++20", "-O2", "-c"]
-    flags += ["-emit-llvm", "-fno-builtin", FUSING[False]]
-    flags += ["-DFAST_MATH"] * fast + ["-DLIBDEVICE"] * libdevice
-    source = Source(str(headers.MATH_LIBRARY))
-    return remembered(flags, lambda _: Product(clang.run(flags, source).content, {})).content
-
-
 def _code_generation(options: Options) -> list[str | bytes]:
     nvidia = nvidia_headers()
     libdevice = [str(nvidia.libdevice)] if nvidia and nvidia.libdevice else []
-    # With errno, calls of math functions stay calls, and so reach the library.
-    flags: list[str | bytes] = ["-O3", "-Xclang", "-fmath-errno", "-fno-strict-aliasing"]
-    flags += ["-fno-builtin-modf", "-fno-builtin-modff", FUSING[True]]
-    libraries: list[str | bytes] = [_math_library(options.fast_math, bool(libdevice)), *libdevice]
-    for library in libraries:
-        flags += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", library]
+    math = ["--target=nvptx64-nvidia-cuda", "-march=sm_70"]
+    math += ["-DFAST_MATH"] * options.fast_math + ["-DLIBDEVICE"] * bool(libdevice)
+    flags = generation.flags(options, math, libdevice)
     if options.fast_math:
-        flags += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"]
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
     flags += ["-gline-directives-only", f"--cuda-feature={_PTX_VERSION}"]
-    flags += ["--cuda-path=/nonexistent"]
-    return [*flags, *options.for_device, "-S"]
-
-
-def from_text(text: bytes, name: str) -> Source:
-    return Source(name, b'#line 1 "%s"\n%s' % (name.encode(), text.removeprefix(codecs.BOM_UTF8)))
+    return [*flags, "--cuda-path=/nonexistent", "-S"]
 
 
 def compile_cuda(source: Source, options: Options, system: headers.System | None = None) -> Product:
@@ -67,7 +49,7 @@ def compile_c(source: Source, options: Options) -> Product:
         "--target=nvptx64-nvidia-cuda",
         f"-march=sm_{options.architecture(settings.architecture())}",
     ]
-    return plain_c.compile_(source, options, [*target, *_code_generation(options)])
+    return plain_c.compile_(source, options, [*target, *_code_generation(options)], b"nvptx_kernel")
 
 
 def undefined(ptx: bytes) -> list[str]:

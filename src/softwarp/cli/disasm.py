@@ -1,0 +1,16 @@
+"""Prints a module as text: AMD's machine code in LLVM's syntax, or the PTX in a fatbin."""
+
+import argparse
+
+from softwarp._files import read_input
+from softwarp.cli.output import printable
+from softwarp.runtime.binary import Binary
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+
+
+def run(options: argparse.Namespace) -> int:
+    print(printable(Binary(read_input(options.file)).text()), end="")
+    return 0

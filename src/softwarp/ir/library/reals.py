@@ -1,0 +1,80 @@
+"""Taking floats apart, and putting them together."""
+
+import math
+
+from softwarp.ir import F32, F64, I32, I64, Builder, Const, Op, Rounding, Value
+from softwarp.ir.library.formats import NATIVE, Format
+
+_SAFE_STEP = -969  # leaves 53 bits above the subnormals, so that only the last step rounds
+
+
+def exponent_field(b: Builder, bits: Value, format_: Format) -> Value:
+    return b.resize(b.lshr(b.and_(bits, format_.nan), format_.fraction_bits), I32)
+
+
+def quiet_bit(format_: Format) -> int:
+    return 1 << format_.fraction_bits - 1
+
+
+def is_signalling(b: Builder, bits: Value, format_: Format) -> Value:
+    above = b.sub(b.and_(bits, format_.nan), format_.infinity + 1)
+    return b.compare(above, "ult", quiet_bit(format_) - 1)
+
+
+def quieted(b: Builder, x: Value) -> Value:
+    """For a NaN."""
+    return b.bitcast(b.or_(b.bits(x), quiet_bit(NATIVE[x.type])), x.type)
+
+
+def is_in_classes(b: Builder, bits: Value, format_: Format, classes: Value) -> Value:
+    """From bit 0: signalling NaN, quiet NaN, and then the eight from -infinity to +infinity."""
+    size = b.and_(bits, format_.nan)
+    rank: Value = Const(I32, 0)
+    for least in (1, 1 << format_.fraction_bits, format_.infinity):
+        rank = b.add(b.resize(b.compare(size, "uge", least), I32), rank)
+    number = b.select(
+        b.compare(b.and_(bits, format_.sign_bit), "ne", 0), b.sub(5, rank), b.add(rank, 6)
+    )
+    of_nan = b.resize(b.not_(is_signalling(b, bits, format_)), I32)
+    number = b.select(b.compare(size, "ugt", format_.infinity), of_nan, number)
+    return b.compare(b.and_(b.lshr(classes, number), 1), "ne", 0)
+
+
+def _power_of_two(b: Builder, exponent: Value) -> Value:
+    return b.bitcast(b.shl(b.resize(b.add(exponent, 1023), I64), 52), F64)
+
+
+def _clamped(b: Builder, value: Value, low: int, high: int) -> Value:
+    return b.min_s(b.max_s(value, low), high)
+
+
+def ldexp(b: Builder, x: Value, exponent: Value, rounding: Rounding | None = None) -> Value:
+    if x.type is F32:
+        factor = _power_of_two(b, _clamped(b, exponent, -400, 400))
+        return b.convert(Op.FCONVERT, b.fmul(b.convert(Op.FCONVERT, x, F64), factor), F32, rounding)
+    for _ in range(2):
+        step = b.select(b.compare(exponent, "slt", -1022), Const.of(I32, _SAFE_STEP), 0)
+        step = b.select(b.compare(exponent, "sgt", 1023), 1023, step)
+        x = b.apply(Op.FMUL, x, _power_of_two(b, step), attr=rounding)
+        exponent = b.sub(exponent, step)
+    return b.apply(Op.FMUL, x, _power_of_two(b, _clamped(b, exponent, -1022, 1023)), attr=rounding)
+
+
+def frexp(b: Builder, x: Value) -> tuple[Value, Value]:
+    """As in C. What is zero or not finite stays, with the exponent 0."""
+    format_, size = NATIVE[x.type], b.fabs(x)
+    is_tiny = b.compare(size, "olt", 2.0 ** (1 - format_.bias))
+    bits = b.bits(b.select(is_tiny, b.fmul(x, 2.0**64), x))
+    bias = b.select(is_tiny, Const(I32, format_.bias + 63), format_.bias - 1)
+    half = Const.of(x.type, 0.5).bits
+    fraction = b.bitcast(b.or_(b.and_(bits, ~format_.infinity), half), x.type)
+    is_ordinary = b.and_(b.compare(size, "ogt", 0.0), b.compare(size, "olt", math.inf))
+    exponent = b.sub(exponent_field(b, bits, format_), bias)
+    return b.select(is_ordinary, fraction, x), b.select(is_ordinary, exponent, 0)
+
+
+def fract(b: Builder, x: Value, format_: Format, rounding: Rounding | None = None) -> Value:
+    """`x - floor(x)`, kept below what would round to 1 in the format."""
+    rest = b.apply(Op.FSUB, x, b.apply(Op.FROUND, x, attr=Rounding.DOWN), attr=rounding)
+    largest = 1 - 2.0 ** (-1 - format_.fraction_bits)
+    return b.select(b.compare(rest, "ogt", largest), largest, rest)

@@ -1,0 +1,101 @@
+"""Modules of PTX."""
+
+import math
+
+from softwarp._abi import MAX_ARGUMENT_SIZE
+from softwarp._protocol import (
+    DataManifest,
+    KernelManifest,
+    Message,
+    ModuleManifest,
+    Parameter,
+    Variable,
+)
+from softwarp.ir import Program, Site
+from softwarp.ptx.data import Relocation, initial_data
+from softwarp.ptx.module import Module
+from softwarp.ptx.program import Argument, argument_layout
+from softwarp.ptx.translate import translate
+from softwarp.worker.demangle import demangle
+from softwarp.worker.modules import OpenModule
+
+
+class PtxModule(OpenModule):
+    def __init__(self, module: Module, format_: str) -> None:
+        self._module, functions = module, module.functions.items()
+        manifest = ModuleManifest(
+            format=format_,
+            target=module.units[0].outline.targets[0],
+            kernels=[name for name, function in functions if function.text.is_kernel],
+            functions=[name for name, function in functions if not function.text.is_kernel],
+        )
+        super().__init__(module.units[0].source.name, manifest)
+
+    def disassemble(self) -> Message:
+        return Message({}, "".join(unit.source.text for unit in self._module.units).encode())
+
+    def ptx(self) -> Message:
+        """As plain ASCII, which is all that a driver takes."""
+        texts = (unit.source.text.encode("ascii", "replace") for unit in self._module.units)
+        return Message({"texts": [text.decode() for text in texts]})
+
+    def _signature(self, name: str) -> KernelManifest:
+        kernel = self._module.functions[name]
+        signature = kernel.signature()
+        parameters = [_parameter(argument) for argument in argument_layout(signature)]
+        size = max((p["offset"] + p["size"] for p in parameters), default=0)
+        if size > MAX_ARGUMENT_SIZE:
+            cause = f"the parameters take {size:,} bytes, and the limit is {MAX_ARGUMENT_SIZE:,}"
+            raise kernel.unit.source.error(kernel.text.signature[0], cause)
+        most, required = signature.tuning.get("maxntid"), signature.tuning.get("reqntid")
+        return KernelManifest(
+            name=name, parameters=parameters, argument_size=size,
+            max_threads=math.prod(most) if most else None,
+            required_block=[*required, 1, 1][:3] if required else None,
+            refusal=None, shared_size=0, local_size=0,
+        )  # fmt: skip
+
+    def _translate(self, name: str, *, with_lines: bool = False) -> Program:
+        return translate(self._module, self._module.functions[name])
+
+    def _position(self, site: Site) -> str:
+        return f"line {site.line}"
+
+    def describe_data(self) -> Message:
+        layout, contents = self._module.data, []
+        variables = [
+            Variable(
+                name=v.variable.name,
+                demangled=demangle(v.variable.name),
+                type=v.variable.type.name,
+                space=v.variable.space,
+                offset=layout.offsets[v.key],
+                size=v.variable.size,
+            )
+            for v in layout.variables
+        ]
+        manifest = DataManifest(
+            size=layout.size, align=layout.align, variables=variables, stretches=[], relocations=[]
+        )
+        for item in initial_data(self._module):
+            if isinstance(item, Relocation):
+                manifest["relocations"].append(item)
+            else:
+                manifest["stretches"].append((item[0], len(item[1])))
+                contents.append(item[1])
+        return Message(dict(manifest), b"".join(contents))
+
+
+def _parameter(argument: Argument) -> Parameter:
+    variable, type_ = argument.variable, argument.variable.type
+    kind = "float" if type_.storage.is_float else "bits" if type_.is_untyped else "integer"
+    if variable.size != type_.storage.size or variable.dims or type_.format:
+        kind = "bytes"
+    spelling = (
+        f"{type_}"
+        + f".v{variable.vector}" * (variable.vector > 1)
+        + "".join(f"[{n}]" for n in variable.dims)
+    )
+    return Parameter(
+        name=variable.name, type=spelling, kind=kind, offset=argument.offset, size=variable.size
+    )

@@ -1,0 +1,1 @@
+"""GCN3 machine code, against models of its manual."""
