@@ -39,10 +39,13 @@ SETTINGS = {
 LANES = np.arange(64)
 
 
-def built(body, **settings):
+def source(body, **settings):
     lines = "\n".join(f".amdhsa_{name} {value}" for name, value in (SETTINGS | settings).items())
-    text = TEMPLATE.format(body=body.replace(";", "\n"), settings=lines)
-    return assemble(Source("test.s", text.encode()), None)
+    return TEMPLATE.format(body=body.replace(";", "\n"), settings=lines)
+
+
+def built(body, **settings):
+    return assemble(Source("test.s", source(body, **settings).encode()), None)
 
 
 def load(body, **settings):

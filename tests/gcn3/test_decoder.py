@@ -53,28 +53,27 @@ def differences(pairs):
             yield f"{pair[0]:08x} {pair[1]:08x}: {ours(pair)} is not {theirs}"
 
 
+def exists(name, word):
+    return ours((word, 0)) or (name in ("DS", "MUBUF") and ours((word | 1 << 16, 0)))
+
+
 def test_every_encoding():
-    assert list(differences((word, 0) for _, word in ENCODINGS)) == []
-    counts = Counter(name for name, word in ENCODINGS if ours((word, 0)))
+    # Eight exist only with bit 16: GDS in the format DS, and LDS in MUBUF.
+    assert list(differences((word | bit, 0) for _, word in ENCODINGS for bit in (0, 1 << 16))) == []
+    counts = Counter(name for name, word in ENCODINGS if exists(name, word))
     assert (counts.total(), len(counts)) == (1265, 17)
 
 
 def test_random_words():
     generator = random.Random(0)
-    assert (
-        list(
-            differences(
-                (generator.getrandbits(32), generator.getrandbits(32)) for _ in range(100_000)
-            )
-        )
-        == []
-    )
+    pairs = [(generator.getrandbits(32), generator.getrandbits(32)) for _ in range(100_000)]
+    assert list(differences(pairs)) == []
 
 
 def variations(count, seed=1):
     """Of real instructions, since most random words are none."""
     generator = random.Random(seed)
-    known = [word for _, word in ENCODINGS if ours((word, 0)) or ours((word | 1 << 16, 0))]
+    known = [word for name, word in ENCODINGS if exists(name, word)]
     for word in generator.choices(known, k=count):
         bits = generator.getrandbits(64)
         for _ in range(generator.randrange(4)):

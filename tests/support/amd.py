@@ -1,7 +1,8 @@
-"""LLVM's own view of GCN3 machine code."""
+"""Code objects from the system's LLVM, and its view of GCN3 machine code."""
 
 import re
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from support import oracles
@@ -24,3 +25,29 @@ def disassembled(pairs):
         None if text.startswith(".long") else (text, 4 * len(words.split()))
         for text, words in lines
     ]
+
+
+def _made_by(command, source):
+    with tempfile.TemporaryDirectory() as folder:
+        given, made = Path(folder, "source"), Path(folder, "made")
+        given.write_text(source)
+        oracles.run([*command, "-w", given, "-o", made])
+        return made.read_bytes()
+
+
+@cache
+def from_opencl(source, version):
+    """Debian's device libraries are for Clang 15, which is also the last to write version 2."""
+    libraries = [*Path("/usr/lib").glob("*/amdgcn/bitcode")] or oracles.missing("rocm-device-libs")
+    oracles.program("ld.lld-15")
+    target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx803", f"-mcode-object-version={version}"]
+    language = ["-xcl", "-cl-std=CL2.0", "-O2", f"--rocm-device-lib-path={libraries[0]}"]
+    return _made_by([oracles.program("clang-15"), *target, *language], source)
+
+
+@cache
+def from_hip(source, *flags):
+    oracles.program("clang-offload-bundler-19")
+    oracles.program("ld.lld-19")
+    language = ["-xhip", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-O2"]
+    return _made_by([oracles.program("clang-19"), *language, *flags], source)

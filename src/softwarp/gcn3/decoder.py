@@ -295,7 +295,9 @@ class _Decoder:
         fields, types, parts = self.fields, self.types, self.name.split("_")
         least = 4 if "gather4" in parts else 2 if "cmpswap" in parts else 1
         words = (4 if "gather4" in parts else max(fields["dmask"].bit_count(), 1)) + fields["tfe"]
-        if fields["vdata"] + words > 256 or ("atomic" in parts and words not in (least, 2 * least)):
+        sizes = (2, 4) if "cmpswap" in parts else (1, 2, 5)
+        words += words == 4 and "atomic" in parts and 5 in sizes  # as LLVM prints it
+        if fields["vdata"] + words > 256 or ("atomic" in parts and words not in sizes):
             words = least
         types["vdata"] = f"b{32 * words}"
         types["vaddr"] = f"b{32 * (1 + len({'b', 'c', 'o', 'd', 'cd'} & {*parts}))}"

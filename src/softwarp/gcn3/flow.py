@@ -160,9 +160,7 @@ class Flow:
             ins = self.instructions[address]
             found = [ins.target, address + ins.size if goes_on(ins) else None]
             found += self.leaders if ins.mnemonic in _INDIRECT else ()
-            return (
-                () if ins.mnemonic == cleared_by else self.instructions.keys() & found
-            )
+            return () if ins.mnemonic == cleared_by else self.instructions.keys() & found
 
         def sets_it(ins: Instruction) -> bool:
             value = (

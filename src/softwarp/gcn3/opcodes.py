@@ -193,7 +193,8 @@ _TYPE_WORDS = {
 
 class Opcode(NamedTuple):
     """Besides the usual types, `s32` is bits that take a float's modifiers, `n16` and `n32`
-    integers beside floats, and `mask` a bit for each lane. The other words are kinds of immediate values."""
+    integers beside floats, and `mask` a bit for each lane. The other words are kinds of
+    immediate values."""
 
     mnemonic: str
     operands: tuple[tuple[str, str], ...]
