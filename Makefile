@@ -54,7 +54,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed
-	cd tests && $(BIN)/python -m support.coverage && $(BIN)/python -m support.functions
+	cd tests && for page in coverage coverage_gcn3 functions; do $(BIN)/python -m support.$$page || exit; done
 
 # On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
 record:

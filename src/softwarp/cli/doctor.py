@@ -34,6 +34,8 @@ _TRIAL = b"""
 }
 """
 
+_PACKAGES = ("numpy", "llvmlite", "ziglang", "lz4", "zstandard", "pyelftools", "msgpack", "pyyaml")
+
 
 class _Absent(Exception):
     """Something that softwarp can do without."""
@@ -47,10 +49,7 @@ def run(options: argparse.Namespace) -> int:
     print(f"softwarp {__version__}, Python {platform.python_version()}")
     checks: dict[str, Callable[[], str]] = {
         "system": _system,
-        **{
-            name: partial(_package, name)
-            for name in ("numpy", "llvmlite", "ziglang", "lz4", "zstandard", "pyelftools")
-        },
+        **{name: partial(_package, name) for name in _PACKAGES},
         "threads": lambda: str(settings.threads()),
         "memory": lambda: f"{settings.memory_size() / GIB:.1f} GiB",
         "cache": _cache,
