@@ -12,16 +12,14 @@ from softwarp.compiler.pipeline import compile_program
 from softwarp.ir import F32, I32, Builder, Const, Function, Op, Program, Reg
 from softwarp.ir.verifier import InvalidIR, verify
 from softwarp.ptx.module import Module
-from softwarp.ptx.source import decode
+from softwarp.ptx.source import Source
 from softwarp.ptx.translate import translate
 
 ARM = Target("aarch64-unknown-linux-gnu", "neoverse-n1", "")
 
 
 def compiled(body, declarations="", block=(64, 1, 1), stage="warp-loop"):
-    module = Module(
-        [decode("test.ptx", (ptx.HEADER + ptx.kernel_text(body, declarations)).encode())]
-    )
+    module = Module([Source("test.ptx", ptx.HEADER + ptx.kernel_text(body, declarations))])
     options = Options(ARM, block, 1 << 20, print_after=frozenset([stage]), verify=True)
     compilation, printed = Compilation(translate(module, module.functions["test"]), options), []
     return compilation, compile_program(compilation, printed.append), "".join(printed)

@@ -128,6 +128,15 @@ class Fault(IntEnum):
     ASSERTION = auto()
     DEADLOCK = auto()
     NO_RESOURCES = auto()
+    WRONG_IMAGE = auto()
+    BEYOND_REGION = auto()
+    BEYOND_SMALL_MODEL = auto()
+    # Floating-point exceptions that a kernel has asked to stop at.
+    INVALID_OPERATION = auto()
+    DIVIDE_BY_ZERO = auto()
+    OVERFLOW = auto()
+    UNDERFLOW = auto()
+    INEXACT = auto()
 
 
 class Wait(IntEnum):
@@ -137,6 +146,8 @@ class Wait(IntEnum):
     CONVERGE = auto()  # the lanes of a member mask
     BARRIER = auto()
     ARRIVE = auto()  # the rest of the warp, which then signals a barrier and goes on
+    STALL = auto()  # as YIELD, after a look at what only the block's other threads can change
+    REJOIN = auto()  # the lanes of the warp that have yielded, or wait earlier in the code
 
 
 class Service(IntEnum):
@@ -153,6 +164,7 @@ class Service(IntEnum):
     GATHER_TEXELS = auto()
     READ_IMAGE = auto()
     WRITE_IMAGE = auto()
+    READ_TEXEL = auto()
     WRITE_TEXEL = auto()
     REDUCE_IMAGE = auto()
     QUERY_IMAGE = auto()

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from softwarp._hsa_abi import SMALL_GROUP_WINDOW
 from softwarp._protocol import KernelManifest, Parameter
 from softwarp.arrays.array import DeviceArray
-from softwarp.arrays.texture import Texture
+from softwarp.arrays.handles import Handled
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Backend
+from softwarp.runtime.cpu import CpuBackend
 
 _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 _POINTER_SIZE = 8
@@ -22,7 +24,7 @@ class _Unfit(Exception):
 
 
 class LocalMemory(NamedTuple):
-    """The argument for an OpenCL `local` pointer: so many bytes of each block's shared memory."""
+    """The argument for an address in shared memory: so many more bytes of it in each block."""
 
     nbytes: int
 
@@ -59,7 +61,12 @@ class Arguments:
         size, kind = parameter["size"], parameter["kind"]
         if isinstance(value, LocalMemory) or kind == "local":
             value = self._local_address(parameter, value)
-        if isinstance(value, DeviceArray | Texture | np.ndarray):
+        is_object = kind == "handle" and not isinstance(value, int | np.integer)
+        if is_object and parameter["type"] not in getattr(value, "_types", ()):
+            raise _Unfit(f"which cannot take this {type(value).__name__}")
+        if isinstance(value, DeviceArray | Handled | np.ndarray):
+            if parameter.get("may_be_small_address"):
+                return self._small_address(value).to_bytes(size, "little")
             if size != _POINTER_SIZE or kind == "float":
                 raise _Unfit("which cannot hold the address of an array")
             return self._address(value).to_bytes(size, "little")
@@ -80,7 +87,7 @@ class Arguments:
         """A number is the address itself."""
         end = self._static_shared + self.shared
         if isinstance(value, LocalMemory):
-            if parameter["kind"] != "local" or not (
+            if not parameter.get("may_be_local", parameter["kind"] == "local") or not (
                 isinstance(value.nbytes, int | np.integer) and value.nbytes >= 0
             ):
                 raise _Unfit(f"which cannot take {value}")
@@ -93,11 +100,11 @@ class Arguments:
             )
         return int(value)
 
-    def _address(self, array: DeviceArray | Texture | NDArray[Any]) -> int:
-        if isinstance(array, DeviceArray | Texture):
+    def _address(self, array: DeviceArray | Handled | NDArray[Any]) -> int:
+        if isinstance(array, DeviceArray | Handled):
             if array._backend is not self._backend:
                 raise _Unfit(f"and this array is on the device {array._backend.name!r}")
-            return array.handle if isinstance(array, Texture) else array.ptr
+            return array.handle if isinstance(array, Handled) else array.ptr
         if array.dtype.hasobject or not array.dtype.isnative:
             raise _Unfit(f"and the device cannot use an array of dtype {array.dtype}")
         for staged in self._staged:
@@ -106,6 +113,15 @@ class Arguments:
         others = [value for value in self._values if isinstance(value, np.ndarray)]
         self._staged.append(_Staged(self._backend, _overlapping(array, others)))
         return self._staged[-1].address_of(array)
+
+    def _small_address(self, array: DeviceArray | Handled | NDArray[Any]) -> int:
+        assert isinstance(self._backend, CpuBackend)
+        address = self._address(array) - self._backend.arena.base
+        if address + getattr(array, "nbytes", 0) > SMALL_GROUP_WINDOW:
+            raise _Unfit(
+                "and the array is beyond the 3.75 GiB that the small machine model reaches"
+            )
+        return address
 
     def copy_back(self) -> None:
         lost = [staged for staged in self._staged if not staged.copy_back()]
@@ -134,7 +150,7 @@ def _pack_number(value: float, kind: str, size: int) -> bytes:
     if kind == "bytes":
         raise _Unfit(f"which takes a NumPy scalar or record of {size} bytes, not a Python number")
     if kind == "float" or isinstance(value, float):
-        if kind == "integer" or size not in _FLOAT_FORMATS:
+        if kind in ("integer", "handle") or size not in _FLOAT_FORMATS:
             raise _Unfit(f"an integer, and {value!r} is a float")
         try:
             return struct.pack(_FLOAT_FORMATS[size], float(value))

@@ -12,7 +12,7 @@ from softwarp.errors import SettingsError
 from softwarp.runtime import settings
 from softwarp.runtime.backend import Backend
 from softwarp.runtime.binary import Binary
-from softwarp.runtime.cpu import CpuBackend
+from softwarp.runtime.cpu import cpu_backend
 from softwarp.runtime.gpu import GpuBackend
 from softwarp.runtime.once import Once
 
@@ -63,7 +63,7 @@ class Device:
         return f"softwarp.device({self.name!r})"
 
 
-_DEVICES = {"cpu": Once(lambda: Device(CpuBackend())), "cuda": Once(lambda: Device(GpuBackend()))}
+_DEVICES = {"cpu": Once(lambda: Device(cpu_backend())), "cuda": Once(lambda: Device(GpuBackend()))}
 
 
 def device(name: str | None = None) -> Device:

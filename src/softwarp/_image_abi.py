@@ -1,5 +1,6 @@
 """The part of the contract with the runtime that is about textures, surfaces and images."""
 
+from collections.abc import Mapping, Sequence
 from enum import IntEnum, auto
 
 IMAGE_MAGIC = 0x45_47_41_4D_49_57_53
@@ -33,6 +34,20 @@ class Image(IntEnum):
     BORDER_G = auto()
     BORDER_B = auto()
     BORDER_A = auto()
+    # Only HSAIL's images have these.
+    SWIZZLE = auto()  # four characters, as in `_hsa_abi.CHANNEL_ORDERS`
+    FIELD_WIDTHS = auto()  # a byte for each channel of a packed texel, from the highest
+    SRGB = auto()
+    SIGNATURE = auto()
+    BRIG_ORDER = auto()
+    BRIG_TYPE = auto()
+    BRIG_ADDRESSING = auto()
+
+
+def descriptor_words(fields: Mapping[Image, int], levels: Sequence[tuple[int, int]]) -> list[int]:
+    """Each level is an address and the bytes in a row. Fields that are not given are zero."""
+    complete = {**fields, Image.TAG: IMAGE_MAGIC, Image.LEVELS: len(levels)}
+    return [*(complete.get(field, 0) for field in Image), *(n for level in levels for n in level)]
 
 
 class Channel(IntEnum):
@@ -60,6 +75,7 @@ class ImageOperand(IntEnum):
     MODE = auto()  # a Level, a component, a BeyondEdge or an ImageQuery
     SAMPLE = auto()
     LAYER = auto()
+    LEVEL = auto()  # of a texel that is read or written
     X = auto()
     Y = auto()
     Z = auto()
@@ -83,6 +99,7 @@ class Geometry(IntEnum):
     CUBE = 2
     SAMPLES = 4
     REAL = 8  # the coordinates are floats
+    HSA = 16  # the border is the image's, and integer coordinates are filtered too
 
 
 class Level(IntEnum):

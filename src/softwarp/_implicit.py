@@ -23,19 +23,16 @@ def known_bytes(implicit: Sequence[Implicit], block: Sequence[int]) -> dict[int,
     }
 
 
-def filled(
-    arguments: bytes,
-    implicit: Sequence[Implicit],
-    grid: Sequence[int],
-    block: Sequence[int],
-    static_shared: int,
-    dynamic_shared: int,
-) -> bytes:
-    threads = [blocks * size for blocks, size in zip(grid, block, strict=True)]
+def launch_facts(
+    grid: Sequence[int], block: Sequence[int], threads: Sequence[int]
+) -> dict[str, int]:
     facts = _by_axis("block", block) | _by_axis("blocks", grid) | _by_axis("threads", threads)
-    facts |= {"shared": static_shared + dynamic_shared, "dynamic_shared": dynamic_shared}
     facts |= {"shared_aperture": SHARED_WINDOW >> 32, "local_aperture": LOCAL_WINDOW >> 32}
     facts["dimensions"] = max((axis + 1 for axis in range(3) if threads[axis] > 1), default=1)
+    return facts
+
+
+def filled(arguments: bytes, implicit: Sequence[Implicit], facts: dict[str, int]) -> bytes:
     packed = bytearray(arguments)
     for offset, size, meaning in implicit:
         value = facts[meaning] if isinstance(meaning, str) else meaning

@@ -22,6 +22,16 @@ from softwarp.runtime.limits import check_configuration
 Extent = SupportsIndex | Sequence[SupportsIndex]
 
 
+class WorkItems:
+    """A grid by its threads and not its blocks. HSAIL's last blocks may then be partial."""
+
+    def __init__(self, *sizes: SupportsIndex) -> None:
+        self.sizes = sizes
+
+    def __repr__(self) -> str:
+        return f"softwarp.WorkItems({', '.join(map(repr, self.sizes))})"
+
+
 class Kernel:
     """Something that can be launched. Got from a module by name."""
 
@@ -35,7 +45,7 @@ class Kernel:
 
     def launch(
         self,
-        grid: Extent,
+        grid: Extent | WorkItems,
         block: Extent,
         *args: object,
         shared: int = 0,
@@ -45,12 +55,7 @@ class Kernel:
 
         `shared` is each block's dynamic shared memory in bytes, and `timeout` is in seconds.
         """
-        configuration = Configuration(
-            _triple("grid", grid),
-            _triple("block", block),
-            _integer("shared", shared),
-            _seconds(timeout),
-        )
+        configuration = _configuration(grid, block, _integer("shared", shared), _seconds(timeout))
         check_configuration(self._manifest, configuration)
         arguments = Arguments(self._backend, self._manifest, args, configuration.shared)
         if arguments.shared != configuration.shared:
@@ -149,6 +154,14 @@ class Module:
             self._backend, *self._loaded.variable(found[0]), variable["size"], element, shape
         )
 
+    def function_handle(self, name: str) -> int:
+        """What HSAIL's `icall` takes to call this indirect function."""
+        handles = self._binary.manifest.get("handles", {})
+        if not isinstance(name, str) or name not in handles:
+            near = _names.suggestion(str(name), {known: known for known in handles})
+            raise LaunchError(f"{self._binary.name} has no indirect function `{name}`{near}")
+        return handles[name]
+
     def __contains__(self, name: object) -> bool:
         try:
             return isinstance(name, str) and bool(self._symbol(name))
@@ -182,6 +195,18 @@ def _triple(what: str, extent: Any) -> Triple:
         raise LaunchError(f"`{what}` has from one to three sizes, not {len(extent)}")
     x, y, z = (_integer(what, size) for size in (*extent, 1, 1)[:3])
     return x, y, z
+
+
+def _configuration(
+    grid: Extent | WorkItems, block: Extent, shared: int, timeout: float | None
+) -> Configuration:
+    extent = grid.sizes if isinstance(grid, WorkItems) else grid
+    counts, sizes = _triple("grid", extent), _triple("block", block)
+    dimensions = max(len(each) if isinstance(each, tuple | list) else 1 for each in (extent, block))
+    if not isinstance(grid, WorkItems):
+        return Configuration(counts, sizes, shared, timeout, None, dimensions)
+    x, y, z = (-(-count // max(size, 1)) for count, size in zip(counts, sizes, strict=True))
+    return Configuration((x, y, z), sizes, shared, timeout, counts, dimensions)
 
 
 def _seconds(timeout: object) -> float | None:

@@ -36,15 +36,29 @@ class ModuleManifest(TypedDict):
     target: str
     kernels: list[str]
     functions: list[str]
+    handles: NotRequired[dict[str, int]]  # of the functions that HSAIL can call indirectly
 
 
 class Parameter(TypedDict):
     name: str
     type: str  # as the module spells it
-    kind: str  # "integer", "float", "bits" for either, "bytes", or "local" for an address in LDS
+    # "integer", "float", "bits" for either, "bytes", "handle", or "local" for an address in LDS
+    kind: str
     offset: int
     size: int
     pointee_align: NotRequired[int]
+    may_be_local: NotRequired[bool]
+    may_be_small_address: NotRequired[bool]
+
+
+class Requirements(TypedDict):
+    """What HSAIL's control directives ask of a launch."""
+
+    threads: list[int] | None  # in the grid, along each axis
+    most_threads: int | None
+    dimensions: int | None
+    most_dynamic_shared: int | None
+    whole_blocks: bool
 
 
 class KernelManifest(TypedDict):
@@ -58,6 +72,7 @@ class KernelManifest(TypedDict):
     local_size: int
     implicit: NotRequired[list[Implicit]]
     max_shared: NotRequired[int]
+    requirements: NotRequired[Requirements]
     # If the parameters are not declared, so many bytes can take whatever arguments are given.
     undeclared_size: NotRequired[int]
 
@@ -79,6 +94,14 @@ class DataManifest(TypedDict):
     variables: list[Variable]
     stretches: list[tuple[int, int]]  # offset and size
     relocations: list[tuple[int, int, int, int]]  # offset, size, first byte, target
+
+
+class Variant(NamedTuple):
+    """What a kernel is compiled for."""
+
+    block: tuple[int, int, int]
+    max_grid_x: int
+    partial: bool = False  # the last blocks along some axis have fewer threads
 
 
 class CodeManifest(TypedDict):

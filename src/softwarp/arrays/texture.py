@@ -1,16 +1,15 @@
 """Device arrays as textures and surfaces."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
 from softwarp._image_abi import MAX_LEVELS, Addressing, Channel, Image
 from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.handles import Handled, one_of
 from softwarp.errors import ArrayError
 from softwarp.runtime.images import describe_image
 
-T = TypeVar("T")
 _WIDTH, _HEIGHT, _DEPTH, _LAYERS, _SAMPLES = (
     Image.WIDTH,
     Image.HEIGHT,
@@ -36,11 +35,11 @@ _CHANNELS = {
     **dict.fromkeys(("int8", "int16", "int32"), Channel.SIGNED),
     **dict.fromkeys(("float16", "float32"), Channel.FLOAT),
 }
-_FILTERS = {"nearest": 0, "linear": 1}
+FILTERS = {"nearest": False, "linear": True}
 _ADDRESSING = {mode.name.lower(): mode for mode in Addressing}
 
 
-class Texture:
+class Texture(Handled):
     """Passed to a kernel where it takes a texture or surface object. It shares the array's memory.
 
     A further last axis of 1, 2 or 4 holds channels. A list of arrays is a mipmap, largest first.
@@ -58,15 +57,10 @@ class Texture:
         normalized_coordinates: bool = False,
         normalized_values: bool = False,
     ) -> None:
-        given = array if isinstance(array, list | tuple) else [array]
-        levels = self._levels = [level for level in given if isinstance(level, DeviceArray)]
-        if not 0 < len(levels) == len(given) <= MAX_LEVELS:
-            raise ArrayError(f"a texture needs a device array, or a list of up to {MAX_LEVELS}")
-        base, axes = levels[0], _one_of("geometry", geometry, _GEOMETRIES)
+        levels = self._levels = mipmap_levels(array)
+        base, axes = levels[0], one_of("geometry", geometry, _GEOMETRIES)
         self._backend = base._backend
-        if any(level._backend.name != "cpu" for level in levels):
-            raise ArrayError("a Texture can be made only on the device 'cpu'")
-        kind = _one_of("dtype", base.dtype.name, _CHANNELS)
+        kind = one_of("dtype", base.dtype.name, _CHANNELS)
         if normalized_values and (kind is Channel.FLOAT or base.dtype.itemsize == 4):
             raise ArrayError("`normalized_values` needs integers of 8 or 16 bits")
         real = kind is Channel.FLOAT or bool(normalized_values)
@@ -76,25 +70,27 @@ class Texture:
         fields |= {
             Image.CHANNEL_KIND: kind,
             Image.CHANNEL_SIZE: base.dtype.itemsize,
-            Image.LINEAR: _one_of("filter", filter, _FILTERS),
-            Image.LINEAR_LEVELS: _one_of("mipmap_filter", mipmap_filter, _FILTERS),
+            Image.LINEAR: one_of("filter", filter, FILTERS),
+            Image.LINEAR_LEVELS: one_of("mipmap_filter", mipmap_filter, FILTERS),
             Image.NORMALISED_COORDINATES: bool(normalized_coordinates),
             Image.NORMALISED_VALUES: bool(normalized_values),
         }
         texel = base.dtype.itemsize * fields[Image.CHANNELS]
         storage = [(level.ptr, level.shape[len(axes) - 1] * texel) for level in levels]
         self._descriptor = describe_image(self._backend, fields, storage)
-
-    @property
-    def handle(self) -> int:
-        """What a kernel receives. It is valid for as long as this object lives."""
-        return self._descriptor.address
+        self._address = self._descriptor.address
 
 
-def _one_of(what: str, given: object, choices: Mapping[str, T]) -> T:
-    if not isinstance(given, str) or given not in choices:
-        raise ArrayError(f"a texture's {what} is one of {', '.join(choices)}, not {given!r}")
-    return choices[given]
+def mipmap_levels(array: DeviceArray | Sequence[DeviceArray]) -> list[DeviceArray]:
+    given = array if isinstance(array, list | tuple) else [array]
+    levels = [level for level in given if isinstance(level, DeviceArray)]
+    if not 0 < len(levels) == len(given) <= MAX_LEVELS:
+        raise ArrayError(
+            f"a texture or image needs a device array, or a list of up to {MAX_LEVELS}"
+        )
+    if any(level._backend.name != "cpu" for level in levels):
+        raise ArrayError("a texture or image can be made only on the device 'cpu'")
+    return levels
 
 
 def _extents(levels: list[DeviceArray], axes: tuple[Image, ...]) -> dict[Image, int]:
@@ -122,8 +118,7 @@ def _addressing(address: str | Sequence[str]) -> dict[Image, int]:
     axes = (Image.ADDRESS_X, Image.ADDRESS_Y, Image.ADDRESS_Z)
     padded = (*modes, "clamp", "clamp", "clamp")
     return {
-        axis: _one_of("address", mode, _ADDRESSING)
-        for axis, mode in zip(axes, padded, strict=False)
+        axis: one_of("address", mode, _ADDRESSING) for axis, mode in zip(axes, padded, strict=False)
     }
 
 

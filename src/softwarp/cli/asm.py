@@ -1,9 +1,10 @@
-"""Assembles GCN3 in LLVM's syntax to a code object."""
+"""Assembles HSAIL to BRIG, or GCN3 in LLVM's syntax to a code object."""
 
 import argparse
 import codecs
 
 from softwarp._files import read_input
+from softwarp._text import is_hsail
 from softwarp.building import for_gcn3
 from softwarp.building.clang import Source
 from softwarp.cli.output import write_file
@@ -17,6 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ((name, text),) = read_input(options.file)
-    source = Source(name, text.removeprefix(codecs.BOM_UTF8))
-    write_file(options.output, for_gcn3.assemble(source, options.arch), [options.file])
+    if is_hsail(text) and not options.arch:
+        from softwarp import hsail
+
+        made = hsail.write(hsail.parse(text, name, check=False))
+    else:
+        made = for_gcn3.assemble(Source(name, text.removeprefix(codecs.BOM_UTF8)), options.arch)
+    write_file(options.output, made, [options.file])
     return 0

@@ -1,4 +1,4 @@
-"""Prints a module as text: AMD's machine code in LLVM's syntax, or the PTX in a fatbin."""
+"""Prints a module as text: BRIG as HSAIL, GCN3 in LLVM's syntax, or the PTX in a fatbin."""
 
 import argparse
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from softwarp._arguments import LocalMemory
 from softwarp._device import load
+from softwarp._module import WorkItems
 from softwarp.cli.output import say
 from softwarp.errors import ArrayError, LaunchError
 
@@ -29,7 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE")
     add("kernel", metavar="KERNEL")
     add("args", nargs="*", metavar="ARG", help="a .npy file, a number, or local:BYTES")
-    add("--grid", type=_extent, required=True, metavar="G", help="blocks, as in 64 or 8,8")
+    size = parser.add_mutually_exclusive_group(required=True).add_argument
+    size("--grid", type=_extent, metavar="G", help="blocks, as in 64 or 8,8")
+    size("--items", type=_extent, metavar="N", help="or else the grid's threads")
     add("--block", type=_extent, required=True, metavar="B", help="threads in each block")
     add("--shared", type=int, default=0, metavar="BYTES", help="dynamic shared memory")
     add("--timeout", type=float, metavar="SECONDS")
@@ -42,9 +45,8 @@ def run(options: argparse.Namespace) -> int:
     values = [
         files.value(word, by_value=kinds.get(i) == "bytes") for i, word in enumerate(options.args)
     ]
-    kernel.launch(
-        options.grid, options.block, *values, shared=options.shared, timeout=options.timeout
-    )
+    grid = options.grid or WorkItems(*options.items)
+    kernel.launch(grid, options.block, *values, shared=options.shared, timeout=options.timeout)
     files.write_changed(options.out)
     return 0
 

@@ -124,7 +124,7 @@ class Op(Enum):
     REDUCE = ("Ii>I", READS)  # attribute: the Op that combines the lanes of the given mask
 
     # Attribute: Waiting, whose kind decides on the operands and results.
-    #   YIELD
+    #   YIELD, STALL, REJOIN
     #   CONVERGE  members, values... > the lanes that took part, the values as each brought them
     #   BARRIER   id, thread count (0 for all), vote > the true votes, the threads that voted
     #   ARRIVE    as BARRIER, without results

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from softwarp._text import quoted
 from softwarp.ptx.declarations import initial_values
 from softwarp.ptx.expressions import constant
 from softwarp.ptx.module import LinkedVariable, Module
-from softwarp.ptx.source import quoted
 from softwarp.ptx.syntax import SymbolValue
 
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from softwarp._text import quoted
 from softwarp.ptx.expressions import parse_count, parse_expression, parse_integer
 from softwarp.ptx.lexer import Tokens, is_name
 from softwarp.ptx.outline import skip_braces
-from softwarp.ptx.source import MAX_NESTING, MAX_REGISTERS, MAX_VARIABLE_BYTES, Source, quoted
+from softwarp.ptx.source import MAX_NESTING, MAX_REGISTERS, MAX_VARIABLE_BYTES, Source
 from softwarp.ptx.syntax import Integer, Number, Signature, SymbolValue, Variable
 from softwarp.ptx.types import OPAQUE, TYPES, U64
 

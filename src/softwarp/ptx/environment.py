@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from softwarp._text import quoted
 from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space
 from softwarp.ir.types import align_up
 from softwarp.ptx.module import LinkedFunction, LinkedVariable
 from softwarp.ptx.program import Gathering, argument_layout
-from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Names, Register
 from softwarp.ptx.syntax import Variable
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from softwarp._text import quoted
 from softwarp.ir import F32, F64, I64, Const
 from softwarp.ptx.lexer import Tokens
-from softwarp.ptx.source import MAX_LITERAL_LENGTH, MAX_NESTING, quoted
+from softwarp.ptx.source import MAX_LITERAL_LENGTH, MAX_NESTING
 from softwarp.ptx.syntax import Integer, Number, Real
 from softwarp.ptx.types import PtxType
 

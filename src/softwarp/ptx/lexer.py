@@ -2,8 +2,9 @@
 
 import re
 
+from softwarp._text import quoted
 from softwarp.errors import LoadError
-from softwarp.ptx.source import MAX_NAME_LENGTH, Source, quoted
+from softwarp.ptx.source import MAX_NAME_LENGTH, Source
 
 NAME = r"[A-Za-z_$%][\w$]*+"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'

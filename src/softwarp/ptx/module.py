@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from softwarp._abi import FUNCTION_WINDOW
+from softwarp._text import quoted
 from softwarp.errors import LoadError
 from softwarp.ir.types import align_up
 from softwarp.ptx.declarations import parse_signature, parse_variables
 from softwarp.ptx.lexer import NAME, Tokens
 from softwarp.ptx.outline import FunctionText, Outline, scan
 from softwarp.ptx.parser import parse_body
-from softwarp.ptx.source import Source, quoted
+from softwarp.ptx.source import Source
 from softwarp.ptx.syntax import Scope, Signature, Variable
 
 _DATA_SPACES = ("const", "global")  # constants come first, so that their addresses are small

@@ -7,8 +7,9 @@ reading it.
 import re
 from dataclasses import dataclass, field
 
+from softwarp._text import quoted
 from softwarp.ptx.lexer import COMMENT, GAP, NAME, STRING
-from softwarp.ptx.source import MAX_NESTING, Source, quoted
+from softwarp.ptx.source import MAX_NESTING, Source
 
 NEWEST_VERSION = 9
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import NamedTuple
 
+from softwarp._text import quoted
 from softwarp.ir import Builder, Function, Program, Query, Space
 from softwarp.ir.types import align_up
 from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module, Unit
-from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import InMemory
 from softwarp.ptx.syntax import Signature, Variable
 

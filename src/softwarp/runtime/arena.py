@@ -32,7 +32,9 @@ class Arena:
         self.capacity, self.used = capacity, 0
         span = _round_up(2 * capacity + 64 * GIB, _HUGE_PAGE)  # with room for guards and holes
         try:
-            start = _round_up(libc.reserve(span + 4 * REACH + _HUGE_PAGE), _HUGE_PAGE) + 2 * REACH
+            # So that the low half of an address serves HSAIL's small machine model.
+            self.base = _round_up(libc.reserve(span + 4 * REACH + 5 * GIB), 4 * GIB) + 2 * REACH
+            start = self.base + _HUGE_PAGE
         except (OSError, ctypes.ArgumentError):
             raise OutOfMemory(
                 f"cannot reserve {(span + 4 * REACH) // GIB:,} GiB of addresses for the device and"

@@ -13,6 +13,17 @@ class Configuration(NamedTuple):
     block: Triple
     shared: int = 0
     timeout: float | None = None
+    items: Triple | None = None  # the grid's threads, if they need not fill its blocks
+    dimensions: int = 0  # as the launch spelt them
+
+    @property
+    def threads(self) -> Triple:
+        x, y, z = (blocks * size for blocks, size in zip(self.grid, self.block, strict=True))
+        return self.items or (x, y, z)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.items is not None and any(map(int.__mod__, self.items, self.block))
 
 
 class Memory(Protocol):

@@ -16,6 +16,7 @@ from softwarp._protocol import (
     ModuleManifest,
     Place,
     Variable,
+    Variant,
 )
 from softwarp.runtime import settings
 from softwarp.runtime.cache import Cache, key_of
@@ -110,22 +111,16 @@ class Binary:
         reply = self._ask("describe_data")
         return cast(DataManifest, reply.fields), reply.blob
 
-    def code(self, name: str, block: Sequence[int], max_grid_x: int) -> tuple[CodeManifest, bytes]:
+    def code(self, name: str, variant: Variant) -> tuple[CodeManifest, bytes]:
         options = settings.compiler_options()
-        reply = self._ask("compile", name=name, block=block, max_grid_x=max_grid_x, **options)
+        reply = self._ask("compile", name=name, **variant._asdict(), **options)
         if reply.fields["printed"]:
             print(reply.fields["printed"], file=sys.stderr)
         return cast(CodeManifest, reply.fields), reply.blob
 
-    def locate(
-        self, name: str, block: Sequence[int], max_grid_x: int, trace: Sequence[int]
-    ) -> Place | None:
+    def locate(self, name: str, variant: Variant, trace: Sequence[int]) -> Place | None:
         """Where the kernel was, given its calls' distances from its entry."""
-        options = settings.compiler_options() | {
-            "name": name,
-            "block": block,
-            "max_grid_x": max_grid_x,
-        }
+        options = settings.compiler_options() | {"name": name, **variant._asdict()}
         try:
             code = self._ask("compile", **options).blob.hex()
             return cast(

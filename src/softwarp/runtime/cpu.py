@@ -6,17 +6,18 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from softwarp._abi import ENTRY_SYMBOL, MIB, Fault, Launch, Service
-from softwarp._implicit import filled
-from softwarp._protocol import KernelManifest
+from softwarp._implicit import filled, launch_facts
+from softwarp._protocol import KernelManifest, Variant
 from softwarp._version import __version__
 from softwarp.errors import LoadError
 from softwarp.runtime import libc, settings
 from softwarp.runtime.arena import Arena
-from softwarp.runtime.backend import Configuration, Triple
+from softwarp.runtime.backend import Configuration
 from softwarp.runtime.binary import Binary
 from softwarp.runtime.faults import Culprit, Failure, describe_fault
 from softwarp.runtime.limits import MAX_GRID
@@ -29,6 +30,7 @@ _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.WINDOW}Q")
 DEFAULT_HEAP_SIZE = 8 * MIB  # as in CUDA
 _GRID_WORKSPACE = 8  # bytes in which cooperative groups count the blocks at a barrier
 _LONGEST_TIMEOUT = 1e9  # seconds
+_packets = count()
 
 
 class CpuBackend:
@@ -52,6 +54,9 @@ class CpuBackend:
 
     def load(self, binary: Binary) -> "CpuModule":
         return CpuModule(self, binary)
+
+
+cpu_backend = Once(CpuBackend)  # that of the Python interface
 
 
 class CpuMemory:
@@ -101,13 +106,11 @@ class _ModuleData:
 class Code:
     """A kernel, compiled for one shape of block."""
 
-    def __init__(
-        self, module: CpuModule, kernel: KernelManifest, block: Triple, max_grid_x: int
-    ) -> None:
-        manifest, content = module.binary.code(kernel["name"], block, max_grid_x)
+    def __init__(self, module: CpuModule, kernel: KernelManifest, variant: Variant) -> None:
+        manifest, content = module.binary.code(kernel["name"], variant)
         library = libc.load_library(content)
         weakref.finalize(self, libc.unload_library, library).atexit = False
-        self.module, self.name, self._variant = module, kernel["name"], (block, max_grid_x)
+        self.module, self.name, self._variant = module, kernel["name"], variant
         self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
         self._size = len(content)
         self._implicit, self._static_shared = kernel.get("implicit"), kernel["shared_size"]
@@ -134,8 +137,17 @@ class Code:
         binary, distances = self.module.binary, (address - self._entry for address in failure.trace)
         trace = [distance for distance in distances if abs(distance) < self._size]
         wanted = trace and failure.fault != Fault.ASSERTION  # which tells its own line
-        place = binary.locate(self.name, *self._variant, trace) if wanted else None
+        place = binary.locate(self.name, self._variant, trace) if wanted else None
         return Culprit(self.name, binary.demangled[self.name], place)
+
+    def _facts(self, given: Configuration) -> dict[str, int]:
+        return launch_facts(given.grid, given.block, given.threads) | {
+            "shared": self._static_shared + given.shared,
+            "dynamic_shared": given.shared,
+            "spelt_dimensions": given.dimensions,
+            "packet": next(_packets),
+            "memory_base": self.module.backend.arena.base,
+        }
 
     def start(
         self,
@@ -145,9 +157,9 @@ class Code:
         unfenced: bool = False,
     ) -> "Running":
         """An unfenced kernel can reach the host's memory, by design or by accident."""
-        backend, (grid, block, shared, timeout) = self.module.backend, configuration
+        backend, (grid, _, shared, timeout, *_) = self.module.backend, configuration
         if self._implicit:
-            arguments = filled(arguments, self._implicit, grid, block, self._static_shared, shared)
+            arguments = filled(arguments, self._implicit, self._facts(configuration))
         copy = backend.allocate(len(arguments)) if self.uses_argument_address else None
         if copy:
             ctypes.memmove(copy.address, arguments, len(arguments))
@@ -185,13 +197,14 @@ class Running(NamedTuple):
 class CpuKernel:
     def __init__(self, module: CpuModule, manifest: KernelManifest) -> None:
         self.module, self.manifest = module, manifest
-        self._variants: dict[tuple[Triple, int], Code] = {}
+        self._variants: dict[Variant, Code] = {}
 
     def compiled(self, configuration: Configuration) -> Code:
         small = configuration.grid[0] <= _SMALL_GRID_X
-        key = (configuration.block, _SMALL_GRID_X if small else MAX_GRID[0])
+        most = _SMALL_GRID_X if small else MAX_GRID[0]
+        key = Variant(configuration.block, most, configuration.is_partial)
         return self._variants.get(key) or self._variants.setdefault(
-            key, Code(self.module, self.manifest, *key)
+            key, Code(self.module, self.manifest, key)
         )
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:

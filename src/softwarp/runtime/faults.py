@@ -14,13 +14,21 @@ _CAUSES = {
     Fault.ILLEGAL_BARRIER: "a barrier with an illegal number or count, or a warp split over two",
     Fault.ILLEGAL_FREE: "`free` of what `malloc` did not give, or of what is already free",
     Fault.ILLEGAL_IMAGE: "a handle that is no texture or surface",
-    Fault.BEYOND_SURFACE: "an access outside a surface",
+    Fault.BEYOND_SURFACE: "an access outside a surface or an image",
     Fault.MISALIGNED_ADDRESS: "a misaligned address",
     Fault.STACK_OVERFLOW: "a stack overflow; is there a recursion without end?",
     Fault.TRAP: "a trap",
     Fault.ASSERTION: "an assertion at ",
     Fault.DEADLOCK: "a deadlock: threads wait at a barrier or collective that can never complete",
     Fault.NO_RESOURCES: "the host has no memory left for the block",
+    Fault.WRONG_IMAGE: "an image or sampler of another kind, geometry or type than is needed",
+    Fault.BEYOND_REGION: "an illegal address in the region segment",
+    Fault.BEYOND_SMALL_MODEL: "variables beyond the 3.75 GiB that the small machine model reaches",
+    **{
+        fault: f"the floating-point exception `{fault.name.lower()}`"
+        for fault in Fault
+        if Fault.INVALID_OPERATION <= fault <= Fault.INEXACT
+    },
 }
 
 

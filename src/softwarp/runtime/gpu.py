@@ -113,7 +113,7 @@ class GpuKernel:
         self.driver("cuModuleGetFunction", self.handle, module.handle, manifest["name"].encode())
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
-        (grid, block, shared, timeout), name = configuration, self.manifest["name"]
+        (grid, block, shared, timeout, *_), name = configuration, self.manifest["name"]
         packed = ctypes.create_string_buffer(arguments)
         places = [ctypes.addressof(packed) + p["offset"] for p in self.manifest["parameters"]]
         try:

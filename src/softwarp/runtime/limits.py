@@ -3,7 +3,7 @@
 import math
 
 from softwarp._abi import KIB
-from softwarp._protocol import KernelManifest
+from softwarp._protocol import KernelManifest, Requirements
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Configuration
 
@@ -20,7 +20,7 @@ def check_configuration(kernel: KernelManifest, configuration: Configuration) ->
 
 
 def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None:
-    grid, block, shared, _ = configuration
+    grid, block, shared, *_ = configuration
     for what, sizes, limits in (("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)):
         for axis, size, limit in zip("xyz", sizes, limits, strict=True):
             if not 1 <= size <= limit:
@@ -37,4 +37,21 @@ def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None
             f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic"
             f" shared memory, and a block can have from 0 to {most:,}"
         )
+    if "requirements" in kernel:
+        return _unmet(kernel["requirements"], configuration)
+    return "only HSAIL kernels can have partial blocks" if configuration.is_partial else None
+
+
+def _unmet(asked: Requirements, given: Configuration) -> str | None:
+    threads, most_shared = list(given.threads), asked["most_dynamic_shared"]
+    if asked["threads"] not in (None, threads):
+        return f"the grid has {threads} work-items, and `requiredgridsize` is {asked['threads']}"
+    if asked["most_threads"] and math.prod(threads) > asked["most_threads"]:
+        return f"the grid has more work-items than `maxflatgridsize`, {asked['most_threads']:,}"
+    if asked["dimensions"] not in (None, given.dimensions):
+        return f"it has {given.dimensions} dimensions, and `requireddim` is {asked['dimensions']}"
+    if most_shared is not None and given.shared > most_shared:
+        return f"it has more dynamic group memory than `maxdynamicgroupsize`, {most_shared:,}"
+    if asked["whole_blocks"] and given.is_partial:
+        return "it has partial work-groups, and the kernel has `requirenopartialworkgroups`"
     return None

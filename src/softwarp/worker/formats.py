@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+from softwarp._text import decode_text, is_hsail
 from softwarp.errors import LoadError, NoPortableCode
 from softwarp.ptx.module import Module
-from softwarp.ptx.source import Source, decode
+from softwarp.ptx.source import Source
 from softwarp.worker import fatbin, objects
 from softwarp.worker.modules import OpenModule
 from softwarp.worker.ptx_module import PtxModule
 
-_CUBIN, _AMD = 190, 224
+_CUBIN, _AMD, _HSAIL = 190, 224, (0xAF5A, 0xAF5B)
 _BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 _ELF_MACHINES = {
     _CUBIN: "a cubin, which holds NVIDIA machine code and no PTX; compile with `nvcc -ptx`",
@@ -35,6 +36,11 @@ def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
             (n, code_object_in(n, data) if data.startswith(_BUNDLES) else data) for n, data in files
         ]
         return Gcn3Module(unpacked, format_)
+    if all(_is_hsail(data) for _, data in files):
+        from softwarp import hsail
+        from softwarp.worker.hsail_module import HsailModule
+
+        return HsailModule([(hsail.read if _is_brig(d) else hsail.parse)(d, n) for n, d in files])
     files = [(name, unit) for name, data in files for unit in _units(name, data)]
     format_ = "fatbin" if files[0][1].startswith(fatbin.MAGIC) else "ptx"
     return PtxModule(Module([_ptx_of(name, data) for name, data in files]), format_)
@@ -43,6 +49,14 @@ def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
 def _machine(data: bytes) -> int | None:
     """Of an ELF file."""
     return int.from_bytes(data[18:20], "little") if data.startswith(b"\x7fELF") else None
+
+
+def _is_brig(data: bytes) -> bool:
+    return data.startswith(b"HSA BRIG") or _machine(data) in _HSAIL
+
+
+def _is_hsail(data: bytes) -> bool:
+    return _is_brig(data) or is_hsail(data)
 
 
 def _units(name: str, data: bytes) -> list[bytes]:
@@ -55,7 +69,7 @@ def _ptx_of(name: str, data: bytes) -> Source:
     if not data:
         raise LoadError(f"{name}: the file is empty")
     if data.startswith(fatbin.MAGIC):
-        return decode(name, fatbin.ptx_in(name, data))
+        return Source(name, decode_text(fatbin.ptx_in(name, data)))
     if (machine := _machine(data)) is not None:
         kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")
         error = NoPortableCode if machine == _CUBIN else LoadError
@@ -63,4 +77,6 @@ def _ptx_of(name: str, data: bytes) -> Source:
     for magic, kind in _FOREIGN.items():
         if data.startswith(magic):
             raise LoadError(f"{name}, offset 0: this is {kind}")
-    return decode(name, data)
+    if _is_hsail(data):
+        raise LoadError(f"{name}, offset 0: this is HSAIL, which cannot be linked with PTX")
+    return Source(name, decode_text(data))

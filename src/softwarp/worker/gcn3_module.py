@@ -72,7 +72,7 @@ class Gcn3Module(OpenModule):
     def _lines(self) -> Lines:
         return Lines(self._code)
 
-    def _translate(self, name: str, *, with_lines: bool = False) -> Program:
+    def _translate(self, name: str, *, with_lines: bool = False, partial: bool = False) -> Program:
         return translate(
             self._listing, self._kernel(name), self._lines.at if with_lines else lambda _: None
         )

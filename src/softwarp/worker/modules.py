@@ -18,7 +18,9 @@ class OpenModule(ABC):
         """All that is known of a kernel without translating it."""
 
     @abstractmethod
-    def _translate(self, name: str, *, with_lines: bool = False) -> Program: ...
+    def _translate(
+        self, name: str, *, with_lines: bool = False, partial: bool = False
+    ) -> Program: ...
 
     @abstractmethod
     def _position(self, site: Site) -> str: ...
@@ -52,16 +54,19 @@ class OpenModule(ABC):
         sizes = {"shared_size": program.shared_size, "local_size": program.kernel.frame_size}
         return Message({**manifest, **sizes})
 
-    def compile(self, name: str, **options: object) -> Message:
+    def compile(self, name: str, partial: bool, **options: object) -> Message:
         from softwarp.worker.compiling import compile_kernel  # importing LLVM takes a while
 
-        program = self._described.pop(name) if name in self._described else self._translate(name)
-        return compile_kernel(program, **options)
+        ready = None if partial else self._described.pop(name, None)
+        return compile_kernel(ready or self._translate(name, partial=partial), **options)
 
-    def locate(self, name: str, code: str, trace: list[int], **options: object) -> Message:
+    def locate(
+        self, name: str, code: str, trace: list[int], partial: bool, **options: object
+    ) -> Message:
         from softwarp.worker.compiling import locate
 
-        site = locate(self._translate(name, with_lines=True), bytes.fromhex(code), trace, **options)
+        program = self._translate(name, with_lines=True, partial=partial)
+        site = locate(program, bytes.fromhex(code), trace, **options)
         if site is None:
             return Message({"place": None})
         chain, source = [], site.source

@@ -55,7 +55,7 @@ class PtxModule(OpenModule):
             refusal=None, shared_size=0, local_size=0,
         )  # fmt: skip
 
-    def _translate(self, name: str, *, with_lines: bool = False) -> Program:
+    def _translate(self, name: str, *, with_lines: bool = False, partial: bool = False) -> Program:
         return translate(self._module, self._module.functions[name])
 
     def _position(self, site: Site) -> str:

@@ -17,13 +17,27 @@ def shape_loops(compilation: Compilation) -> None:
         for loop in order_blocks(function).loops:
             latches = [block for block in loop if loop[0] in block.successors]
             spins = _may_spin(loop, compilation.program.lockstep)
-            if spins or len(latches) > 1:
-                _add_latch(function, loop[0], latches, spins)
+            spins = spins and not any(_waits(latch, Wait.STALL) for latch in latches)
+            rejoins = any(_waits(block, Wait.REJOIN) for block in loop)
+            if spins or rejoins or len(latches) > 1:
+                _add_latch(function, loop[0], latches, spins, rejoins)
+    kernel = compilation.program.kernel
+    if not any(_waits(block, Wait.YIELD) for block in kernel.blocks):  # no lane can fall behind
+        for block in kernel.blocks:
+            block.insts = [inst for inst in block.insts if inst.attr != Waiting(Wait.REJOIN)]
 
 
-def _add_latch(function: Function, header: Block, old_latches: list[Block], spins: bool) -> None:
+def _waits(block: Block, kind: Wait) -> bool:
+    return any(inst.op is Op.WAIT and inst.attr.kind is kind for inst in block.insts)
+
+
+def _add_latch(
+    function: Function, header: Block, old_latches: list[Block], spins: bool, rejoins: bool
+) -> None:
     b = Builder(function, header)
     b.block, b.site = b.new_block("latch"), old_latches[-1].terminator.site
+    if rejoins:  # so that no lane gets a round ahead
+        b.emit(Op.WAIT, attr=Waiting(Wait.REJOIN))
     if spins:
         b.emit(Op.WAIT, attr=Waiting(Wait.YIELD, patience=_PATIENCE))
     b.jump(header)

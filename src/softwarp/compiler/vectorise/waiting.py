@@ -96,6 +96,9 @@ class ScheduledWaits(Waits):
                 self.flow.follow(after, mask, others)
                 return
             self._go_on_if(self._none_is_elsewhere(args[0], others), after, mask, others)
+        elif kind is Wait.REJOIN:
+            parked = b.query(Query.WAITING_LANES, self.flow.everyone.type)
+            self._go_on_if(b.compare(parked, "eq", 0), after, mask, others)
         elif kind is Wait.YIELD and wait.attr.patience > 1:
             b.assign(self._yields, b.add(self._yields, 1))
             self._go_on_if(

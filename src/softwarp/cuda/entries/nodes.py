@@ -175,7 +175,7 @@ def _put_kernel(out: int, launch: Launch, handle: int) -> None:
         values = ctypes.create_string_buffer(launch.arguments)
         addresses = [ctypes.addressof(values) + offset for offset, _ in launch.function.layout]
         launch.listed = values, (ctypes.c_uint64 * len(addresses))(*addresses)
-    grid, block, shared, _ = launch.configuration
+    grid, block, shared, *_ = launch.configuration
     raw.put(out, "P7IPP", handle, *grid, *block, shared, ctypes.addressof(launch.listed[1]), 0)
 
 

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial, reduce
+from functools import partial, reduce
 
 from softwarp.gcn3.instructions.registry import computes, handles
 from softwarp.gcn3.instructions.vector import FORMATS, Vector
 from softwarp.gcn3.mode import IEEE
-from softwarp.ir import F32, F64, I1, I32, I64, Builder, Const, Op, Rounding, Value
-from softwarp.ir.library import approximations, bits, formats, reals
+from softwarp.ir import F32, F64, I1, Builder, Const, Op, Rounding, Value
+from softwarp.ir.library import approximations, formats, reals
 
 _TO_INTEGRAL = {"trunc": Rounding.ZERO, "ceil": Rounding.UP, "floor": Rounding.DOWN, "rndne": None}
 _LARGEST_ANGLE = 256.0  # in turns
-_BITS_OF_TWO_OVER_PI = 1201
 
 
 def _of_turns(
@@ -127,33 +126,6 @@ def cube(op: Vector, wanted: str) -> None:
     op.write(b.select(b.and_(reaches(z, x), reaches(z, y)), choices[2], on_side))
 
 
-@cache
-def _two_over_pi() -> tuple[int, ...]:
-    """Its first bits, in words of 64, by Machin's formula."""
-    unit = 1 << 2 * _BITS_OF_TWO_OVER_PI
-
-    def arccot(n: int) -> int:
-        return sum(
-            (-1) ** k * (unit // n ** (2 * k + 1) // (2 * k + 1))
-            for k in range(_BITS_OF_TWO_OVER_PI // 2)
-        )
-
-    words = -(-_BITS_OF_TWO_OVER_PI // 64) + 1
-    fraction = (2 * unit << _BITS_OF_TWO_OVER_PI) // (16 * arccot(5) - 4 * arccot(239))
-    padded = fraction << 64 * words - _BITS_OF_TWO_OVER_PI
-    return tuple(padded >> 64 * i & I64.ones for i in reversed(range(words)))
-
-
-def _segment_of_two_over_pi(op: Vector, x: Value, segment: Value) -> Value:
-    """53 bits, from where those before only make whole turns of this angle."""
-    b, exponent = op.b, reals.exponent_field(op.b, op.b.bits(x), FORMATS["f64"])
-    first = b.add(b.mul(b.and_(segment, 31), 53), b.max_s(b.sub(exponent, 1077), 0))
-    high, low = (b.table(b.add(b.lshr(first, 6), i), _two_over_pi(), I64) for i in (0, 1))
-    window = b.lshr(bits.funnel_left(b, low, high, b.and_(first, 63)), 11)
-    scale = b.sub(b.select(b.compare(exponent, "uge", 1968), Const(I32, 128 - 53), -53), first)
-    return reals.ldexp(b, b.convert(Op.S_TO_FLOAT, window, F64), scale, Rounding.ZERO)
-
-
 computes(
     {
         "v_add_f..": lambda op, x, y: op.rounded(Op.FADD, x, y),
@@ -167,6 +139,6 @@ computes(
         "v_ldexp_f..": lambda op, x, n: op.in_mode(lambda r: reals.ldexp(op.b, x, n, r)),
         "v_frexp_mant_f..": lambda op, x: reals.frexp(op.b, x)[0],
         "v_frexp_exp_.*": lambda op, x: reals.frexp(op.b, x)[1],
-        "v_trig_preop_f64": _segment_of_two_over_pi,
+        "v_trig_preop_f64": lambda op, x, n: reals.segment_of_two_over_pi(op.b, x, n),
     }
 )

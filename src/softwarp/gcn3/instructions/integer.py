@@ -7,18 +7,8 @@ from softwarp.gcn3.instructions.registry import computes, handles
 from softwarp.gcn3.instructions.scalar import SHIFTS, bit_mask
 from softwarp.gcn3.instructions.vector import Vector
 from softwarp.gcn3.operands import width_of
-from softwarp.ir import I32, I64, Builder, Const, Op, Value
-from softwarp.ir.library import bits
-
-
-def _parts(b: Builder, value: Value, width: int) -> list[Value]:
-    return [bits.field(b, value, at, width, signed=False) for at in range(0, 32, width)]
-
-
-def _packed(b: Builder, parts: list[Value], width: int) -> Value:
-    return reduce(
-        b.or_, (b.shl(b.and_(p, (1 << width) - 1), i * width) for i, p in enumerate(parts))
-    )
+from softwarp.ir import I32, I64, Const, Op, Value
+from softwarp.ir.library import bits, media
 
 
 @handles("v_(add|sub)(c|b|)(rev|)_u32")
@@ -81,17 +71,6 @@ def extreme(op: Vector, name: str, sign: str) -> None:
         op.write(reduce(least if name == "min" else greatest, (x, y, *z)))
 
 
-def _differences(op: Vector, x: Value, y: Value, width: int) -> Value:
-    """Masked sums leave out where the reference is zero."""
-    b, total = op.b, []
-    for part, reference in zip(_parts(b, x, width), _parts(b, y, width), strict=True):
-        distance = bits.distance(b, part, reference)
-        total.append(
-            b.select(b.compare(reference, "eq", 0), 0, distance) if op.name[2] == "m" else distance
-        )
-    return reduce(b.add, total)
-
-
 def _accumulated(op: Vector, start: Value, more: Value) -> Value:
     return op.b.add(op.b.min_u(start, op.b.not_(more)) if op.clamps else start, more)
 
@@ -100,36 +79,39 @@ def _accumulated(op: Vector, start: Value, more: Value) -> Value:
 def sum_of_differences(op: Vector, is_high: str, width: str) -> None:
     x, y, start = op.sources()
     op.write(
-        _accumulated(op, start, op.b.shl(_differences(op, x, y, int(width)), 16 * bool(is_high)))
+        _accumulated(
+            op,
+            start,
+            op.b.shl(
+                media.differences(op.b, x, y, int(width), masked=op.name[2] == "m"),
+                16 * bool(is_high),
+            ),
+        )
     )
 
 
 @handles("v_m?qsad_(pk_u16|u32)_u8")
 def four_sums_of_differences(op: Vector, form: str) -> None:
     b, window, reference = op.b, op.read("src0"), op.read("src1")
-    sums = [_differences(op, b.resize(b.lshr(window, 8 * i), I32), reference, 8) for i in range(4)]
+    sums = media.sliding_differences(b, window, reference, masked=op.name[2] == "m")
     if form == "u32":
         if not op.operands["src2"].is_vector:
             raise op.refusal("its last operand must be in vector registers")
         words = [_accumulated(op, *pair) for pair in zip(op.words("src2"), sums, strict=True)]
     else:
-        starts = [part for word in op.wave.split(op.read("src2")) for part in _parts(b, word, 16)]
+        starts = [
+            part for word in op.wave.split(op.read("src2")) for part in media.parts(b, word, 16)
+        ]
         totals = [
             b.min_u(total, 0xFFFF) if op.clamps else total for total in map(b.add, starts, sums)
         ]
-        words = [_packed(b, totals[:2], 16), _packed(b, totals[2:], 16)]
+        words = [media.packed(b, totals[:2], 16), media.packed(b, totals[2:], 16)]
     op.wave.write_words(op.register("vdst"), words)
-
-
-def _average_bytes(op: Vector, *sources: Value) -> Value:
-    b = op.b
-    columns = zip(*(_parts(b, source, 8) for source in sources), strict=True)
-    return _packed(b, [b.lshr(b.add(b.add(x, y), b.and_(up, 1)), 1) for x, y, up in columns], 8)
 
 
 def _permute_bytes(op: Vector, high: Value, low: Value, selectors: Value) -> Value:
     b, found = op.b, []
-    for selector in _parts(b, selectors, 8):
+    for selector in media.parts(b, selectors, 8):
         sign = b.neg(b.lshr(bits.pick_byte(b, low, high, b.add(b.shl(selector, 1), 1)), 7))
         special = b.select(
             b.compare(selector, "ult", 12), sign, b.neg(b.min_u(b.sub(selector, 12), 1))
@@ -137,7 +119,7 @@ def _permute_bytes(op: Vector, high: Value, low: Value, selectors: Value) -> Val
         found.append(
             b.select(b.compare(selector, "ult", 8), bits.pick_byte(b, low, high, selector), special)
         )
-    return _packed(b, found, 8)
+    return media.packed(b, found, 8)
 
 
 def _extract(op: Vector, x: Value, position: Value, width: Value) -> Value:
@@ -172,6 +154,6 @@ computes(
         "v_bfi_b32": lambda op, mask, x, y: op.b.xor(op.b.and_(op.b.xor(x, y), mask), y),
         "v_align(bit|byte)_b32": _align,
         "v_perm_b32": _permute_bytes,
-        "v_lerp_u8": _average_bytes,
+        "v_lerp_u8": lambda op, *sources: media.average_bytes(op.b, *sources),
     }
 )

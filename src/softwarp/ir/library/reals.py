@@ -1,10 +1,13 @@
 """Taking floats apart, and putting them together."""
 
 import math
+from functools import cache
 
 from softwarp.ir import F32, F64, I32, I64, Builder, Const, Op, Rounding, Value
+from softwarp.ir.library.bits import funnel_left
 from softwarp.ir.library.formats import NATIVE, Format
 
+_BITS_OF_TWO_OVER_PI = 1201
 _SAFE_STEP = -969  # leaves 53 bits above the subnormals, so that only the last step rounds
 
 
@@ -78,3 +81,30 @@ def fract(b: Builder, x: Value, format_: Format, rounding: Rounding | None = Non
     rest = b.apply(Op.FSUB, x, b.apply(Op.FROUND, x, attr=Rounding.DOWN), attr=rounding)
     largest = 1 - 2.0 ** (-1 - format_.fraction_bits)
     return b.select(b.compare(rest, "ogt", largest), largest, rest)
+
+
+@cache
+def _two_over_pi() -> tuple[int, ...]:
+    """Its first bits, in words of 64, by Machin's formula."""
+    unit = 1 << 2 * _BITS_OF_TWO_OVER_PI
+
+    def arccot(n: int) -> int:
+        return sum(
+            (-1) ** k * (unit // n ** (2 * k + 1) // (2 * k + 1))
+            for k in range(_BITS_OF_TWO_OVER_PI // 2)
+        )
+
+    words = -(-_BITS_OF_TWO_OVER_PI // 64) + 1
+    fraction = (2 * unit << _BITS_OF_TWO_OVER_PI) // (16 * arccot(5) - 4 * arccot(239))
+    padded = fraction << 64 * words - _BITS_OF_TWO_OVER_PI
+    return tuple(padded >> 64 * i & I64.ones for i in reversed(range(words)))
+
+
+def segment_of_two_over_pi(b: Builder, x: Value, segment: Value) -> Value:
+    """53 bits, from where those before only make whole turns of this angle."""
+    exponent = exponent_field(b, b.bits(x), NATIVE[F64])
+    first = b.add(b.mul(b.and_(segment, 31), 53), b.max_s(b.sub(exponent, 1077), 0))
+    high, low = (b.table(b.add(b.lshr(first, 6), i), _two_over_pi(), I64) for i in (0, 1))
+    window = b.lshr(funnel_left(b, low, high, b.and_(first, 63)), 11)
+    scale = b.sub(b.select(b.compare(exponent, "uge", 1968), Const(I32, 128 - 53), -53), first)
+    return ldexp(b, b.convert(Op.S_TO_FLOAT, window, F64), scale, Rounding.ZERO)

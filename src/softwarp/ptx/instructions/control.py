@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from softwarp._abi import Fault
+from softwarp._text import quoted
 from softwarp.ir import Block, Op, Reg, Type, Value
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.module import LinkedFunction
-from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import CallBuffer, InMemory, Place, passed_as
 from softwarp.ptx.syntax import Group, Name, Operand, Signature, Variable
 from softwarp.ptx.system_calls import SYSTEM_CALLS, why_missing

@@ -1,17 +1,16 @@
 """Textures and surfaces. The runtime does the work: here operands only go to their places."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from softwarp._abi import Service
 from softwarp._image_abi import BeyondEdge, Geometry, ImageOperand, ImageQuery, Level, Reduction
-from softwarp.ir import F32, I16, I32, I64, Const, Op, Reg, Value
+from softwarp.ir import F32, I16, I32, Const, Op
 from softwarp.ir.library import bits, formats
+from softwarp.ir.library.images import Request, ask
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.syntax import Address, Group, Operand
 from softwarp.ptx.types import B32, B64, FLOAT, PRED, S32, U32, PtxType
-
-Request = dict[int, Value | int]  # by ImageOperand
 
 # The dimensions and the flags of each geometry.
 _GEOMETRIES = {
@@ -25,17 +24,6 @@ _TEXTURE_QUERIES = (
     "normalized_coords num_mipmap_levels num_samples force_unnormalized_coords filter_mode"
     " addr_mode_0 addr_mode_1 addr_mode_2"
 )
-
-
-def _ask(
-    ins: Operands, service: Service, request: Mapping[int, Value | int], results: int
-) -> list[Value]:
-    b = ins.b
-    given = (request.get(i, 0) for i in range(len(ImageOperand)))
-    args = [Const(I64, x) if isinstance(x, int) else b.resize(b.bits(x), I64) for x in given]
-    dests = [Reg(I64) for _ in range(results)]
-    b.emit(Op.SERVICE, dests, args, service)
-    return [*dests]
 
 
 def _vector(ins: Operands, operand: Operand, first: int, types: Sequence[PtxType]) -> Request:
@@ -105,7 +93,7 @@ def sample(ins: Operands) -> None:
 
     texel = [
         b.resize(x, I32)
-        for x in _ask(ins, Service.GATHER_TEXELS if gathers else Service.SAMPLE, request, 4)
+        for x in ask(ins.b, Service.GATHER_TEXELS if gathers else Service.SAMPLE, request, 4)
     ]
     if type_.format:
         halves = [b.resize(formats.narrow(b, b.bitcast(x, F32), formats.HALF), I16) for x in texel]
@@ -135,13 +123,15 @@ def load_or_store_surface(ins: Operands) -> None:
     request = _surface(ins, place, "1d 2d 3d a1d a2d", type_.size)
     request[ImageOperand.ELEMENTS] = count
     if loads:
-        values = [b.resize(x, type_.storage) for x in _ask(ins, Service.READ_IMAGE, request, count)]
+        values = [
+            b.resize(x, type_.storage) for x in ask(ins.b, Service.READ_IMAGE, request, count)
+        ]
         ins.write_vector(data, values, type_, wider=True)
     else:
         request |= dict(
             enumerate(ins.read_vector(data, count, type_, wider=True), ImageOperand.VALUE_0)
         )
-        _ask(ins, Service.WRITE_TEXEL if formatted else Service.WRITE_IMAGE, request, 0)
+        ask(ins.b, Service.WRITE_TEXEL if formatted else Service.WRITE_IMAGE, request, 0)
 
 
 @handles("sured.b sured.p")
@@ -162,7 +152,7 @@ def reduce_surface(ins: Operands) -> None:
     request[ImageOperand.VALUE_0] = ins.read(operand, type_)
     request[ImageOperand.VALUE_1] = Reduction[name.upper()]
     request[ImageOperand.VALUE_2] = 2 if by_sample else int(type_.signed)  # 2: as the format is
-    _ask(ins, Service.REDUCE_IMAGE, request, 0)
+    ask(ins.b, Service.REDUCE_IMAGE, request, 0)
 
 
 @handles("txq txq.level suq")
@@ -180,4 +170,4 @@ def query_image(ins: Operands) -> None:
         raise ins.error("an operand must be `[image]`")
     request: Request = {ImageOperand.IMAGE: ins.read(place.base, B64), ImageOperand.MODE: query}
     request[ImageOperand.VALUE_0] = ins.read(level[0], B32) if level else 0
-    ins.result(ins.b.resize(_ask(ins, Service.QUERY_IMAGE, request, 1)[0], I32), type_)
+    ins.result(ins.b.resize(ask(ins.b, Service.QUERY_IMAGE, request, 1)[0], I32), type_)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from softwarp._text import quoted
 from softwarp.errors import LoadError
 from softwarp.ir import I32, I64, Access, Const, Op, Reg, Space, Type, Value
 from softwarp.ir.types import INTEGERS
@@ -10,7 +11,6 @@ from softwarp.ptx.environment import Environment
 from softwarp.ptx.expressions import constant
 from softwarp.ptx.instructions.special import is_special, read_special
 from softwarp.ptx.module import LinkedFunction
-from softwarp.ptx.source import quoted
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Register
 from softwarp.ptx.syntax import Address, Element, Group, Instruction, Integer, Name, Operand, Real
 from softwarp.ptx.types import OPAQUE, PRED, TYPES, PtxType

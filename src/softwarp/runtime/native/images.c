@@ -37,9 +37,7 @@ static float largest_integer(const word *image) {
     return (1ull << (8 * (image[IMAGE_CHANNEL_SIZE] & 7) - image[IMAGE_CHANNEL_KIND]) % 64) - 1;
 }
 
-texel read_texel(const struct level *level, word plane, const int64_t *at) {
-    const word *image = level->image;
-    const char *place = place_of(level, plane, at[0] * texel_size(image), at[1], at[2]);
+static texel decode_channels(const word *image, const char *place) {
     word size = image[IMAGE_CHANNEL_SIZE], kind = image[IMAGE_CHANNEL_KIND];
     texel found = reads_as_float(image) ? (texel){.real[3] = 1} : (texel){.bits[3] = 1};
     for (word i = 0; i < image[IMAGE_CHANNELS] && i < 4; i++, place += size) {
@@ -57,6 +55,44 @@ texel read_texel(const struct level *level, word plane, const int64_t *at) {
     return found;
 }
 
+/* Calls `body` for each field of a packed texel, which is `channel`, at `shift` and up to `top`. */
+#define EACH_FIELD(image, body)                                                                    \
+    for (int channel = 3, shift = 0; channel >= 0; channel--) {                                    \
+        int width = (image)[IMAGE_FIELD_WIDTHS] >> 8 * channel & 31;                               \
+        uint32_t top = (1u << width) - 1;                                                          \
+        if (width)                                                                                 \
+            body;                                                                                  \
+        shift = (shift + width) % 32;                                                              \
+    }
+
+static uint32_t whole_texel(const word *image, const char *place) {
+    return image[IMAGE_CHANNEL_SIZE] == 2 ? *(const uint16_t *)place : *(const uint32_t *)place;
+}
+
+/* The channel in memory that a component comes from, or else '-' for zero and '+' for one. */
+static int source_of(const word *image, int component) {
+    int letter = image[IMAGE_SWIZZLE] >> 8 * component & 255;
+    return !letter ? component : letter >= '0' ? letter & 3 : letter;
+}
+
+static texel decode_texel(const word *image, const char *place) {
+    texel stored = decode_channels(image, place), found;
+    EACH_FIELD(image, stored.real[channel] = (whole_texel(image, place) >> shift & top) / (float)top)
+    for (int i = 0; i < 4; i++) {
+        int source = source_of(image, i);
+        uint32_t one = reads_as_float(image) ? (texel){.real = {1}}.bits[0] : 1;
+        found.bits[i] = source < 4 ? stored.bits[source] : source == '+' ? one : 0;
+        double x = found.real[i];
+        if (image[IMAGE_SRGB] && i < 3)
+            found.real[i] = x <= 0.04045 ? x / 12.92 : pow((x + 0.055) / 1.055, 2.4);
+    }
+    return found;
+}
+
+texel read_texel(const struct level *level, word plane, const int64_t *at) {
+    return decode_texel(level->image, place_of(level, plane, at[0] * texel_size(level->image), at[1], at[2]));
+}
+
 /* Values beyond the format's range saturate. */
 static word encode_channel(const word *image, uint32_t bits) {
     texel given = {.bits = {bits}};
@@ -71,9 +107,37 @@ static word encode_channel(const word *image, uint32_t bits) {
     return lrintf(fminf(is_signed ? fmaxf((int32_t)bits, -top - 1) : bits, top));
 }
 
+static void encode_texel(const word *image, char *place, const word *data) {
+    word size = image[IMAGE_CHANNEL_SIZE] & 7;
+    texel stored = {0};
+    int channels = 0;
+    for (int i = 3; i >= 0; i--) { /* where components share a channel, red counts */
+        texel given = {.bits = {data[i]}};
+        double x = given.real[0];
+        if (image[IMAGE_SRGB] && i < 3)
+            given.real[0] = x < 0.0031308 ? x * 12.92 : 1.055 * pow(x, 1 / 2.4) - 0.055;
+        if (source_of(image, i) < 4) {
+            stored.bits[source_of(image, i)] = given.bits[0];
+            channels |= 1 << source_of(image, i);
+        }
+    }
+    if (image[IMAGE_FIELD_WIDTHS]) {
+        word whole = whole_texel(image, place);
+        EACH_FIELD(image, whole = (whole & ~((word)top << shift)) |
+                                  lrint(fmin(fmax(stored.real[channel], 0), 1) * top) << shift)
+        memcpy(place, &whole, size);
+        return;
+    }
+    for (word i = 0; i < image[IMAGE_CHANNELS] && i < 4; i++)
+        if (channels >> i & 1)
+            memcpy(place + i * size, &(word){encode_channel(image, stored.bits[i])}, size);
+}
+
 /* Where a surface access of `size` bytes goes, or NULL if it is to be dropped. */
 static char *surface_place(struct worker *worker, const word *image, const word *request, int64_t x, int64_t size) {
-    struct level level = open_level(worker, image, 0);
+    struct level level = open_level(worker, image, request[IMAGE_OPERAND_LEVEL]);
+    if (request[IMAGE_OPERAND_LEVEL] >= image[IMAGE_LEVELS])
+        fail(worker->context, FAULT_BEYOND_SURFACE);
     int64_t at[4] = {x, (int32_t)request[IMAGE_OPERAND_Y], (int32_t)request[IMAGE_OPERAND_Z], request[IMAGE_OPERAND_LAYER]};
     int64_t last[4] = {(level.extent[0] * (int64_t)texel_size(image) / size - 1) * size, level.extent[1] - 1,
                        level.extent[2] - 1, (image[IMAGE_LAYERS] ?: 1) - 1};
@@ -110,19 +174,15 @@ static word reduce(word old, word operand, word how, word flip) {
 
 static void access_surface(struct worker *worker, word service, word *values) {
     const word *image = open_image(worker, values[IMAGE_OPERAND_IMAGE]), *data = values + IMAGE_OPERAND_VALUE_0;
-    bool formatted = service == SERVICE_WRITE_TEXEL;
-    word size = formatted ? image[IMAGE_CHANNEL_SIZE] & 7 : values[IMAGE_OPERAND_SIZE];
-    word count = formatted ? (image[IMAGE_CHANNELS] - 1) % 4 + 1 : values[IMAGE_OPERAND_ELEMENTS];
-    int64_t x = (int32_t)values[IMAGE_OPERAND_X] * (int64_t)(formatted ? size * count : 1);
-    char *place = surface_place(worker, image, values, x, size * count ?: 1);
+    word size = values[IMAGE_OPERAND_SIZE], count = values[IMAGE_OPERAND_ELEMENTS];
+    char *place = surface_place(worker, image, values, (int32_t)values[IMAGE_OPERAND_X], size * count ?: 1);
     for (word i = 0; i < count; i++) {
         if (service == SERVICE_READ_IMAGE) {
             values[i] = 0;
             if (place)
                 memcpy(&values[i], place + i * size, size);
         } else if (place && service != SERVICE_REDUCE_IMAGE) {
-            word element = formatted ? encode_channel(image, data[i]) : data[i];
-            memcpy(place + i * size, &element, size);
+            memcpy(place + i * size, &data[i], size);
         } else if (place) {
             bool is_signed = data[2] == 2 ? image[IMAGE_CHANNEL_KIND] == CHANNEL_SIGNED : data[2];
             if (size == 4) {
@@ -131,6 +191,19 @@ static void access_surface(struct worker *worker, word service, word *values) {
                 UPDATE_ATOMICALLY(uint64_t, place, data[0], data[1], (word)is_signed << 63)
             }
         }
+    }
+}
+
+static void access_texel(struct worker *worker, word service, word *values) {
+    const word *image = open_image(worker, values[IMAGE_OPERAND_IMAGE]);
+    int64_t size = texel_size(image) % 32 ?: 1;
+    char *place = surface_place(worker, image, values, (int32_t)values[IMAGE_OPERAND_X] * size, size);
+    if (place && service == SERVICE_WRITE_TEXEL) {
+        encode_texel(image, place, values + IMAGE_OPERAND_VALUE_0);
+    } else if (place) {
+        texel found = decode_texel(image, place);
+        for (int i = 0; i < 4; i++)
+            values[i] = found.bits[i];
     }
 }
 
@@ -171,6 +244,8 @@ void serve_image(struct worker *worker, word service, word *values) {
     else if (service == SERVICE_QUERY_IMAGE)
         values[0] = query(open_image(worker, values[IMAGE_OPERAND_IMAGE]), values[IMAGE_OPERAND_MODE],
                           values[IMAGE_OPERAND_VALUE_0]);
+    else if (service == SERVICE_READ_TEXEL || service == SERVICE_WRITE_TEXEL)
+        access_texel(worker, service, values);
     else
         access_surface(worker, service, values);
 }

@@ -17,7 +17,8 @@ typedef uint64_t word;
 
 /* One warp of a scheduled block. A lane that is in none of the masks has exited. */
 struct warp {
-    word ready, yielded, converging, at_barrier;
+    word ready, yielded, converging, rejoining, at_barrier;
+    word stalled;      /* those that yielded because nothing had changed */
     word only_arrives; /* those at a barrier that need not wait for it */
     int barrier;       /* the one that the whole warp waits for, or -1 */
     word result;

@@ -37,7 +37,8 @@ static texel texel_at(const struct fetch *fetch, const struct level *level, cons
     for (int axis = 0; axis < fetch->dimensions; axis++) {
         at[axis] = first[axis] + (corner >> axis & 1);
         if (!address(fetch, axis, level->extent[axis], &at[axis])) {
-            const word *border = fetch->sampler + IMAGE_BORDER_R;
+            bool its_own = fetch->request[IMAGE_OPERAND_GEOMETRY] & GEOMETRY_HSA;
+            const word *border = (its_own ? fetch->image : fetch->sampler) + IMAGE_BORDER_R;
             return (texel){.bits = {border[0], border[1], border[2], border[3]}};
         }
     }
@@ -161,7 +162,8 @@ void sample_image(struct worker *worker, word *values, bool gather) {
         word samples = image[IMAGE_SAMPLES];
         fetch.plane = fetch.plane * samples + clamped_index(values[IMAGE_OPERAND_SAMPLE], samples);
     }
-    texel found = gather ? gather_footprint(&fetch) : sample_levels(&fetch, direction, real && reads_as_float(image));
+    bool filters = (real || geometry & GEOMETRY_HSA) && reads_as_float(image);
+    texel found = gather ? gather_footprint(&fetch) : sample_levels(&fetch, direction, filters);
     for (int i = 0; i < 4; i++)
         values[i] = found.bits[i];
 }

@@ -10,7 +10,7 @@ enum { MEMBERS = 0 };
 enum { BARRIER_ID = 0, THREAD_COUNT, VOTE };
 
 static word parked_lanes(const struct warp *warp) {
-    return warp->ready | warp->yielded | warp->converging | warp->at_barrier;
+    return warp->ready | warp->yielded | warp->converging | warp->rejoining | warp->at_barrier;
 }
 
 void start_warps(struct block *block, const word *launch) {
@@ -35,8 +35,12 @@ void park_lanes(word *context, word kind, word tag, word point, word mask,
     }
     if (count > warp->words)
         warp->words = count;
-    if (kind == WAIT_YIELD)
+    if (kind == WAIT_STALL)
+        warp->stalled |= mask;
+    if (kind == WAIT_YIELD || kind == WAIT_STALL)
         warp->yielded |= mask;
+    else if (kind == WAIT_REJOIN)
+        warp->rejoining |= mask;
     else if (kind == WAIT_CONVERGE)
         warp->converging |= mask;
     else
@@ -84,6 +88,17 @@ static bool complete_collectives(struct warp *warp) {
     return true;
 }
 
+/* Once no lane spins, those that are earliest in the code go on, and may catch up with others. */
+static bool rejoin(struct warp *warp) {
+    if (warp->yielded || !warp->rejoining)
+        return false;
+    unsigned earliest = __builtin_ctzll(warp->rejoining);
+    EACH_LANE (lane, warp->rejoining)
+        earliest = warp->point[lane] < warp->point[earliest] ? lane : earliest;
+    warp->rejoining ^= warp->ready = lanes_like(warp->point, earliest, warp->rejoining);
+    return true;
+}
+
 static void try_to_open(struct worker *worker, int id) {
     struct block *block = worker->block;
     struct barrier *barrier = &block->barriers[id];
@@ -128,7 +143,7 @@ static void arrive(struct worker *worker, struct warp *warp) {
 static bool take_turn(struct worker *worker, struct warp *warp) {
     do
         run_ready_lanes(worker, warp);
-    while (complete_collectives(warp));
+    while (complete_collectives(warp) || rejoin(warp));
     if (warp->yielded) {
         warp->ready = warp->yielded;
         warp->yielded = 0;
@@ -151,14 +166,16 @@ bool run_warps(struct worker *worker) {
     struct block *block = worker->block;
     struct warp *end = block->warps + worker->launch->words[LAUNCH_WARPS];
     for (unsigned spins = 0; block->live_warps && spins < SPINNING_ROUNDS;) {
-        bool ran = false, yielded = false;
+        bool progressed = false, yielded = false;
         for (struct warp *warp = block->warps; warp < end; warp++) {
             if (warp->ready) {
-                ran = true;
+                word resumed = warp->ready;
+                warp->stalled = 0;
                 yielded |= take_turn(worker, warp);
+                progressed |= warp->stalled != resumed;
             }
         }
-        if (!ran)
+        if (!progressed)
             fail(worker->context, FAULT_DEADLOCK);
         spins += yielded;
     }
