@@ -19,6 +19,7 @@ lint: $(VENV)/.installed-test
 
 random: $(VENV)/.installed-test
 	cd tests && SOFTWARP_VERIFY=1 $(BIN)/python -m random_kernels $(ARGS)
+	HSAIL_KERNELS=200 $(BIN)/pytest -n auto tests/hsail/test_random.py
 
 CLIENTS := $(VENV)/clients
 PACKAGES_numba := 'numba-cuda[cu13]==0.30.4' cffi filecheck ml_dtypes psutil pytest pytest-benchmark pytest-xdist
@@ -49,12 +50,13 @@ $(CLIENTS)/%:
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/tensor_cores.py
+	$(BIN)/python benchmarks/hsail_kernels.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed
-	cd tests && for page in coverage coverage_gcn3 functions; do $(BIN)/python -m support.$$page || exit; done
+	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions; do $(BIN)/python -m support.$$page || exit; done
 
 # On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
 record:

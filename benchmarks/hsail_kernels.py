@@ -13,7 +13,7 @@ from suite import WORKLOADS, ptx_of
 import softwarp as sw
 
 FOLDER = Path(__file__).with_name("hsail")
-ROUNDS, PATIENCE = 30, 2.0  # a runner gets no more rounds once it has taken so many seconds
+ROUNDS, PATIENCE = 30, 5.0  # a runner gets no more rounds once it has taken so many seconds
 
 
 def cases(items, side):
@@ -35,12 +35,15 @@ def measure(name, grid, block, inputs, count, expected):
         "ptx": (sw.load(ptx_of(twin))[name][grid, block], sw.to_device),
     }
     if shutil.which(gccbrig.COMPILER):
-        runners["gccbrig"] = partial(gccbrig.launch, gccbrig.build(text)[name], grid, block), np.copy
+        runners["gccbrig"] = (
+            partial(gccbrig.launch, gccbrig.build(text)[name], grid, block),
+            np.copy,
+        )
     arrays = {r: [*map(put, (*inputs, 0 * expected))] for r, (_, put) in runners.items()}
     times = {runner: [] for runner in runners}
-    for round_ in range(ROUNDS):
+    for _ in range(ROUNDS):
         for runner, (launch, _) in runners.items():
-            if round_ < 2 or sum(times[runner][1:]) < PATIENCE:
+            if sum(times[runner]) < PATIENCE:
                 start = time.perf_counter()
                 launch(*arrays[runner], count)
                 times[runner].append(time.perf_counter() - start)

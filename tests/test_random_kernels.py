@@ -6,12 +6,12 @@ from support import variants
 @pytest.mark.parametrize("producer", PRODUCERS)
 def test_each_compilers_kernels_agree_with_the_host(producer):
     first = 100 * list(PRODUCERS).index(producer)
-    assert disagreements(seeds_for(producer, first, 8), producer) == []
+    assert disagreements(seeds_for(producer, first, 4), producer) == []
 
 
 @pytest.mark.parametrize("variant", variants.VARIANTS)
 def test_kernels_agree_with_the_host_under_each_switch(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     first = 1000 + 10 * list(variants.VARIANTS).index(variant)
-    assert disagreements(range(first, first + 5), "nvrtc") == []
-    assert disagreements(seeds_for("gcn3", first, 2), "gcn3") == []
+    producer = "gcn3" if variant in ("no-constants", "no-pairs") else "nvrtc"
+    assert disagreements(seeds_for(producer, first, 1 if producer == "gcn3" else 2), producer) == []

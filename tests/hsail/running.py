@@ -4,7 +4,9 @@ import numpy as np
 
 import softwarp as sw
 
-EXTENSIONS = "".join(f'extension "{name}";' for name in ("IMAGE", "amd:gcn", "amd:mipmap", "amd:dg"))
+EXTENSIONS = "".join(
+    f'extension "{name}";' for name in ("IMAGE", "amd:gcn", "amd:mipmap", "amd:dg")
+)
 
 
 def text(body, parameters="", declarations="", *, head="", kind="$full:$large:$default"):
@@ -17,7 +19,7 @@ def text(body, parameters="", declarations="", *, head="", kind="$full:$large:$d
         start = "ld_kernarg_u64 $d0, [%out]; cvt_u64_u32 $d1, $s0; mad_u64 $d0, $d1, 64, $d0;"
     return (
         f"module &m:1:0:{kind}; {EXTENSIONS} {declarations}\n"
-        f"kernel &k(kernarg_{first} %out{', ' * bool(parameters)}{parameters}) {{ {head}\n"
+        f"prog kernel &k(kernarg_{first} %out{', ' * bool(parameters)}{parameters}) {{ {head}\n"
         f"workitemflatabsid_u32 $s0; {start}\n{body}\n}};"
     )
 
@@ -29,7 +31,9 @@ def load(*parts, **options):
 def run(kernel, *args, grid=1, block=64, dtype=np.uint32, **options):
     """A row of results for each work-item."""
     kernel = kernel["k"] if isinstance(kernel, sw.Module) else kernel
-    count = np.prod(grid.sizes) if isinstance(grid, sw.WorkItems) else np.prod(grid) * np.prod(block)
+    count = (
+        np.prod(grid.sizes) if isinstance(grid, sw.WorkItems) else np.prod(grid) * np.prod(block)
+    )
     out = np.zeros((count, 64), np.uint8)
     kernel.launch(grid, block, out, *args, **{"timeout": 60} | options)
     return out.view(dtype)

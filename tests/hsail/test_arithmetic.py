@@ -115,7 +115,9 @@ class Form:
                 )  # fmt: skip
             return exact if exact is None else [exact % 2**self.size], flags
         if is_nan(exact):
-            keeps = self.payloads and self.opcode not in ("cvt", "fma", "mad") and self.opcode[0] != "n"
+            keeps = (
+                self.payloads and self.opcode not in ("cvt", "fma", "mad") and self.opcode[0] != "n"
+            )
             is_open = not keeps or self.opcode.startswith("amd")
             allowed = math.nan if is_open else [p | s << self.size - 1 for p in self.payloads for s in (0, 1)]  # fmt: skip
             return allowed, flags | INVALID * (not self.payloads)
@@ -289,7 +291,9 @@ def test_native_functions():
     names = {"nsin": np.sin, "ncos": np.cos, "nexp2": np.exp2, "nlog2": np.log2}
     names["nrsqrt"] = lambda x: x**-0.5
     body = "cvt_f32_u32 $s1, $s0; mad_f32 $s1, $s1, 0.125f, 0.0625f;"
-    body += "".join(f"{n}_f32 $s2, $s1; st_global_f32 $s2, [$d0+{4 * i}];" for i, n in enumerate(names))
+    body += "".join(
+        f"{n}_f32 $s2, $s1; st_global_f32 $s2, [$d0+{4 * i}];" for i, n in enumerate(names)
+    )
     x = np.arange(64) / 8 + 1 / 16
     found = running.run(running.load(body), dtype=np.float32)[:, :5].T
     np.testing.assert_allclose(found, [f(x) for f in names.values()], rtol=1e-6, atol=1e-6)

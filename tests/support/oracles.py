@@ -31,7 +31,7 @@ def from_cuda_wheel(pattern):
 
 def run(command, source=None):
     done = subprocess.run(list(map(str, command)), input=source, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+    assert done.returncode == 0, (done.stderr or done.stdout).decode()
     return done.stdout
 
 

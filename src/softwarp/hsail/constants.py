@@ -127,8 +127,6 @@ def _number(tokens: Tokens, wanted: Type | None) -> Constant:
     if not (found := _float(text.lower())):
         raise tokens.error(f"{quoted(text)} is no number")
     type_, bits = found
-    if not _RAW.fullmatch(text.lower()) and bits == _nearest(Fraction(10) ** 400, type_):
-        raise tokens.error(f"{quoted(text)} is too large for the type {type_}")
     return constant_of(type_, bits ^ is_negative << type_.bits - 1)
 
 

@@ -323,8 +323,9 @@ def _define_images() -> None:
                 )
         queries = [*ImageQuery][: geometry.axes] + [ImageQuery.ARRAY] * geometry.is_array
         queries += [ImageQuery.CHANNELORDER, ImageQuery.CHANNELTYPE]
-        levels = [ImageQuery.NUMMIPLEVELS] * (geometry < ImageGeometry.GEOMETRY_1DB)
-        for opcode, asked in ("queryimage", queries), ("mip_queryimage", levels):
+        has_levels = geometry < ImageGeometry.GEOMETRY_1DB
+        levels = [("mip_queryimage", [ImageQuery.NUMMIPLEVELS])] * has_levels
+        for opcode, asked in ("queryimage", queries), *levels:
             _define(
                 opcode, "query_image", _U32, "d r:image_type", image_type=_types("..img"),
                 geometry=[geometry], image_query=asked,

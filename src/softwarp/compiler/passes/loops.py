@@ -6,7 +6,19 @@ from softwarp._abi import Wait
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.options import Compilation
-from softwarp.ir import Block, Builder, Effect, Function, Inst, Op, Order, Space, Value, Waiting
+from softwarp.ir import (
+    Block,
+    Builder,
+    Effect,
+    Function,
+    Inst,
+    Op,
+    Order,
+    Scope,
+    Space,
+    Value,
+    Waiting,
+)
 
 # Most loops around an atomic end within a few rounds, and then their lanes go on together.
 _PATIENCE = 8
@@ -59,7 +71,9 @@ def _loads_of_fixed_places(insts: list[Inst]) -> list[Inst]:
 def _may_spin(loop: list[Block], is_machine_code: bool) -> bool:
     """Whether what another thread writes can steer a branch in the loop."""
     insts = [inst for block in loop for inst in block.insts]
-    fenced = any(inst.op is Op.FENCE and inst.attr[0] is not Order.RELEASE for inst in insts)
+    scopes = {i.attr[1] for i in insts if i.op is Op.FENCE and i.attr[0] is not Order.RELEASE}
+    # At a barrier the block's other warps get their turns anyway.
+    fenced = bool(scopes - {Scope.BLOCK} if any(_waits(b, Wait.BARRIER) for b in loop) else scopes)
     unvisited = [inst for inst in insts if polls(inst) or (fenced and inst.op is Op.LOAD)]
     if is_machine_code and not any(inst.op is Op.WAIT for inst in insts):
         unvisited += (i for i in _loads_of_fixed_places(insts) if i.attr.space is Space.SHARED)
