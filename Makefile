@@ -29,7 +29,7 @@ PACKAGES_triton := triton numpy
 PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
 RUN := $(BIN)/softwarp run --require-launch --
 
-clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda,$(CLIENTS)/$(name))
+clients: $(VENV)/.installed-test $(VENV)/.installed-torch $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda,$(CLIENTS)/$(name))
 	$(BIN)/pytest -n auto -m heavy $(ARGS)
 
 # Other projects' own tests, and the conformance cases through the stand-in driver.
@@ -51,6 +51,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/hsail_kernels.py
+	$(BIN)/python benchmarks/arrays.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/editing.py
@@ -72,4 +73,8 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.installed-%: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+$(VENV)/.installed-torch: $(VENV)/.installed
+	$(BIN)/pip install --quiet torch
 	touch $@

@@ -1,4 +1,4 @@
-"""Three kernels in HSAIL, beside nvcc's PTX of their twins and beside gccbrig, all on one thread."""
+"""Three kernels in HSAIL, beside their twins in PTX and beside gccbrig, all on one thread."""
 
 import os
 import shutil

@@ -1,7 +1,7 @@
 """A virtual GPU: runs real GPU code on the CPU, vectorised and threaded.
 
-The names in `__all__` are the public interface, with those of `gcn3` and `hsail`. The rest is
-internal.
+The names in `__all__` are the public interface, with those of `gcn3`, `hsail` and `types`. The rest
+is internal.
 """
 
 import importlib
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from softwarp._version import __version__
 from softwarp.errors import (
     ArrayError,
+    ArrayIndexError,
+    ArrayTypeError,
     CompileError,
     DeviceError,
     Error,
@@ -19,14 +21,27 @@ from softwarp.errors import (
     LoadError,
     OutOfMemory,
     SettingsError,
+    UnknownTypeError,
 )
 
 if TYPE_CHECKING:
     from softwarp._arguments import LocalMemory
-    from softwarp._device import Device, compile, device, empty, load, to_device, zeros
+    from softwarp._device import (
+        Device,
+        asarray,
+        compile,
+        device,
+        empty,
+        from_dlpack,
+        load,
+        to_device,
+        zeros,
+    )
     from softwarp._module import Kernel, Module, WorkItems
     from softwarp.arrays.array import DeviceArray
+    from softwarp.arrays.elementwise import ElementwiseKernel
     from softwarp.arrays.images import Image, Sampler
+    from softwarp.arrays.reduction import ReductionKernel
     from softwarp.arrays.signals import Queue, Signal
     from softwarp.arrays.texture import Texture
 
@@ -36,19 +51,23 @@ _LAZY = {
         ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "_device"
     ),
     **dict.fromkeys(("Kernel", "Module", "WorkItems"), "_module"),
+    **dict.fromkeys(("asarray", "from_dlpack"), "_device"),
     "LocalMemory": "_arguments",
+    "ElementwiseKernel": "arrays.elementwise",
+    "ReductionKernel": "arrays.reduction",
     "DeviceArray": "arrays.array",
     "Texture": "arrays.texture",
     **dict.fromkeys(("Image", "Sampler"), "arrays.images"),
     **dict.fromkeys(("Queue", "Signal"), "arrays.signals"),
 }
-_PUBLIC_MODULES = ("gcn3", "hsail")
+_PUBLIC_MODULES = ("gcn3", "hsail", "types")
 
 __all__ = [
-    "ArrayError", "CompileError", "Device", "DeviceArray", "DeviceError", "Error", "Image",
-    "Kernel", "KernelFault", "KernelTimeout", "LaunchError", "LoadError", "LocalMemory", "Module",
-    "OutOfMemory", "Queue", "Sampler", "SettingsError", "Signal", "Texture", "WorkItems",
-    "__version__", "compile", "device", "empty", "load", "to_device", "zeros",
+    "ArrayError", "ArrayIndexError", "ArrayTypeError", "CompileError", "Device", "DeviceArray",
+    "DeviceError", "ElementwiseKernel", "Error", "Image", "Kernel", "KernelFault", "KernelTimeout",
+    "LaunchError", "LoadError", "LocalMemory", "Module", "OutOfMemory", "Queue", "ReductionKernel",
+    "Sampler", "SettingsError", "Signal", "Texture", "UnknownTypeError", "WorkItems", "__version__",
+    "asarray", "compile", "device", "empty", "from_dlpack", "load", "to_device", "zeros",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from softwarp._hsa_abi import SMALL_GROUP_WINDOW
 from softwarp._protocol import KernelManifest, Parameter
-from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.array import DeviceArray, is_native
 from softwarp.arrays.handles import Handled
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Backend
@@ -59,6 +59,10 @@ class Arguments:
 
     def _pack(self, parameter: Parameter, value: object) -> bytes:
         size, kind = parameter["size"], parameter["kind"]
+        if not isinstance(value, DeviceArray) and hasattr(value, "__cuda_array_interface__"):
+            from softwarp.arrays.borrowing import from_cuda_interface
+
+            value = from_cuda_interface(self._backend, value)
         if isinstance(value, LocalMemory) or kind == "local":
             value = self._local_address(parameter, value)
         is_object = kind == "handle" and not isinstance(value, int | np.integer)
@@ -73,6 +77,8 @@ class Arguments:
         if isinstance(value, np.generic | bytes):
             if isinstance(value, np.generic) and value.dtype.hasobject:
                 raise _Unfit("and a record of Python objects cannot be passed")
+            if isinstance(value, np.void) and not is_native(value.dtype):
+                raise _Unfit("and this record has the other byte order")
             data = value if isinstance(value, bytes) else value.tobytes()
             if len(data) != size:
                 raise _Unfit(f"of {size} bytes, and this {type(value).__name__} has {len(data)}")
@@ -104,8 +110,10 @@ class Arguments:
         if isinstance(array, DeviceArray | Handled):
             if array._backend is not self._backend:
                 raise _Unfit(f"and this array is on the device {array._backend.name!r}")
+            if isinstance(array, DeviceArray) and not array.is_contiguous:
+                raise _Unfit("and this array is not contiguous in C order; pass its `copy()`")
             return array.handle if isinstance(array, Handled) else array.ptr
-        if array.dtype.hasobject or not array.dtype.isnative:
+        if array.dtype.hasobject or not is_native(array.dtype):
             raise _Unfit(f"and the device cannot use an array of dtype {array.dtype}")
         for staged in self._staged:
             if any(array is other for other in staged.arrays):

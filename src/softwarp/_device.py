@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from softwarp._files import Input, read_input
 from softwarp._module import Module
-from softwarp.arrays.array import DeviceArray, ShapeLike, allocate, host_array
+from softwarp.arrays.array import DeviceArray, ShapeLike, allocate, upload
 from softwarp.errors import SettingsError
 from softwarp.runtime import settings
 from softwarp.runtime.backend import Backend
@@ -47,10 +47,18 @@ class Device:
 
     def to_device(self, host: ArrayLike) -> DeviceArray:
         """A copy of the array, in C order."""
-        array = host_array(host)
-        copy = self.empty(array.shape, array.dtype)
-        copy.set(array)
-        return copy
+        return upload(self._backend, host)
+
+    def asarray(self, source: object) -> DeviceArray:
+        """Another library's array, without a copy if it is on this device already."""
+        from softwarp.arrays.borrowing import as_array
+
+        return as_array(self._backend, source)
+
+    def from_dlpack(self, source: object, *, copy: bool | None = None) -> DeviceArray:
+        from softwarp.arrays.borrowing import from_dlpack
+
+        return from_dlpack(self._backend, source, copy)
 
     def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
         """An array whose elements are not set."""
@@ -90,6 +98,16 @@ def compile(
 def to_device(host: ArrayLike) -> DeviceArray:
     """A copy of the array on the default device, in C order."""
     return device().to_device(host)
+
+
+def asarray(source: object) -> DeviceArray:
+    """Another library's array on the default device, without a copy if it is there already."""
+    return device().asarray(source)
+
+
+def from_dlpack(source: object, *, copy: bool | None = None) -> DeviceArray:
+    """Likewise, through DLPack."""
+    return device().from_dlpack(source, copy=copy)
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:

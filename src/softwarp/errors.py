@@ -51,5 +51,17 @@ class ArrayError(Error, ValueError):
     """A shape, type or value that a device array cannot take."""
 
 
+class ArrayIndexError(ArrayError, IndexError):
+    """An index that is out of range, or of a kind that device arrays do not take."""
+
+
+class ArrayTypeError(ArrayError, TypeError):
+    """An operation that these types do not have."""
+
+
+class UnknownTypeError(ArrayTypeError, LookupError):
+    """A name, code or dtype that is not in `softwarp.types`."""
+
+
 class SettingsError(Error, ValueError):
     """A `SOFTWARP_*` environment variable holds something that it cannot."""

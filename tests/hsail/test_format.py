@@ -69,6 +69,9 @@ def all_forms():
     wrong = {p.place - 2 for p in hsail.validate(hsail.parse(module_of(lines), check=False))}
     assert len(wrong) < len(lines) // 20
     lines += ["ftos_group_u32_u64 $s0, $d0;", "stof_private_nonull_u64_u32 $d0, $s0;"]
+    for test in ("eq", "ne", "lt", "gte"):
+        lines += [f"signal_wait_{test}_rlx_s64_sig64 $d0, $d1, 1;"]
+        lines += [f"signal_waittimeout_{test}_rlx_s64_sig64 $d0, $d1, 1, 1;"]
     return module_of(line for i, line in enumerate(lines) if i not in wrong)
 
 
@@ -128,7 +131,7 @@ def test_the_enumerations_have_hsailasms_names(all_forms):
         brig = hsa.tool(text)
         ours |= {(type(m), m.name) for m in members_in(hsail.read(brig).entries, set())}
         theirs |= set(re.findall(r"BRIG_(\w+)", hsa.tool(brig, "-decode").decode(errors="replace")))
-    unused = {"NONE", "UNDEF", "WORKITEM", "B1_ARRAY"}
+    unused = {"NONE", "UNDEF", "WORKITEM", "PSAT", "SSAT"}  # by any valid module
     for prefix, enumeration in PREFIXES.items():
         names = {n.removeprefix(f"{prefix}_") for n in theirs if n.startswith(f"{prefix}_")}
         met = {name for kind, name in ours if kind is enumeration}

@@ -26,6 +26,7 @@ CUresult cuDeviceGetName(char *name, int, CUdevice) { return strcpy(name, "Fake 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) { return *context = (CUcontext)&depth, CUDA_SUCCESS; }
 CUresult cuCtxPushCurrent(CUcontext context) { return depth += context == (CUcontext)&depth, CUDA_SUCCESS; }
 CUresult cuCtxPopCurrent(CUcontext *) { return depth--, CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
     if (size > 1 << 30)

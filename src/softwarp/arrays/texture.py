@@ -90,6 +90,8 @@ def mipmap_levels(array: DeviceArray | Sequence[DeviceArray]) -> list[DeviceArra
         )
     if any(level._backend.name != "cpu" for level in levels):
         raise ArrayError("a texture or image can be made only on the device 'cpu'")
+    if not all(level.is_contiguous for level in levels):
+        raise ArrayError("a texture or image needs arrays that are contiguous")
     return levels
 
 

@@ -27,12 +27,12 @@ def _code_generation(options: Options) -> list[str | bytes]:
     return [*flags, "-D__SOFTWARP_GCN3", "-fno-builtin-printf", "-gline-tables-only", "-S"]
 
 
-def _linked(product: Product, source: Source) -> bytes:
+def _linked(product: Product, source: Source) -> Product:
     def link(_: int) -> Product:
         return Product(amdgpu.link(product.content), {})
 
     try:
-        return remembered(key_of(product.content.hex()), link).content
+        return product._replace(content=remembered(key_of(product.content.hex()), link).content)
     except CompileError as error:
         missing = re.search(r"undefined (?:\w+ )?symbol: (.*)", str(error))
         if not missing:
@@ -45,14 +45,20 @@ def _linked(product: Product, source: Source) -> bytes:
         ) from None
 
 
-def compile_cuda(source: Source, options: Options) -> bytes:
-    flags = [*headers.for_cuda(None, None), *options.everywhere, *options.for_cxx, *_AS_CUDA]
+def compile_cuda(source: Source, options: Options) -> Product:
+    flags = [
+        *headers.for_cuda(None, None),
+        *options.after_wrapper,
+        *options.everywhere,
+        *options.for_cxx,
+        *_AS_CUDA,
+    ]
     return _linked(
         clang.run([*flags, *_code_generation(options), "-Xclang", "-emit-obj"], source), source
     )
 
 
-def compile_c(source: Source, options: Options) -> bytes:
+def compile_c(source: Source, options: Options) -> Product:
     flags = [*_TARGET, *_code_generation(options)]
     return _linked(plain_c.compile_(source, options, flags, b"amdgpu_kernel", "-c"), source)
 
@@ -64,4 +70,4 @@ def assemble(source: Source, chip: str | None) -> bytes:
     chip = chip or (named[1].decode(errors="replace") if named else amdgpu.CHIP)
     flags = [f"--target={amdgpu.TARGET}", f"-mcpu={chip}", "-xassembler", "-c", "-w"]
     marked = Source(source.name, b'# 1 "%s"\n%s' % (source.name.encode(errors="replace"), text))
-    return _linked(clang.run(flags, marked), source)
+    return _linked(clang.run(flags, marked), source).content

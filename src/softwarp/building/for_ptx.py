@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 
 from softwarp.building import clang, generation, plain_c
 from softwarp.building.clang import Source, nvidia_headers
@@ -34,9 +35,13 @@ def _code_generation(options: Options) -> list[str | bytes]:
 
 
 def compile_cuda(source: Source, options: Options, system: headers.System | None = None) -> Product:
+    return compile_with(headers.for_cuda(nvidia_headers(), system), source, options)
+
+
+def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
     architecture = options.architecture(settings.architecture())
     flags = [
-        *headers.for_cuda(nvidia_headers(), system), *options.everywhere, *options.for_cxx,
+        *header_flags, *options.after_wrapper, *options.everywhere, *options.for_cxx,
         "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
         f"--cuda-gpu-arch=sm_{architecture}", f"-D__CUDA_ARCH_LIST__={architecture}0",
         "-Xclang", "-target-sdk-version=12.9",

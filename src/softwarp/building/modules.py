@@ -2,15 +2,21 @@
 
 import codecs
 import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from softwarp.building import for_gcn3, for_ptx
+from softwarp._type_table import REGISTERED
+from softwarp.building import cluda, for_gcn3, for_ptx
 from softwarp.building.clang import Source
-from softwarp.building.options import parse
+from softwarp.building.options import Options, parse
+from softwarp.building.remembering import Product, remembered
 from softwarp.errors import CompileError
+from softwarp.runtime import settings
+from softwarp.toolchain.headers import INCLUDE
 
-_COMPILERS = {"cuda": for_ptx.compile_cuda, "c": for_ptx.compile_c}
-_TARGETS = ("ptx", "gcn3")
+_TARGETS = {"ptx": for_ptx, "gcn3": for_gcn3}
 
 
 def _require(what: str, given: object, choices: Sequence[str]) -> None:
@@ -19,8 +25,8 @@ def _require(what: str, given: object, choices: Sequence[str]) -> None:
 
 
 def compile_text(text: str | bytes, target: str, language: str, flags: Sequence[str]) -> bytes:
-    _require("target", target, _TARGETS)
-    _require("language", language, list(_COMPILERS))
+    _require("target", target, list(_TARGETS))
+    _require("language", language, ("cuda", "c"))
     if not isinstance(text, str | bytes):
         raise CompileError(f"source is text, not {type(text).__name__}; `load` takes a path")
     if isinstance(flags, str | bytes) or not all(
@@ -33,13 +39,44 @@ def compile_text(text: str | bytes, target: str, language: str, flags: Sequence[
     options.product = "ptx"
     content = text.encode(errors="replace") if isinstance(text, str) else text
     source = Source("<source>", b'#line 1 "<source>"\n' + content.removeprefix(codecs.BOM_UTF8))
-    if target == "gcn3":
-        return (for_gcn3.compile_c if language == "c" else for_gcn3.compile_cuda)(source, options)
-    code = _COMPILERS[language](source, options).content
-    for_ptx.require_complete(code, source)
+    code = _compile(source, target, language, options)
+    if target == "ptx":
+        for_ptx.require_complete(code, source)
     return code
 
 
 def compile_file(path: str) -> bytes:
     """It may be linked with others, so it need not define all that it uses."""
-    return _COMPILERS["c" if path.endswith(".c") else "cuda"](Source(path), parse([])).content
+    return _compile(Source(path), "ptx", "c" if path.endswith(".c") else "cuda", parse([]))
+
+
+def _compile(source: Source, target: str, language: str, options: Options) -> bytes:
+    if language == "c":
+        return bytes(_TARGETS[target].compile_c(source, options).content)
+
+    def attempt(prelude: bytes) -> Product:
+        included = replace(options, after_wrapper=["-include", prelude] if prelude else [])
+        product: Product = _TARGETS[target].compile_cuda(source, included)
+        return product
+
+    text = (source.text or Path(source.name).read_bytes()).decode(errors="replace")
+    if cluda.names().isdisjoint(re.findall(r"\w+", text)):
+        return cluda.compile_(attempt, text).content
+    # Only success is cached, so the attempts that fail on the way are remembered here.
+    circumstances = [os.getcwd(), settings.architecture(), settings.cuda_headers(), REGISTERED]
+    key = [source.name, text, target, repr(options), circumstances]
+    return remembered(key, lambda _: cluda.compile_(attempt, text)).content
+
+
+def compile_loop(text: str, *, is_built_in: bool) -> bytes:
+    """The PTX of a generated kernel, which has all of CLUDA's names."""
+    words = set(re.findall(r"\w+", text))
+    if not is_built_in:
+        source = Source("<generated>", (cluda.prelude(words) + text).encode(errors="replace"))
+        code = for_ptx.compile_cuda(source, parse([])).content
+        for_ptx.require_complete(code, source)
+        return code
+    text = f"{cluda.types(words)}#include <softwarp/cluda/operations.h>\n{text}"
+    flags = ["-nostdinc", "-isystem", str(INCLUDE), "-std=gnu++17", "-fwrapv", "-w"]
+    options = parse(["-fmad=false"])
+    return for_ptx.compile_with(flags, Source("<generated>", text.encode()), options).content

@@ -40,6 +40,7 @@ class Options:
     language: str | None = None
     everywhere: list[str] = field(default_factory=list)  # Clang's flags, by where they apply
     for_cxx: list[str] = field(default_factory=list)
+    after_wrapper: list[str | bytes] = field(default_factory=list)
     for_host: list[str] = field(default_factory=list)
     for_device: list[str] = field(default_factory=list)
     for_linker: list[str] = field(default_factory=list)

@@ -34,7 +34,17 @@ _TRIAL = b"""
 }
 """
 
-_PACKAGES = ("numpy", "llvmlite", "ziglang", "lz4", "zstandard", "pyelftools", "msgpack", "pyyaml")
+_PACKAGES = (
+    "numpy",
+    "llvmlite",
+    "ziglang",
+    "lz4",
+    "zstandard",
+    "pyelftools",
+    "msgpack",
+    "pyyaml",
+    "ml_dtypes",
+)
 
 
 class _Absent(Exception):

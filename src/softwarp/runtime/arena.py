@@ -29,7 +29,7 @@ def _slot_size(size: int) -> int:
 
 class Arena:
     def __init__(self, capacity: int) -> None:
-        self.capacity, self.used = capacity, 0
+        self.capacity, self.used, self.peak = capacity, 0, 0
         span = _round_up(2 * capacity + 64 * GIB, _HUGE_PAGE)  # with room for guards and holes
         try:
             # So that the low half of an address serves HSAIL's small machine model.
@@ -49,6 +49,9 @@ class Arena:
         self._renew_lock()
         os.register_at_fork(after_in_child=self._renew_lock)
 
+    def holds(self, address: int) -> bool:
+        return REACH <= address - self.window < self.window_size - REACH
+
     def _renew_lock(self) -> None:
         self._lock = threading.Lock()
 
@@ -64,6 +67,7 @@ class Arena:
                 )
             address = self._take_slot(size) if size <= _LARGEST_IN_SLAB else self._map(size)
             self.used += size
+            self.peak = max(self.peak, self.used)
         return address
 
     def free(self, address: int, size: int) -> None:

@@ -1,5 +1,6 @@
 """What a device must offer to the public interface."""
 
+from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 from softwarp._protocol import KernelManifest
@@ -49,10 +50,13 @@ class LoadedModule(Protocol):
         """Where it lies, as an allocation and an offset."""
 
 
-class Backend(Protocol):
+class Backend(Hashable, Protocol):
     name: str
     description: str
 
     def allocate(self, size: int) -> Memory: ...
+
+    def borrow(self, address: int, size: int, owner: object) -> Memory | None:
+        """Another's memory, whose owner is kept alive; or None if kernels cannot reach it."""
 
     def load(self, binary: Binary) -> LoadedModule: ...

@@ -50,7 +50,12 @@ class CpuBackend:
         return heap
 
     def allocate(self, size: int) -> "CpuMemory":
-        return CpuMemory(self.arena, size)
+        memory = CpuMemory(self.arena.allocate(size), size)
+        weakref.finalize(memory, self.arena.free, memory.address, size).atexit = False
+        return memory
+
+    def borrow(self, address: int, size: int, owner: object) -> "CpuMemory | None":
+        return CpuMemory(address, size, owner) if self.arena.holds(address) else None
 
     def load(self, binary: Binary) -> "CpuModule":
         return CpuModule(self, binary)
@@ -60,9 +65,8 @@ cpu_backend = Once(CpuBackend)  # that of the Python interface
 
 
 class CpuMemory:
-    def __init__(self, arena: Arena, size: int) -> None:
-        self.address, self.size = arena.allocate(size), size
-        weakref.finalize(self, arena.free, self.address, size).atexit = False
+    def __init__(self, address: int, size: int, owner: object = None) -> None:
+        self.address, self.size, self._owner = address, size, owner
 
     def write(self, offset: int, host_address: int, size: int) -> None:
         ctypes.memmove(self.address + offset, host_address, size)

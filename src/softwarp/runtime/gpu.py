@@ -33,6 +33,10 @@ class GpuBackend:
         self.driver("cuMemsetD8_v2", address, 0, max(size, 1))
         return memory
 
+    def borrow(self, address: int, size: int, owner: object) -> "GpuMemory":
+        self.driver("cuCtxSynchronize")  # its owner may still be writing to it, on any stream
+        return GpuMemory(self.driver, address, size, owner)
+
     def load(self, binary: Binary) -> "GpuModule":
         return GpuModule(self.driver, binary)
 
