@@ -52,6 +52,8 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/hsail_kernels.py
 	$(BIN)/python benchmarks/arrays.py
+	$(BIN)/python benchmarks/compare.py --check --runner softwarp-ptx,opencl
+	$(BIN)/python benchmarks/tools.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/editing.py

@@ -26,6 +26,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -209,6 +210,8 @@ def parse_options() -> argparse.Namespace:
     add("--only", type=names, default=[], metavar="NAMES", help="comma-separated kernels")
     add("--runner", type=names, default=RUNNERS, metavar=",".join(RUNNERS))
     add("--repeat", type=int, default=5, metavar="N", help="timed launches (default 5)")
+    add("--check", nargs="?", const="", metavar="KINDS", help="with the checks on; a finding fails")
+    add("--profile", action="store_true", help="with the profiler on")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     options = parser.parse_args()
     if options.repeat < 1 or options.scale <= 0:
@@ -229,11 +232,19 @@ def main() -> int:
         if "opencl" in options.runner and not any(peer.startswith(name) for peer in peers):
             print(f"The peer {name} is missing. To get it into a folder $P:{recipe}")
     ours: dict[str, Runner] = {n: partial(SoftwarpJob, n) for n in options.runner if n in MODULES}
-    results = compare(options, ours, peers)
+    with ExitStack() as tools:
+        only = options.check.split(",") if options.check else None
+        report = None if options.check is None else tools.enter_context(sw.checking(only))
+        if options.profile:
+            tools.enter_context(sw.profiling())
+        results = compare(options, ours, peers)
+    if report:
+        print(report)
     if options.json:
         settings = {"scale": options.scale, "threads": threads}
         options.json.write_text(json.dumps(settings | results, indent=2) + "\n")
-    return int(any(kernel["errors"] for kernel in results["kernels"].values()))
+    failed = any(kernel["errors"] for kernel in results["kernels"].values())
+    return int(failed or bool(report and report.findings))
 
 
 if __name__ == "__main__":

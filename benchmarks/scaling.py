@@ -5,7 +5,6 @@ Each figure comes from fresh processes, since settings are read once and caches 
 
 import json
 import os
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from suite import WORKLOADS, ptx_of
+from suite import CASES, WORKLOADS, ptx_of
 
 import softwarp as sw
 
@@ -36,7 +35,7 @@ def best_time(launch, repeat: int = 8) -> float:
 
 
 def workload(name: str, ptx: str) -> list[float]:
-    (case,) = (c for c in runpy.run_path(str(WORKLOADS / "cases.py"))["CASES"] if c.name == name)
+    (case,) = (c for c in CASES if c.name == name)
     launch, kernel = case.make(1.0), sw.load(ptx)[name]
     values = [a if isinstance(a, np.generic) else sw.to_device(a) for a in launch.args]
     return [best_time(lambda: kernel.launch(launch.grid, launch.block, *values), 20)]

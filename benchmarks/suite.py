@@ -1,11 +1,13 @@
 """Where the workloads are, and their PTX."""
 
 import importlib.util
+import runpy
 import subprocess
 import tempfile
 from pathlib import Path
 
 WORKLOADS = Path(__file__).with_name("workloads")
+CASES = runpy.run_path(str(WORKLOADS / "cases.py"))["CASES"]
 
 
 def nvcc() -> Path | str:

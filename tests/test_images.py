@@ -214,10 +214,10 @@ def test_faults():
     ("shape", "dtype", "geometry", "options", "cause"),
     [
         ((4, 3), "f4", "1d", {}, "1, 2 or 4 channels"),
-        ((4,), "f8", "1d", {}, "dtype is one of"),
+        ((4,), "f8", "1d", {}, "`dtype` is one of"),
         ((4,), "i4", "1d", {"filter": "linear"}, "needs floats"),
         ((6, 2, 3), "f4", "cube", {}, "six square faces"),
-        ((4,), "f4", "1d", {"address": "repeat"}, "address is one of"),
+        ((4,), "f4", "1d", {"address": "repeat"}, "`address` is one of"),
         ((4,), "f4", "1d", {"border": [1]}, "four numbers"),
     ],
 )

@@ -22,6 +22,7 @@ from softwarp.errors import (
     OutOfMemory,
     SettingsError,
     UnknownTypeError,
+    WriteError,
 )
 
 if TYPE_CHECKING:
@@ -44,8 +45,18 @@ if TYPE_CHECKING:
     from softwarp.arrays.reduction import ReductionKernel
     from softwarp.arrays.signals import Queue, Signal
     from softwarp.arrays.texture import Texture
+    from softwarp.reports.checking import checking
+    from softwarp.reports.findings import Finding, Location, Report
+    from softwarp.reports.profile import (
+        InstructionProfile,
+        KernelProfile,
+        LaunchProfile,
+        LineProfile,
+        Profile,
+    )
+    from softwarp.reports.profiling import profiling
 
-# These need NumPy, which the compiling process and the runtime do without.
+# Most of these need NumPy, which the compiling process and the runtime do without.
 _LAZY = {
     **dict.fromkeys(
         ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "_device"
@@ -59,15 +70,21 @@ _LAZY = {
     "Texture": "arrays.texture",
     **dict.fromkeys(("Image", "Sampler"), "arrays.images"),
     **dict.fromkeys(("Queue", "Signal"), "arrays.signals"),
+    "checking": "reports.checking",
+    "profiling": "reports.profiling",
+    **dict.fromkeys(("Finding", "Location", "Report"), "reports.findings"),
+    **{f"{of}Profile": "reports.profile" for of in ("", "Kernel", "Launch", "Line", "Instruction")},
 }
 _PUBLIC_MODULES = ("gcn3", "hsail", "types")
 
 __all__ = [
     "ArrayError", "ArrayIndexError", "ArrayTypeError", "CompileError", "Device", "DeviceArray",
-    "DeviceError", "ElementwiseKernel", "Error", "Image", "Kernel", "KernelFault", "KernelTimeout",
-    "LaunchError", "LoadError", "LocalMemory", "Module", "OutOfMemory", "Queue", "ReductionKernel",
-    "Sampler", "SettingsError", "Signal", "Texture", "UnknownTypeError", "WorkItems", "__version__",
-    "asarray", "compile", "device", "empty", "from_dlpack", "load", "to_device", "zeros",
+    "DeviceError", "ElementwiseKernel", "Error", "Finding", "Image", "InstructionProfile", "Kernel",
+    "KernelFault", "KernelProfile", "KernelTimeout", "LaunchError", "LaunchProfile", "LineProfile",
+    "LoadError", "LocalMemory", "Location", "Module", "OutOfMemory", "Profile", "Queue",
+    "ReductionKernel", "Report", "Sampler", "SettingsError", "Signal", "Texture",
+    "UnknownTypeError", "WorkItems", "WriteError", "__version__", "asarray", "checking", "compile",
+    "device", "empty", "from_dlpack", "load", "profiling", "to_device", "zeros",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -26,6 +26,7 @@ SHARED_WINDOW = 0x8002 << 32
 LOCAL_WINDOW = 0x8004 << 32
 FUNCTION_WINDOW = 0x8006 << 32
 
+VARIABLE_GAP = 256  # between a module's variables, so that the checks can see an overrun
 MAX_STATIC_STACK = 512 * KIB  # for each thread, as on a GPU
 DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
 
@@ -68,6 +69,10 @@ class Context(IntEnum):
     WAITING_LANES = auto()
     WAIT_RESULT = auto()
     EXCHANGE = auto()
+    # Only for instrumented kernels.
+    EVENTS = auto()  # a function for each
+    SLOTS = auto()
+    TALLIES = auto()
     # Functions of the runtime.
     FAIL = auto()
     WAIT = auto()
@@ -96,6 +101,9 @@ class Launch(IntEnum):
     DYNAMIC_SHARED = auto()
     ARGUMENTS = auto()
     GRID_WORKSPACE = auto()
+    TOOL = auto()  # a `struct tool`, or 0
+    SERIAL = auto()  # whether it runs on one worker
+    SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
     TIMEOUT = auto()  # in nanoseconds from its start; 0 for none
 
 

@@ -43,7 +43,7 @@ class Device:
         from softwarp.building.modules import compile_text
 
         code = compile_text(source, target, language, options or ())
-        return Module(self._backend, Binary([("<source>", code)]))
+        return Module(self._backend, Binary([("<source>", code)], source))
 
     def to_device(self, host: ArrayLike) -> DeviceArray:
         """A copy of the array, in C order."""
@@ -62,7 +62,7 @@ class Device:
 
     def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
         """An array whose elements are not set."""
-        return allocate(self._backend, shape, dtype)
+        return allocate(self._backend, shape, dtype, is_set=False)
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
         return allocate(self._backend, shape, dtype)
@@ -71,7 +71,15 @@ class Device:
         return f"softwarp.device({self.name!r})"
 
 
-_DEVICES = {"cpu": Once(lambda: Device(cpu_backend())), "cuda": Once(lambda: Device(GpuBackend()))}
+def _virtual_gpu() -> Device:
+    if settings.journal():
+        from softwarp.reports.journal import join
+
+        join()
+    return Device(cpu_backend())
+
+
+_DEVICES = {"cpu": Once(_virtual_gpu), "cuda": Once(lambda: Device(GpuBackend()))}
 
 
 def device(name: str | None = None) -> Device:

@@ -94,6 +94,7 @@ class DataManifest(TypedDict):
     variables: list[Variable]
     stretches: list[tuple[int, int]]  # offset and size
     relocations: list[tuple[int, int, int, int]]  # offset, size, first byte, target
+    unnamed: NotRequired[list[tuple[int, int]]]  # what kernels may touch besides the variables
 
 
 class Variant(NamedTuple):
@@ -102,6 +103,33 @@ class Variant(NamedTuple):
     block: tuple[int, int, int]
     max_grid_x: int
     partial: bool = False  # the last blocks along some axis have fewer threads
+    checks: int = 0  # a set of `Check`
+    profile: bool = False
+    spread_from: int = 0  # as in `Tracing`
+    shuffled: bool = False  # the scheduler must choose among a GPU's own warps
+
+
+class CountedInstruction(TypedDict):
+    """It has the fields of `Work` and of `Tallied`."""
+
+    place: int
+    kind: str
+    precision: str
+    operations: int
+    issued: list[int]
+    enabled: list[int]
+    forks: list[int]
+
+
+class ToolManifest(TypedDict):
+    lockstep: bool
+    tile: tuple[int, int, int] | None  # as in `Layout`
+    places: list["Place"]
+    probes: list[tuple[int | None, list[int]]]  # each one's place and words
+    shared: list[tuple[str, int, int]]  # each variable's name, offset and size
+    written: list[tuple[int, ...]]  # as in `Probes`
+    tallies: int
+    instructions: list[CountedInstruction]
 
 
 class CodeManifest(TypedDict):
@@ -118,11 +146,14 @@ class CodeManifest(TypedDict):
     uses_argument_address: bool
     services: list[int]
     printed: str
+    communicates: bool  # in a profile: whether what one block writes can steer another
+    tools: NotRequired[ToolManifest]
 
 
 class Place(TypedDict):
     """An instruction of a module."""
 
     position: str  # such as "line 7"
+    line: int | None  # if the module is text
     text: str
     source: list[tuple[str, int]]  # files and lines: its own, then those of the inlined calls

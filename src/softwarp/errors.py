@@ -65,3 +65,7 @@ class UnknownTypeError(ArrayTypeError, LookupError):
 
 class SettingsError(Error, ValueError):
     """A `SOFTWARP_*` environment variable holds something that it cannot."""
+
+
+class WriteError(Error, OSError):
+    """A file cannot be written."""

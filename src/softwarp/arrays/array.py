@@ -219,6 +219,7 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """It shares the virtual GPU's memory, unless a copy is asked for."""
         if self._backend.name == "cpu" and not copy:
+            self._backend.expose(self.ptr)
             return np.asarray(exchange.in_place(self), dtype, copy=copy)
         if copy is False:
             raise ArrayError("an array on a real GPU reaches the host only as a copy")
@@ -278,7 +279,10 @@ class DeviceArray(NDArrayOperatorsMixin):
         raise ArrayTypeError("a device array cannot be pickled; use `get()`")
 
     def __repr__(self) -> str:
-        prefix, host = "DeviceArray(", np.asarray(self)
+        prefix, host = (
+            "DeviceArray(",
+            exchange.in_place(self) if self._backend.name == "cpu" else self.get(),
+        )
         values = np.array2string(host, separator=", ", prefix=prefix)
         shape = f", shape={self.shape}" * ("..." in values or not self.size)
         return f"{prefix}{values}{shape}, dtype={self._dtype}, device={self._backend.name!r})"
@@ -315,9 +319,11 @@ def _sizes(shape: ShapeLike) -> tuple[int, ...]:
     return sizes
 
 
-def allocate(backend: Backend, shape: ShapeLike, dtype: DTypeLike) -> DeviceArray:
+def allocate(
+    backend: Backend, shape: ShapeLike, dtype: DTypeLike, is_set: bool = True
+) -> DeviceArray:
     element, sizes = device_dtype(dtype), _sizes(shape)
-    memory = backend.allocate(math.prod(sizes) * element.itemsize)
+    memory = backend.allocate(math.prod(sizes) * element.itemsize, is_set)
     return DeviceArray(backend, memory, Layout.dense(sizes, element.itemsize), element)._part(
         element, 0
     )

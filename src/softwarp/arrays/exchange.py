@@ -60,6 +60,7 @@ def to_dlpack(
     copy: bool | None = None,
 ) -> object:
     device = array.__dlpack_device__()
+    array._backend.expose(array.ptr)
     if dl_device is None or tuple(dl_device) == device:
         carrier = in_place(array.copy() if copy else array)
     elif tuple(dl_device) == DLPACK_DEVICES["cpu"] and copy is not False:

@@ -15,6 +15,8 @@ from softwarp.errors import Error, KernelFault
 
 _COMMANDS = {
     "run": "run CUDA source, or any CUDA program, on the virtual GPU",
+    "check": "the same, and find memory errors, races and unset reads",
+    "profile": "the same, and count sectors, bank conflicts and divergence for each line",
     "cc": "compile CUDA C++, with nvcc's everyday flags",
     "launch": "run one kernel on .npy files and numbers",
     "inspect": "list a module's kernels, their parameters and resources, and what cannot run",

@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import tempfile
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,13 @@ from softwarp._arguments import LocalMemory
 from softwarp._device import load
 from softwarp._module import WorkItems
 from softwarp.cli.output import say
-from softwarp.errors import ArrayError, LaunchError
+from softwarp.cli.reporting import Checks, Counts, add_json
+from softwarp.cli.run import add_shuffle
+from softwarp.errors import ArrayError, KernelFault, LaunchError, SettingsError
+from softwarp.reports.checking import checking
+from softwarp.reports.profiling import profiling
+
+Result = TypeVar("Result")
 
 
 def _extent(text: str) -> tuple[int, ...]:
@@ -37,9 +44,52 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shared", type=int, default=0, metavar="BYTES", help="dynamic shared memory")
     add("--timeout", type=float, metavar="SECONDS")
     add("--out", type=Path, metavar="DIR", help="write changed arrays here, not over their files")
+    tool = parser.add_mutually_exclusive_group().add_argument
+    tool("--check", action="store_true", help="find memory errors, races and unset reads")
+    tool("--profile", action="store_true", help="count what each line does")
+    for configure_more in (add_shuffle, Checks.configure, Counts.configure, add_json):
+        configure_more(parser)
 
 
 def run(options: argparse.Namespace) -> int:
+    allowed = {
+        "only": "check",
+        "suppress": "check",
+        "sarif": "check",
+        "html": "profile",
+        "baseline": "profile",
+    }
+    for name, tool in (allowed | {"json": "profile" if options.profile else "check"}).items():
+        if getattr(options, name) and not getattr(options, tool):
+            raise SettingsError(f"--{name} needs --{tool}")
+    if options.check:
+        return _observed(
+            options, checking(options.only, suppress=options.suppress), Checks(options).conclude
+        )
+    if options.profile:
+        return _observed(options, profiling(), Counts(options).conclude)
+    _launch(options)
+    return 0
+
+
+def _observed(
+    options: argparse.Namespace,
+    tool: AbstractContextManager[Result],
+    conclude: Callable[[Result], int],
+) -> int:
+    """A fault or Ctrl-C still gets the report so far."""
+    result: Result | None = None
+    try:
+        with tool as result:
+            _launch(options)
+    except (KernelFault, KeyboardInterrupt):
+        if result is not None:
+            conclude(result)
+        raise
+    return conclude(result)
+
+
+def _launch(options: argparse.Namespace) -> None:
     kernel, files = load(options.file)[options.kernel], _Files()
     kinds = {i: parameter["kind"] for i, parameter in enumerate(kernel._manifest["parameters"])}
     values = [
@@ -48,7 +98,6 @@ def run(options: argparse.Namespace) -> int:
     grid = options.grid or WorkItems(*options.items)
     kernel.launch(grid, options.block, *values, shared=options.shared, timeout=options.timeout)
     files.write_changed(options.out)
-    return 0
 
 
 class _Files:

@@ -1,11 +1,10 @@
 """Text for the terminal, and files. Standard output is the user's, so our own words avoid it."""
 
-import os
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from softwarp._writing import write_whole
 from softwarp.errors import CompileError
 
 
@@ -23,15 +22,4 @@ def write_file(name: str, content: bytes, inputs: Sequence[str], executable: boo
     path = Path(name).resolve()
     if path in (Path(word).resolve() for word in inputs):
         raise CompileError(f"{name} is both an input and the output")
-    try:
-        if name == "-" or (path.exists() and not path.is_file()):
-            with open(1 if name == "-" else name, "wb", closefd=name != "-") as stream:
-                stream.write(content)
-            return
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o777 if executable else 0o666)
-            draft.write_bytes(content)
-            os.replace(draft, path)
-    except OSError as error:
-        raise CompileError(f"cannot write {name}: {error.strerror}") from None
+    write_whole(name, content, executable)

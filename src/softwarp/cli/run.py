@@ -5,22 +5,22 @@ import math
 import os
 import shlex
 import signal
-import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from softwarp._memory_files import memory_file
+from softwarp.cli.child import pass_on, run_child
 from softwarp.cli.output import say
 from softwarp.cuda.installation import environment, install
-from softwarp.errors import CompileError
+from softwarp.errors import CompileError, SettingsError
 from softwarp.runtime import settings
 
-_USAGE = """softwarp run [OPTIONS] -- COMMAND...
-       softwarp run [OPTIONS] [FLAGS OF cc] FILE.cu... [-- ARGUMENTS]"""
+_USAGE = """%(prog)s [OPTIONS] -- COMMAND...
+       %(prog)s [OPTIONS] [FLAGS OF cc] FILE.cu... [-- ARGUMENTS]"""
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
-_FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
-_FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)  # which sends these to the child too
+Conclusion = Callable[[Iterator[dict[str, Any]]], int]
 
 
 def _seconds(text: str) -> float:
@@ -29,33 +29,104 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def main(words: list[str]) -> int:
+def parser_for(name: str, description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="softwarp run", usage=_USAGE, description=__doc__, allow_abbrev=False
+        prog=f"softwarp {name}", usage=_USAGE, description=description, allow_abbrev=False
     )
     parser.add_argument("--require-launch", action="store_true", help="fail if no kernel ran")
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for each kernel")
-    end = words.index("--") if "--" in words else len(words)
-    (options, for_compiler), command = parser.parse_known_args(words[:end]), words[end + 1 :]
-    if not (for_compiler or command):
-        parser.error(
-            "give a command or a source, as in `softwarp run -- pytest` or `softwarp run a.cu`"
+    add_shuffle(parser)
+    return parser
+
+
+def add_shuffle(parser: argparse.ArgumentParser) -> None:
+    def seed(text: str) -> None:
+        os.environ["SOFTWARP_SHUFFLE"] = text.strip() or "?"
+        try:
+            settings.shuffle_seed()
+        except SettingsError:
+            raise ValueError from None
+
+    parser.add_argument(
+        "--shuffle", type=seed, metavar="SEED", help="vary the order of blocks and warps"
+    )
+
+
+class Invocation:
+    def __init__(self, parser: argparse.ArgumentParser, words: list[str]) -> None:
+        end = words.index("--") if "--" in words else len(words)
+        self.options, self._for_compiler = parser.parse_known_args(words[:end])
+        self._command, self._prog = words[end + 1 :], parser.prog
+        if not (self._for_compiler or self._command):
+            examples = f"`{parser.prog} -- pytest` or `{parser.prog} a.cu`"
+            parser.error(f"give a command or a source, as in {examples}")
+        settings.check_all()
+
+    def _prepare(self, *flags: str) -> tuple[str, dict[str, str]]:
+        folder, words = install(), self._for_compiler
+        if words and not any(Path(word).suffix in _languages() for word in words):
+            advice = f"Put a command after `--`: {self._prog} -- {shlex.join(words)}"
+            raise CompileError(f"{words[0]} is no source. {advice}")
+        executable = (
+            _compiled([*flags, *words], folder, self._command) if words else self._command[0]
         )
-    settings.check_all()
-    folder = install()
-    executable = command[0] if not for_compiler else _compiled(for_compiler, folder, command)
-    variables = environment(folder)
-    if options.timeout:
-        variables[settings.KERNEL_TIMEOUT] = repr(options.timeout)
-    try:
-        if options.require_launch:
-            return _run_and_watch(executable, command, variables)
+        variables = environment(folder)
+        if self.options.timeout:
+            variables[settings.KERNEL_TIMEOUT] = repr(self.options.timeout)
+        return executable, variables
+
+    def _cannot_run(self, error: Exception) -> int:
+        say(f"cannot run {self._command[0]}: {getattr(error, 'strerror', error)}")
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+
+    def replace_this_process(self) -> int:
+        executable, variables = self._prepare()
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execvpe(executable, command, variables)
-    except (OSError, ValueError) as error:
-        say(f"cannot run {command[0]}: {getattr(error, 'strerror', error)}")
-        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+        try:
+            os.execvpe(executable, self._command, variables)
+        except (OSError, ValueError) as error:
+            return self._cannot_run(error)
+
+    def observed(
+        self, wanted: dict[str, Any] | None = None, conclude: Conclusion | None = None
+    ) -> int:
+        """Runs it as a child. However that ends, `conclude` gets the journal."""
+        from softwarp.reports import journal
+
+        executable, variables = self._prepare(
+            *["-Xcompiler", "-gline-tables-only"] * ("checks" in (wanted or ()))
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            marker, path = Path(folder, "launched"), Path(folder, "journal")
+            variables[settings.LAUNCH_MARKER] = str(marker)
+            if wanted:
+                journal.begin(path, **wanted)
+                variables[settings.JOURNAL] = str(path)
+            try:
+                status = run_child(executable, self._command, variables)
+            except (OSError, ValueError) as error:
+                return self._cannot_run(error)
+            verdict = conclude(journal.entries(path)) if conclude else 0
+            if not marker.exists() and status == 0:
+                say("no kernel was launched")
+                verdict |= self.options.require_launch
+        return pass_on(status) or verdict
+
+
+def main(words: list[str]) -> int:
+    invocation = Invocation(parser_for("run", __doc__), words)
+    return (
+        invocation.observed()
+        if invocation.options.require_launch
+        else invocation.replace_this_process()
+    )
+
+
+def _languages() -> Collection[str]:
+    from softwarp.building.programs import LANGUAGES
+
+    return LANGUAGES
 
 
 def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:
@@ -63,9 +134,6 @@ def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:
     from softwarp.building import programs
     from softwarp.building.options import parse
 
-    if not any(Path(word).suffix in programs.LANGUAGES for word in words):
-        advice = f"Put a command after `--`: softwarp run -- {shlex.join(words)}"
-        raise CompileError(f"{words[0]} is no source. {advice}")
     options = parse(["-O2", *words])
     if options.output or options.product != "program":
         raise CompileError("to keep what is compiled, use `softwarp cc`")
@@ -76,39 +144,3 @@ def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:
     os.set_inheritable(readable, True)
     arguments.insert(0, os.path.splitext(options.inputs[0])[0])
     return f"/proc/self/fd/{readable}"
-
-
-def _run_and_watch(executable: str, command: list[str], variables: dict[str, str]) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        marker = Path(folder, "launched")
-        child: subprocess.Popen[bytes] | None = None
-        pending: list[int] = []
-
-        def forward(number: int, _: object) -> None:
-            if child is None:
-                pending.append(number)
-            elif number not in _FROM_TERMINAL or not _has_terminal():
-                child.send_signal(number)
-
-        for number in (*_FORWARDED, *_FROM_TERMINAL):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                signal.signal(number, forward)
-        variables[settings.LAUNCH_MARKER] = str(marker)
-        child = subprocess.Popen(command, executable=executable, env=variables, close_fds=False)
-        for early in pending:
-            child.send_signal(early)
-        status, launched = child.wait(), marker.exists()
-    if status < 0:
-        if -status != signal.SIGKILL:
-            signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
-    if status == 0 and not launched:
-        say("no kernel was launched")
-        return 1
-    return status
-
-
-def _has_terminal() -> bool:
-    with suppress(OSError), open("/dev/tty", "rb") as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from softwarp._tool_abi import Check
 from softwarp.compiler.layout import Layout
+from softwarp.compiler.probes import Probes
 from softwarp.ir import Program
 
 
@@ -58,6 +60,15 @@ class Options:
     disabled: frozenset[Optimisation] = frozenset()
     print_after: frozenset[str] = frozenset()
     verify: bool = False
+    checks: int = 0  # a set of `Check`
+    profile: bool = False
+
+    @property
+    def is_traced(self) -> bool:
+        return bool(self.checks or self.profile)
+
+    def has(self, check: Check) -> bool:
+        return bool(self.checks >> check & 1)
 
 
 @dataclass
@@ -65,6 +76,7 @@ class Compilation:
     program: Program
     options: Options
     layout: Layout = field(init=False)
+    probes: Probes = field(default_factory=Probes)
     stack_size: int = 0  # bytes of local memory for each thread, not counting DYNAMIC_STACK
     dynamic_stack: bool = False
     scratch_size: int = 0  # bytes of local memory for each block

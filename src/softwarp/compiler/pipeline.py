@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from softwarp.compiler import tools
 from softwarp.compiler.llvm.machine import Effort, compile_text
 from softwarp.compiler.llvm.module import emit_module
 from softwarp.compiler.llvm.sites import SiteTable
@@ -17,6 +18,7 @@ from softwarp.compiler.passes.outline import outline_accesses
 from softwarp.compiler.passes.pairs import rebuild_pairs
 from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.compiler.passes.rounding import round_without_mode
+from softwarp.compiler.passes.scratch import interleave_stacks
 from softwarp.compiler.passes.simplify import simplify
 from softwarp.compiler.passes.spaces import lower_spaces
 from softwarp.compiler.passes.specialise import specialise
@@ -39,9 +41,11 @@ _TIDY: list[tuple[str, Pass, Optimisation | None]] = [
 # Each pass, with the switch that leaves it out.
 PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     # Per thread.
+    ("mark", tools.mark, None),
     ("stack", lower_stack, None),
     ("clean", clean, None),
     ("inline", inline, Optimisation.INLINE),
+    ("count", tools.count, None),
     ("join-calls", join_calls, None),
     ("specialise", specialise, None),
     ("constants", propagate_constants, Optimisation.CONSTANTS),
@@ -49,6 +53,8 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     *_TIDY,
     ("outline", outline_accesses, Optimisation.OUTLINE),
     ("spaces", lower_spaces, None),
+    ("watch", tools.watch, None),
+    ("scratch", interleave_stacks, None),
     ("flatten", flatten, Optimisation.FLATTEN),
     ("rounding", round_without_mode, Optimisation.ROUNDING),
     *_TIDY,

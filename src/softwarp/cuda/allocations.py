@@ -7,6 +7,8 @@ from enum import Enum, auto
 from softwarp.cuda.handles import Handled
 from softwarp.cuda.machine import Owned, current, machine
 from softwarp.cuda.status import Refusal, Status, require
+from softwarp.runtime import observers
+from softwarp.runtime.ledger import Region
 
 READ, READ_WRITE = 1, 3  # of CUmemAccess_flags
 
@@ -22,6 +24,7 @@ class Kind(Enum):
     IMPORTED = auto()  # from another process
 
 
+_NOT_FROM_THE_ARENA = (Kind.REGISTERED, Kind.MAPPED, Kind.IMPORTED)
 _starts: list[int] = []
 _by_start: dict[int, "Allocation"] = {}
 _lock = threading.RLock()
@@ -44,6 +47,8 @@ class Allocation(Owned):
             _by_start[address] = self
         if kind is Kind.REGISTERED:
             registered[self] = False
+        if kind in _NOT_FROM_THE_ARENA:
+            machine().backend.arena.ledger.put(Region(address, size))
 
     def destroy(self) -> None:
         with _lock:
@@ -52,6 +57,8 @@ class Allocation(Owned):
             super().destroy()
             del _starts[bisect.bisect_left(_starts, self.address)], _by_start[self.address]
             self.context.gpu.used -= self.size * (self.kind is Kind.DEVICE)
+        if self.kind in _NOT_FROM_THE_ARENA:
+            machine().backend.arena.ledger.remove(self.address)
         self.storage = None
         registered.pop(self, None)
 
@@ -72,7 +79,7 @@ class Allocation(Owned):
 def allocate(kind: Kind, size: int, flags: int = 0) -> Allocation:
     gpu = current().gpu
     require(kind is not Kind.DEVICE or gpu.used + size <= gpu.capacity, Status.OUT_OF_MEMORY)
-    memory = machine().backend.allocate(size)
+    memory = machine().backend.allocate(size, is_set=kind is not Kind.DEVICE)
     return Allocation(kind, memory.address, size, memory, flags)
 
 
@@ -103,18 +110,35 @@ def is_pageable(address: int) -> bool:
     return 4096 <= address < 1 << 57 and not in_arena and containing(address) is None
 
 
+def report_refusal(action: str, address: int, size: int) -> None:
+    """Tells the checks of a call that gets an error for its address."""
+    if observers.current and observers.current.checker:
+        ledger = machine().backend.arena.ledger
+        observers.current.checker.refused_to_host(ledger, action, address, size)
+
+
+def unfreed() -> list[Region]:
+    regions = machine().backend.arena.ledger.regions
+    kinds = (Kind.DEVICE, Kind.MANAGED, Kind.PINNED)
+    return [regions[start] for start, each in _by_start.copy().items() if each.kind in kinds]
+
+
 def check_range(address: int, size: int, *, on_device: bool, access: int = READ) -> bool:
     """Refuses a range that leaves its allocation. Returns whether it is pageable."""
     found = containing(address)
-    if found is None:
-        require(not on_device and is_pageable(address))
+    if found is None and not on_device and is_pageable(address):
         return True
-    require(found.access >= access)
-    while address + size > found.address + found.size:
-        require(found.kind in (Kind.MAPPED, Kind.REGISTERED))  # these can lie end to end
-        found = starting_at(found.address + found.size, found.kind)
+    while found:
         require(found.access >= access)
-    return False
+        if address + size <= found.address + found.size:
+            return False
+        after = _by_start.get(found.address + found.size)
+        adjoins = (
+            found.kind in (Kind.MAPPED, Kind.REGISTERED) and after and after.kind is found.kind
+        )
+        found = after if adjoins else None
+    report_refusal("write" if access == READ_WRITE else "read", address, size)
+    raise Refusal(Status.INVALID_VALUE)
 
 
 def needs_host_memory(arguments: bytes) -> bool:

@@ -4,7 +4,9 @@ import importlib
 import re
 from collections.abc import Callable
 
+from softwarp.cuda import allocations, machine
 from softwarp.cuda.api import ENTRIES, Entry, bind, lacking
+from softwarp.runtime import observers
 
 # By the prefix of the names that they implement. Those that most programs need come first.
 _MODULES = {
@@ -31,5 +33,16 @@ def implementation(name: str) -> Entry | None:
     return None
 
 
+def _report_leaks(_: bytes) -> int:
+    """When a native program has run all of its destructors."""
+    if machine.is_usable() and (checker := observers.current and observers.current.checker):
+        observers.collect(checker)
+        for region in allocations.unfreed():
+            checker.left_allocated(region)
+    return 0
+
+
 def look_up(name: str) -> Callable[[bytes], int]:
+    if name == "softwarpExit":
+        return _report_leaks
     return bind(name, implementation(name) or lacking(name))

@@ -61,6 +61,7 @@ def _build(folder: Path, final: Path) -> None:
     bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
     constants = {
         "LIBPYTHON": str(shared_python()),
+        "JOURNAL": settings.JOURNAL,
         "PYTHON_HOME": sys.base_prefix,
         "BOOTSTRAP": bootstrap + "from softwarp.cuda.dispatch import look_up\n",
     }

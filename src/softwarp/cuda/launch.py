@@ -14,7 +14,7 @@ from softwarp.cuda.machine import thread
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.work import Work
 from softwarp.errors import LaunchError
-from softwarp.runtime import settings
+from softwarp.runtime import observers, settings
 from softwarp.runtime.backend import Configuration, Triple
 from softwarp.runtime.cpu import Running
 from softwarp.runtime.limits import MAX_SHARED, MAX_THREADS, check_configuration
@@ -82,7 +82,8 @@ class Launch(Work):
         if cooperative:
             room = MULTIPROCESSORS * resident_blocks(function, math.prod(block), shared)
             require(math.prod(grid) <= room, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-        self.code = function.loaded().compiled(self.configuration)
+        self._kernel, self._observers = function.loaded(), observers.current
+        self.code = self._kernel.compiled(self.configuration)
         self.blocks_host = thread.passed_pageable  # nothing else would make the host wait for it
 
     def _check(self, misshapen: Status) -> None:
@@ -95,6 +96,11 @@ class Launch(Work):
             raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
 
     def start(self) -> Running:
+        if self._observers is not observers.current:  # as for a node of a graph
+            self._observers, self.code = (
+                observers.current,
+                self._kernel.compiled(self.configuration),
+            )
         unfenced = self.blocks_host or (bool(registered) and needs_host_memory(self.arguments))
         return self.code.start(self.configuration, self.arguments, self.cooperative, unfenced)
 

@@ -4,9 +4,10 @@ import os
 import threading
 from typing import Any
 
+from softwarp.cuda.clients.numba import keep_lines
 from softwarp.cuda.handles import Handled
 from softwarp.cuda.status import Refusal, Status, require
-from softwarp.runtime import settings
+from softwarp.runtime import observers, settings
 from softwarp.runtime.cpu import CpuBackend
 from softwarp.runtime.once import Once
 
@@ -103,6 +104,12 @@ class Machine:
     def __init__(self) -> None:
         self.gpus = [Gpu(i, physical) for i, physical in enumerate(_visible(settings.devices()))]
         require(self.gpus, Status.NO_DEVICE)
+        if settings.journal():
+            from softwarp.reports.journal import join
+
+            join()
+        if observers.current:
+            keep_lines()
         # Pinned and managed memory come from the arena too, and count against no GPU.
         self.backend = CpuBackend(settings.memory_size() * (len(self.gpus) + 2))
 
@@ -126,6 +133,10 @@ def _note_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_note_fork)
+
+
+def is_usable() -> bool:
+    return initialise.made is not None and not _forked
 
 
 def machine() -> Machine:

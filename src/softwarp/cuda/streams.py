@@ -16,6 +16,7 @@ from softwarp.cuda.machine import Context, Owned, current, thread
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.tasks import DeferredTask, Deferrer, NativeTask, Task, guarded
 from softwarp.cuda.work import Work
+from softwarp.runtime import observers
 
 NON_BLOCKING = 1
 LEGACY, PER_THREAD = 1, 2  # the handles of the default streams
@@ -128,6 +129,8 @@ class Stream(Owned):
             else:
                 return False
             self.tasks, _busy[self] = [task], None
+        if observers.current and isinstance(task, NativeTask):
+            task.linger()
         return True
 
     def wait_for(self, event: "Event") -> None:

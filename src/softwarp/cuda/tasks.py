@@ -13,7 +13,7 @@ from softwarp.errors import KernelFault
 from softwarp.runtime.cpu import Running
 
 _MOST_OUTSTANDING = 1024
-_LOCK_SECONDS = 0.001
+_LOCK_SECONDS, _LINGERING_SECONDS = 0.001, 0.5
 
 
 def guarded(context: Context, action: Callable[..., None], *args: object) -> None:
@@ -50,6 +50,18 @@ class NativeTask:
             finally:
                 _ending.release()
         return self._ended
+
+    def linger(self) -> None:
+        """Gives a watched launch time to end, so that a crash of the host loses nothing of it. One
+        that takes longer may be waiting for the host."""
+        if _ending.acquire(timeout=_LINGERING_SECONDS):
+            try:
+                if not self._ended and (watch := self._running.watch):
+                    self._running.has_finished(_LINGERING_SECONDS)
+                    watch.collect()
+            finally:
+                _ending.release()
+        self.is_done()
 
     def wait(self) -> None:
         while not self._ended:

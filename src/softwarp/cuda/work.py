@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from softwarp.cuda.allocations import READ, READ_WRITE, check_range
+from softwarp.cuda.machine import machine
 from softwarp.cuda.status import Status, require
 
 Extent = tuple[int, int, int]  # bytes in a row, rows, and slices
@@ -52,10 +53,12 @@ class Copy(Work):
             self.blocks_host = target.check(extent, READ_WRITE) | source.check(extent, READ)
 
     def run(self) -> None:
+        written = machine().backend.arena.ledger.written
         for target, source in zip(
             self.target.rows(self.extent), self.source.rows(self.extent), strict=True
         ):
             ctypes.memmove(target, source, self.extent[0])
+            written(target, self.extent[0], source)
 
 
 class Fill(Work):
@@ -72,6 +75,7 @@ class Fill(Work):
     def run(self) -> None:
         width = self.extent[0]
         for row in self.target.rows(self.extent) if width else ():
+            machine().backend.arena.ledger.written(row, width)
             if len(set(self.pattern)) == 1:
                 ctypes.memset(row, self.pattern[0], width)
                 continue

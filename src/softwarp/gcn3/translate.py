@@ -14,9 +14,11 @@ from softwarp.gcn3.kernels import Kernel
 from softwarp.gcn3.listing import Listing
 from softwarp.gcn3.mode import SKIPPING, STACK_POINTER, Mode
 from softwarp.gcn3.operands import M0, VGPR
+from softwarp.gcn3.tracing import trace_instruction
 from softwarp.gcn3.wave import Wave
 from softwarp.ir import I32, I64, Builder, Const, Function, Op, Program, Query, Site, Value
 from softwarp.ir.nodes import SourceLine
+from softwarp.ir.tracing import SharedVariable, Tracing
 
 # The descriptor of the private segment: swizzled words, in 64 lanes, with no end.
 _PRIVATE_BUFFER = (0, LOCAL_WINDOW >> 32 | 1 << 31, 0xFFFFFFFF, 0xEA4FAC)
@@ -24,7 +26,10 @@ _BLOCK_SIZE = (Query.BLOCK_SIZE_X, Query.BLOCK_SIZE_Y, Query.BLOCK_SIZE_Z)
 
 
 def translate(
-    listing: Listing, kernel: Kernel, source_of: Callable[[int], SourceLine | None]
+    listing: Listing,
+    kernel: Kernel,
+    source_of: Callable[[int], SourceLine | None],
+    tracing: Tracing | None = None,
 ) -> Program:
     code = listing.code
     if refusal := kernel.refusal():
@@ -45,7 +50,7 @@ def translate(
             b.site = Site(code.name, ins.offset, str(ins), source_of(ins.offset))
             if ins.offset in flow.skippable:
                 b.leave_if(context.mode.has(SKIPPING), context.exit_to(ins.offset + ins.size))
-            translate_instruction(context, ins)
+            (trace_instruction if tracing else translate_instruction)(context, ins)
         if goes_on(ins) and ins.mnemonic != CALL:
             b.jump(context.exit_to(ins.offset + ins.size))
         elif not b.block.insts or b.block.terminator.op not in (Op.JUMP, Op.EXIT):
@@ -55,6 +60,7 @@ def translate(
     return Program(
         b.function, warp_size=LANES, argument_size=kernel.argument_size,
         shared_size=kernel.shared_size, implicit=kernel.implicit(), lockstep=True,
+        shared_variables=[SharedVariable("", 0, kernel.shared_size)],
     )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import math
 import struct
 
 from softwarp import _hsa_abi
-from softwarp._abi import KIB
+from softwarp._abi import KIB, VARIABLE_GAP
 from softwarp._image_abi import Image, descriptor_words
 from softwarp._text import quoted
 from softwarp.hsail import entries as e
@@ -23,6 +23,7 @@ _POINTER = 8
 class Data:
     def __init__(self, linked: Linked) -> None:
         self.size = 0
+        self.extents: list[tuple[int, int]] = []  # of all that lies in it
         self.offsets: dict[e.Variable, int] = {}
         self.stretches: list[tuple[int, bytes]] = []
         self.pointers: list[tuple[int, int]] = []  # where each lies, and where it points
@@ -41,8 +42,9 @@ class Data:
     def _reserve(self, size: int, align: int) -> int:
         if size > _LARGEST:
             raise ValueError(f"it takes {size:,} bytes, and the limit is {_LARGEST:,}")
-        start = align_up(self.size, align)
+        start = align_up(self.size + VARIABLE_GAP * bool(self.size and size), align)
         self.size = start + size
+        self.extents.append((start, size))
         return start
 
     def _place(self, variable: e.Variable) -> None:

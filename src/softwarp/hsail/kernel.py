@@ -13,6 +13,7 @@ from softwarp.hsail.linking import Linked
 from softwarp.hsail.opcodes import Opcode
 from softwarp.hsail.rules import EXTENSIONS, fits, immediate
 from softwarp.hsail.validation.controls import check_controls
+from softwarp.ir.tracing import SharedLayout, Tracing
 from softwarp.ir.types import align_up
 
 _FACTS = ("threads_x", "threads_y", "threads_z", "spelt_dimensions", "packet", "memory_base")
@@ -37,11 +38,20 @@ class Layout:
 
 
 class Kernel:
-    def __init__(self, linked: Linked, data: Data, entry: e.Executable, *, partial: bool) -> None:
+    def __init__(
+        self,
+        linked: Linked,
+        data: Data,
+        entry: e.Executable,
+        *,
+        partial: bool,
+        tracing: Tracing | None,
+    ) -> None:
         """`partial` is whether the last work-groups of the launch may be smaller."""
         self.linked, self.data, self.entry, self.partial = linked, data, entry, partial
         self.is_small = linked.header.model is MachineModel.SMALL
-        self.group, self.private, self.arguments = Layout(), Layout(), Layout()
+        self.tracing, self.group = tracing, SharedLayout(tracing)
+        self.private, self.arguments = Layout(), Layout()
         for parameter in entry.inputs:
             self.arguments.of(parameter)
         self.facts = {name: self.arguments.place(name, 8, 8) for name in _FACTS}

@@ -22,6 +22,7 @@ def translate(kernel: Kernel) -> Program:
         first, {callee.name: callee for callee in callees}, warp_size=WAVESIZE,
         argument_size=kernel.arguments.size, implicit=kernel.implicit,
         shared_size=align_up(kernel.group.size, DYNAMIC_ALIGNMENT),
+        shared_variables=kernel.group.variables,
     )  # fmt: skip
 
 

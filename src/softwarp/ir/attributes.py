@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from enum import Enum, StrEnum, auto
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from softwarp._abi import Wait
 
@@ -127,6 +127,14 @@ def _show(name: str, value: object) -> str:
     return name if value is True else f"{name}={value}"
 
 
+class Watched(NamedTuple):
+    """Marks an access of the module's own, for the tools."""
+
+    space: Space  # as the instruction has it
+    instruction: int  # a number that the pieces of one share
+    piece: int  # as in `Probe`
+
+
 @dataclass(frozen=True)
 class Access(_Terse):
     space: Space
@@ -135,6 +143,8 @@ class Access(_Terse):
     scope: Scope = Scope.SYSTEM
     guarded: bool = False  # a last operand says which threads do it; the others' results are junk
     whole_warp: bool = False  # the instruction does this for every lane, even one that is off
+    align: int = 0  # what the instruction set demands, if not the size of all the values
+    watched: Watched | None = None
     # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
     # `run` lanes lies in one short stretch of memory.
     rows: int = 1
@@ -160,3 +170,5 @@ class Waiting(_Terse):
     kind: Wait
     tag: str = ""  # only collectives with the same tag meet each other
     patience: int = 1  # a YIELD gives way once in this many times
+    orders_memory: bool = False  # among the lanes that meet
+    is_aligned: bool = True  # all that meet at a barrier must be at the same one

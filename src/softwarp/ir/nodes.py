@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from softwarp._implicit import Implicit
 from softwarp.ir.ops import Op
+from softwarp.ir.tracing import SharedVariable
 from softwarp.ir.types import F32, Type
 
 
@@ -58,6 +59,15 @@ class SourceLine(NamedTuple):
     file: str
     line: int
     inlined_at: "SourceLine | None" = None
+
+    @property
+    def chain(self) -> list[tuple[str, int]]:
+        """Its own file and line, and then those of the calls that were inlined."""
+        found, source = [(self.file, self.line)], self.inlined_at
+        while source:
+            found.append((source.file, source.line))
+            source = source.inlined_at
+        return found
 
 
 class Site(NamedTuple):
@@ -140,6 +150,7 @@ class Program:
     implicit: Sequence[Implicit] = ()
     # Every lane of a warp runs, even one without a thread, and all take the same branches.
     lockstep: bool = False
+    shared_variables: Sequence[SharedVariable] = ()
 
     @property
     def functions(self) -> list[Function]:

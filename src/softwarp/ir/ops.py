@@ -134,6 +134,13 @@ class Op(Enum):
     SERVICE = ("*>*", WRITES)  # attribute: Service; all i64, but for the mask if per warp
     CHECK = ("p>", WRITES)  # attribute: the Fault that ends the launch unless the operand holds
 
+    # For the tools. The first operand says which threads take part.
+    STEP = ("p>", WRITES)  # an instruction of the module begins; attribute: Step
+    FORK = ("pi>", WRITES)  # it is a branch, where threads that give different values part
+    NOTE = ("p*>", WRITES)  # attribute: Notice
+    WATCH = ("pi*>pp", WRITES)  # likewise, with the two answers of `Event.ACCESS`
+    TALLY = ("q>", WRITES)  # adds a uniform amount, once for the warp; attribute: which tally
+
     # Only per warp. A mask is an integer with one bit for each lane.
     UNDEFINED = (">t", FIXED)  # ends the life of a value that no lane will read
     SPREAD = ("*>t", READS)  # each scalar fills an equal share of the lanes
@@ -148,6 +155,8 @@ class Op(Enum):
     POLL = (">", WRITES)  # ends the launch if the host has asked for that
     PARK = ("i*>", WRITES)  # attribute: (Waiting, resume point); hands lanes to the scheduler
     RECEIVE = (">w", READS)  # attribute: which of the values exchanged at the last CONVERGE
+    CALL_TOOL = ("iw*>*", WRITES)  # attribute: Notice; mask, warp, values > masks
+    TOOL_WORD = (">q", READS)  # attribute: which of the worker's words
     SAVE = ("wt>", WRITES)  # attribute: (frame size, offset); warp, value
     RESTORE = ("w>t", READS)
 
@@ -168,10 +177,10 @@ PER_WARP_ONLY = frozenset(
     {
         Op.UNDEFINED, Op.SPREAD, Op.EXTRACT, Op.LOAD_ONE, Op.STORE_ONE, Op.LOAD_ROWS,
         Op.STORE_ROWS, Op.GATHER, Op.SCATTER, Op.ATOMIC_LANES, Op.POLL, Op.PARK, Op.RECEIVE,
-        Op.SAVE, Op.RESTORE, Op.SUSPEND,
+        Op.SAVE, Op.RESTORE, Op.SUSPEND, Op.CALL_TOOL, Op.TOOL_WORD,
     }
 )  # fmt: skip
 PER_THREAD_ONLY = MEMORY | {
     Op.TO_GENERIC, Op.FROM_GENERIC, Op.IN_SPACE, Op.FRAME, Op.ALLOCA, Op.STACK_SAVE,
-    Op.STACK_RESTORE, Op.ACTIVE_MASK, Op.MATCH, Op.WAIT,
+    Op.STACK_RESTORE, Op.ACTIVE_MASK, Op.MATCH, Op.WAIT, Op.STEP, Op.FORK, Op.NOTE, Op.WATCH,
 }  # fmt: skip

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from softwarp._abi import FUNCTION_WINDOW
+from softwarp._abi import FUNCTION_WINDOW, VARIABLE_GAP
 from softwarp._text import quoted
 from softwarp.errors import LoadError
 from softwarp.ir.types import align_up
@@ -164,7 +164,9 @@ class Module:
             constant_size = end
             for linked in defined:
                 if linked.variable.space == space:
-                    offsets[linked.key] = align_up(end, linked.variable.align)
+                    offsets[linked.key] = align_up(
+                        end + VARIABLE_GAP * bool(end), linked.variable.align
+                    )
                     end = offsets[linked.key] + linked.variable.size
         align = max((linked.variable.align for linked in defined), default=1)
         return DataLayout(defined, offsets, constant_size, end, align)

@@ -1,5 +1,7 @@
 """Parses a function's body. It knows the grammar of statements, and no instruction by name."""
 
+import re
+
 from softwarp.ptx.declarations import (
     LINKAGES,
     SPACES,
@@ -24,6 +26,8 @@ from softwarp.ptx.syntax import (
 )
 
 _MAX_TARGETS = 1 << 16
+
+_CALL_IN_COMMENT = re.compile(r"@\[ ([^@\n]{1,4096}?):([0-9]{1,9})(?::[0-9]+)?(?= [@\]])")
 
 
 def parse_body(source: Source, start: int, end: int) -> Scope:
@@ -56,6 +60,7 @@ def _location(tokens: Tokens) -> Location:
         tokens.take()
         return parse_count(tokens), parse_count(tokens), parse_count(tokens)
 
+    start = tokens.at
     here, inlined_at = place(), None
     while tokens.accept(","):
         if tokens.current == "inlined_at":
@@ -65,7 +70,8 @@ def _location(tokens: Tokens) -> Location:
             tokens.take()
             if tokens.accept("+"):
                 parse_count(tokens)
-    return Location(here, inlined_at)
+    calls = _CALL_IN_COMMENT.findall(tokens.source.text, start, tokens.at)
+    return Location(here, inlined_at, [(file, int(line)) for file, line in calls])
 
 
 def _statement(tokens: Tokens) -> Instruction | Label:

@@ -1,14 +1,14 @@
 """Gathers a kernel, the functions that it calls, and the shared memory that they use."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import NamedTuple
 
 from softwarp._text import quoted
 from softwarp.ir import Builder, Function, Program, Query, Space
+from softwarp.ir.tracing import SharedLayout, Tracing
 from softwarp.ir.types import align_up
 from softwarp.ptx.expressions import WARP_SIZE
-from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module, Unit
+from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module
 from softwarp.ptx.storage import InMemory
 from softwarp.ptx.syntax import Signature, Variable
 
@@ -31,15 +31,14 @@ def argument_layout(signature: Signature) -> list[Argument]:
 class Gathering:
     """What the functions of one program share while they are translated."""
 
-    def __init__(self, module: Module, kernel: LinkedFunction) -> None:
-        self.module = module
+    def __init__(self, module: Module, kernel: LinkedFunction, tracing: Tracing | None) -> None:
+        self.module, self.tracing = module, tracing
         arguments = argument_layout(kernel.signature())
         self.argument_size = max((offset + v.size for v, offset in arguments), default=0)
         self.untranslated: list[LinkedFunction] = []
         self._names: dict[LinkedFunction, str] = {}
         self._built_in: dict[Hashable, Function] = {}
-        self._shared: dict[tuple[Unit, int], int] = {}
-        self._shared_size = 0
+        self._shared = SharedLayout(tracing)
         self._dynamic_align = 1
         self.name_of(kernel)
 
@@ -80,18 +79,22 @@ class Gathering:
         if variable.linkage == "extern" and variable.size == 0:
             self._dynamic_align = max(self._dynamic_align, variable.align, 16)
             return InMemory(variable, Space.SHARED, 0, Query.STATIC_SHARED)
-        if linked.key not in self._shared:
-            self._shared[linked.key] = align_up(self._shared_size, variable.align)
-            self._shared_size = self._shared[linked.key] + variable.size
-        return InMemory(variable, Space.SHARED, self._shared[linked.key] & 0xFFFF_FFFF)
+        offset = self._shared.place(linked.key, variable.name, variable.size, variable.align)
+        return InMemory(variable, Space.SHARED, offset & 0xFFFF_FFFF)
 
-    @cached_property
+    @property
     def reserved_shared(self) -> int:
         """Its offset. Only a kernel that asks has any."""
-        self._shared_size = align_up(self._shared_size, 16) + RESERVED_SHARED
-        return self._shared_size - RESERVED_SHARED
+        return self._shared.place(None, "reserved", RESERVED_SHARED, 16)
 
     def program(self, kernel: Function, callees: list[Function]) -> Program:
-        shared_size = align_up(self._shared_size, self._dynamic_align)
+        shared_size = align_up(self._shared.size, self._dynamic_align)
         functions = {f.name: f for f in (*callees, *self._built_in.values())}
-        return Program(kernel, functions, WARP_SIZE, self.argument_size, shared_size)
+        return Program(
+            kernel,
+            functions,
+            WARP_SIZE,
+            self.argument_size,
+            shared_size,
+            shared_variables=self._shared.variables,
+        )

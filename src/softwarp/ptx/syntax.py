@@ -115,6 +115,7 @@ class Location(NamedTuple):
 
     place: tuple[int, int, int]
     inlined_at: tuple[int, int, int] | None
+    calls_in_comment: list[tuple[str, int]]  # where Clang names them instead
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 from softwarp.ir import Function, Op, Program, Site
 from softwarp.ir.nodes import SourceLine
+from softwarp.ir.tracing import Tracing
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions import translate_instruction
 from softwarp.ptx.instructions.control import leave_function
@@ -12,8 +13,8 @@ from softwarp.ptx.storage import Place
 from softwarp.ptx.syntax import Instruction, Label, Location, Scope, Variable
 
 
-def translate(module: Module, kernel: LinkedFunction) -> Program:
-    gathering = Gathering(module, kernel)
+def translate(module: Module, kernel: LinkedFunction, tracing: Tracing | None = None) -> Program:
+    gathering = Gathering(module, kernel, tracing)
     functions = []
     while gathering.untranslated:
         functions.append(_FunctionTranslator(gathering, gathering.untranslated.pop()).run())
@@ -76,4 +77,9 @@ class _FunctionTranslator:
 
         call = location.inlined_at
         caller = (self.source_lines.get(call) or line(call)) if call else None
-        self.source_line = self.source_lines[location.place] = line(location.place, caller)
+        for file, number in reversed(() if call else location.calls_in_comment):
+            path = next((p for p in self.outline.files.values() if p.endswith(f"/{file}")), file)
+            caller = SourceLine(path, number, caller)
+        self.source_lines[location.place] = line(location.place, caller)
+        if location.place[1]:  # line 0 is for code that several lines share
+            self.source_line = self.source_lines[location.place]

@@ -9,22 +9,31 @@ from collections import defaultdict, deque
 
 from softwarp._abi import GIB, KIB, MIB, REACH
 from softwarp._memory_files import memory_file
+from softwarp._tool_abi import State
 from softwarp.errors import OutOfMemory
 from softwarp.runtime import libc
+from softwarp.runtime.ledger import Ledger, Region
 
 ALIGNMENT = 256  # as CUDA gives
 _HUGE_PAGE = 2 * MIB
 # Each guarded allocation costs two of the process's 65,530 mappings, so small ones share slabs.
 _LARGEST_IN_SLAB = 128 * KIB
 _SLAB = 2 * MIB
+_GAP = 1 * KIB  # at least, after each of those, so that the checks can see an overrun
+# So many freed allocations keep their addresses, usually and while checks are on.
+_QUARANTINED, _QUARANTINED_FOR_CHECKS, _QUARANTINED_BYTES = 32, 4096, 1 * GIB
 
 
 def _round_up(size: int, unit: int) -> int:
     return -(-size // unit) * unit
 
 
+def _rounded(size: int) -> int:
+    return _round_up(max(size, 1), ALIGNMENT)
+
+
 def _slot_size(size: int) -> int:
-    return max(ALIGNMENT, 1 << (size - 1).bit_length())
+    return 1 << (size + _GAP - 1).bit_length()
 
 
 class Arena:
@@ -45,7 +54,9 @@ class Arena:
         self._reserved: dict[int, int] = {}
         self._files: dict[int, int] = {}  # behind the ranges that other processes may map
         self._slots: dict[int, list[int]] = defaultdict(list)
-        self._freed: deque[tuple[int, int]] = deque()
+        self._freed: deque[Region] = deque()
+        self._quarantine: deque[Region] = deque()
+        self.ledger, self._quarantined_bytes = Ledger(), 0
         self._renew_lock()
         os.register_at_fork(after_in_child=self._renew_lock)
 
@@ -55,9 +66,9 @@ class Arena:
     def _renew_lock(self) -> None:
         self._lock = threading.Lock()
 
-    def allocate(self, size: int) -> int:
-        """The address of `size` bytes of zeros."""
-        size = _round_up(max(size, 1), ALIGNMENT)
+    def allocate(self, wanted: int, state: State) -> Region:
+        """Its bytes are zeros."""
+        size = _rounded(wanted)
         with self._lock:
             self._reclaim()
             if self.used + size > self.capacity:
@@ -68,11 +79,14 @@ class Arena:
             address = self._take_slot(size) if size <= _LARGEST_IN_SLAB else self._map(size)
             self.used += size
             self.peak = max(self.peak, self.used)
-        return address
+            region = Region(address, wanted, state, made=self.ledger.origin())
+            self.ledger.put(region)
+        return region
 
-    def free(self, address: int, size: int) -> None:
+    def free(self, region: Region) -> None:
         """The garbage collector may call this at any time, even in the middle of `allocate`."""
-        self._freed.append((address, _round_up(max(size, 1), ALIGNMENT)))
+        region.freed = self.ledger.origin()
+        self._freed.append(region)
         if self._lock.acquire(blocking=False):
             try:
                 self._reclaim()
@@ -81,12 +95,27 @@ class Arena:
 
     def _reclaim(self) -> None:
         while self._freed:
-            address, size = self._freed.popleft()
-            self.used -= size
-            if size <= _LARGEST_IN_SLAB:
-                self._slots[_slot_size(size)].append(address)
-            else:
-                self._unmap(address, size)
+            region = self._freed.popleft()
+            region.state, region.parts, size = State.FREED, None, _rounded(region.size)
+            self.ledger.put(region)
+            if size > _LARGEST_IN_SLAB:
+                libc.decommit(region.address - region.address % _HUGE_PAGE, _extent(size))
+            self.used, self._quarantined_bytes = self.used - size, self._quarantined_bytes + size
+            self._quarantine.append(region)
+            most = _QUARANTINED_FOR_CHECKS if self.ledger.mirror else _QUARANTINED
+            while len(self._quarantine) > (
+                1 if self._quarantined_bytes > _QUARANTINED_BYTES else most
+            ):
+                self._reuse(self._quarantine.popleft())
+
+    def _reuse(self, region: Region) -> None:
+        size = _rounded(region.size)
+        self.ledger.remove(region.address)
+        self._quarantined_bytes -= size
+        if size <= _LARGEST_IN_SLAB:
+            self._slots[_slot_size(size)].append(region.address)
+        else:
+            self._unmap(region.address, size)
 
     def _take_slot(self, size: int) -> int:
         slots = self._slots[_slot_size(size)]

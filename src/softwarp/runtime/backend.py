@@ -30,8 +30,10 @@ class Configuration(NamedTuple):
 class Memory(Protocol):
     """An allocation, which starts as zeros and lasts for as long as it is referred to."""
 
-    address: int
     size: int
+
+    @property
+    def address(self) -> int: ...
 
     def write(self, offset: int, host_address: int, size: int) -> None: ...
 
@@ -54,7 +56,11 @@ class Backend(Hashable, Protocol):
     name: str
     description: str
 
-    def allocate(self, size: int) -> Memory: ...
+    def allocate(self, size: int, is_set: bool = True) -> Memory:
+        """Unless it is set, the checks report kernels that rely on its zeros."""
+
+    def expose(self, address: int) -> None:
+        """The allocation there may now be written by other means than kernels and `write`."""
 
     def borrow(self, address: int, size: int, owner: object) -> Memory | None:
         """Another's memory, whose owner is kept alive; or None if kernels cannot reach it."""

@@ -68,8 +68,8 @@ def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> M
     return reply
 
 
-def native_runtime() -> bytes:
-    return _ask({"ask": "runtime"}).blob
+def native_runtime(tools: bool = False) -> bytes:
+    return _ask({"ask": "runtime", "tools": tools}).blob
 
 
 def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
@@ -81,8 +81,9 @@ def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) 
 class Binary:
     """One or more files that are linked together, each with its name."""
 
-    def __init__(self, files: Sequence[tuple[str, bytes]]) -> None:
-        self.files = files
+    def __init__(self, files: Sequence[tuple[str, bytes]], source: str | bytes = "") -> None:
+        """`source` is the text that it was compiled from, if no file holds that."""
+        self.files, self.source = files, source
         self.name = ", ".join(name for name, _ in files)
         self._digest = [hashlib.sha256(data).hexdigest() for _, data in files]
         self.manifest = cast(ModuleManifest, self._ask("describe").fields)
@@ -128,3 +129,9 @@ class Binary:
             )
         except errors.Error:  # the fault matters more
             return None
+
+
+def host_lines(path: str, base: int, addresses: Sequence[int]) -> list[list[tuple[str, int]]]:
+    """The source's lines at each address of a native program or library, innermost first."""
+    question = {"ask": "lines", "path": path, "base": base, "addresses": addresses}
+    return list(_checked(WORKER.ask(Message(question))).fields["lines"])

@@ -10,19 +10,23 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from softwarp._abi import ENTRY_SYMBOL, MIB, Fault, Launch, Service
+from softwarp._abi import ENTRY_SYMBOL, KIB, MIB, Fault, Launch, Service
 from softwarp._implicit import filled, launch_facts
 from softwarp._protocol import KernelManifest, Variant
+from softwarp._tool_abi import STATEFUL_CHECKS, Check, State
 from softwarp._version import __version__
 from softwarp.errors import LoadError
-from softwarp.runtime import libc, settings
+from softwarp.runtime import libc, observers, settings
 from softwarp.runtime.arena import Arena
 from softwarp.runtime.backend import Configuration
 from softwarp.runtime.binary import Binary
 from softwarp.runtime.faults import Culprit, Failure, describe_fault
+from softwarp.runtime.ledger import Ledger, Part, Region
 from softwarp.runtime.limits import MAX_GRID
+from softwarp.runtime.observers import Observers
 from softwarp.runtime.once import Once
 from softwarp.runtime.pool import Pool
+from softwarp.runtime.tools import Tools, Watch, words_of
 
 # Below this many blocks along x, a thread's global index provably fits in 31 bits.
 _SMALL_GRID_X = 1 << 20
@@ -30,6 +34,7 @@ _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.WINDOW}Q")
 DEFAULT_HEAP_SIZE = 8 * MIB  # as in CUDA
 _GRID_WORKSPACE = 8  # bytes in which cooperative groups count the blocks at a barrier
 _LONGEST_TIMEOUT = 1e9  # seconds
+_HEAP_SERVICES = {Service.ALLOCATE, Service.ALLOCATE_ALIGNED, Service.FREE}
 _packets = count()
 
 
@@ -43,19 +48,30 @@ class CpuBackend:
         self.description = f"softwarp {__version__} on {threads} threads"
         self.pool = Once(lambda: Pool(threads))
         self.heap = Once(self._make_heap)
+        seed = settings.shuffle_seed()
+        self.shuffle_key = 0 if seed is None else (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
+        self.tools = Tools(self)
 
     def _make_heap(self) -> "CpuMemory":
         heap = self.allocate(self.heap_size)
         self.pool().set_heap(heap.address, heap.size)
+        heap.region.state = State.HEAP
+        self.arena.ledger.put(heap.region)
         return heap
 
-    def allocate(self, size: int) -> "CpuMemory":
-        memory = CpuMemory(self.arena.allocate(size), size)
-        weakref.finalize(memory, self.arena.free, memory.address, size).atexit = False
+    def allocate(self, size: int, is_set: bool = True) -> "CpuMemory":
+        region = self.arena.allocate(size, State.SET if is_set else State.UNSET)
+        memory = CpuMemory(self.arena.ledger, region)
+        weakref.finalize(memory, self.arena.free, region).atexit = False
         return memory
 
+    def expose(self, address: int) -> None:
+        self.arena.ledger.expose(address)
+
     def borrow(self, address: int, size: int, owner: object) -> "CpuMemory | None":
-        return CpuMemory(address, size, owner) if self.arena.holds(address) else None
+        if not self.arena.holds(address):
+            return None
+        return CpuMemory(self.arena.ledger, Region(address, size), owner)
 
     def load(self, binary: Binary) -> "CpuModule":
         return CpuModule(self, binary)
@@ -65,14 +81,20 @@ cpu_backend = Once(CpuBackend)  # that of the Python interface
 
 
 class CpuMemory:
-    def __init__(self, address: int, size: int, owner: object = None) -> None:
-        self.address, self.size, self._owner = address, size, owner
+    def __init__(self, ledger: Ledger, region: Region, owner: object = None) -> None:
+        self.region, self.size, self._ledger, self._owner = region, region.size, ledger, owner
+
+    @property
+    def address(self) -> int:
+        self.region.is_addressed = True
+        return self.region.address
 
     def write(self, offset: int, host_address: int, size: int) -> None:
         ctypes.memmove(self.address + offset, host_address, size)
+        self._ledger.written(self.address + offset, size)
 
     def read(self, offset: int, host_address: int, size: int) -> None:
-        ctypes.memmove(host_address, self.address + offset, size)
+        ctypes.memmove(host_address, self.region.address + offset, size)
 
 
 class CpuModule:
@@ -98,6 +120,13 @@ class _ModuleData:
         padding = -self.memory.address % manifest["align"]
         self.address = self.memory.address + padding
         self.offsets = {v["name"]: padding + v["offset"] for v in manifest["variables"]}
+        parts = [(v["demangled"], v["offset"], v["size"]) for v in manifest["variables"]]
+        parts += [("", *each) for each in manifest.get("unnamed", ())]
+        self.memory.region.parts = [
+            Part(name, self.address + offset, size)
+            for name, offset, size in sorted(parts, key=lambda part: part[1:])
+        ]
+        backend.arena.ledger.put(self.memory.region)
         start = 0
         for offset, size in manifest["stretches"]:
             ctypes.memmove(self.address + offset, contents[start : start + size], size)
@@ -114,14 +143,33 @@ class Code:
         manifest, content = module.binary.code(kernel["name"], variant)
         library = libc.load_library(content)
         weakref.finalize(self, libc.unload_library, library).atexit = False
-        self.module, self.name, self._variant = module, kernel["name"], variant
+        self.module, self.name, self.variant, self.manifest = (
+            module,
+            kernel["name"],
+            variant,
+            manifest,
+        )
         self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
         self._size = len(content)
-        self._implicit, self._static_shared = kernel.get("implicit"), kernel["shared_size"]
+        self._implicit, self.static_shared = kernel.get("implicit"), kernel["shared_size"]
         self.uses_argument_address = manifest["uses_argument_address"]
         self.prints = Service.PRINT in manifest["services"]
-        if {Service.ALLOCATE, Service.ALLOCATE_ALIGNED} & {*manifest["services"]}:
+        self.uses_heap = not _HEAP_SERVICES.isdisjoint(manifest["services"])
+        if self.uses_heap:
             module.backend.heap()
+        # Where the order of blocks can show in a report, it must be the same each time.
+        self._is_serial = bool(
+            variant.checks & STATEFUL_CHECKS or (variant.checks and self.uses_heap)
+            or manifest["communicates"] or variant.shuffled
+        )  # fmt: skip
+        shared_size = kernel["shared_size"]
+        if "tools" in manifest:
+            self.probe_table = words_of(
+                w for _, probe in manifest["tools"]["probes"] for w in probe
+            )
+            shared_size = max(
+                [shared_size, *(start + size for _, start, size in manifest["tools"]["shared"])]
+            )
         words = {
             Launch.ENTRY: self._entry,
             Launch.SCHEDULED: manifest["scheduled"],
@@ -131,7 +179,7 @@ class Code:
             Launch.STACK_SIZE: manifest["stack_size"],
             Launch.SCRATCH_SIZE: manifest["scratch_size"],
             Launch.FRAME_SIZE: manifest["frame_size"],
-            Launch.STATIC_SHARED: kernel["shared_size"],
+            Launch.STATIC_SHARED: shared_size,
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
             Launch.MODULE_DATA: module.data().address if manifest["uses_module_data"] else 0,
         }
@@ -141,12 +189,12 @@ class Code:
         binary, distances = self.module.binary, (address - self._entry for address in failure.trace)
         trace = [distance for distance in distances if abs(distance) < self._size]
         wanted = trace and failure.fault != Fault.ASSERTION  # which tells its own line
-        place = binary.locate(self.name, self._variant, trace) if wanted else None
+        place = binary.locate(self.name, self.variant, trace) if wanted else None
         return Culprit(self.name, binary.demangled[self.name], place)
 
     def _facts(self, given: Configuration) -> dict[str, int]:
         return launch_facts(given.grid, given.block, given.threads) | {
-            "shared": self._static_shared + given.shared,
+            "shared": self.static_shared + given.shared,
             "dynamic_shared": given.shared,
             "spelt_dimensions": given.dimensions,
             "packet": next(_packets),
@@ -171,10 +219,17 @@ class Code:
         nanoseconds = 0 if timeout is None else 1 + int(min(timeout, _LONGEST_TIMEOUT) * 1e9)
         addresses = (copy.address if copy else 0, workspace.address if workspace else 0)
         window = (0, 2**64 - 1) if unfenced else (backend.arena.window, backend.arena.window_size)
-        words = _PER_LAUNCH.pack(*window, *grid, shared, *addresses, nanoseconds)
+        is_watched = "tools" in self.manifest
+        watch = (
+            Watch(self, configuration, arguments, observers.current or Observers())
+            if is_watched
+            else None
+        )
+        order = (watch.handle if watch else 0, self._is_serial, backend.shuffle_key)
+        words = _PER_LAUNCH.pack(*window, *grid, shared, *addresses, *order, nanoseconds)
         _note_a_launch()
         launch = backend.pool().submit(self.fixed_words + words + arguments)
-        return Running(self, configuration, launch, (copy, workspace))
+        return Running(self, configuration, launch, (copy, workspace), watch)
 
 
 class Running(NamedTuple):
@@ -184,15 +239,22 @@ class Running(NamedTuple):
     configuration: Configuration
     launch: int
     kept_alive: object
+    watch: Watch | None
 
-    def has_finished(self) -> bool:
-        return self.code.module.backend.pool().has_finished(self.launch)
+    def has_finished(self, patience: float = 0) -> bool:
+        return self.code.module.backend.pool().has_finished(self.launch, patience)
 
     def wait(self, write: Callable[[str], None]) -> None:
         """`write` receives what the kernel prints."""
-        backend = self.code.module.backend
-        failure = backend.pool().finish(self.launch, write if self.code.prints else None)
-        if failure:
+        backend, watch = self.code.module.backend, self.watch
+        try:
+            failure = backend.pool().finish(
+                self.launch, write if self.code.prints else None, watch.collect if watch else None
+            )
+        finally:
+            if watch:
+                watch.close()
+        if failure and not (watch and watch.reported_stuck):
             raise describe_fault(
                 self.code.culprit(failure), self.configuration, failure, backend.arena
             )
@@ -206,10 +268,26 @@ class CpuKernel:
     def compiled(self, configuration: Configuration) -> Code:
         small = configuration.grid[0] <= _SMALL_GRID_X
         most = _SMALL_GRID_X if small else MAX_GRID[0]
-        key = Variant(configuration.block, most, configuration.is_partial)
+        key = Variant(
+            configuration.block,
+            most,
+            configuration.is_partial,
+            shuffled=bool(self.module.backend.shuffle_key),
+        )
+        if chosen := observers.current:
+            key = self._instrumented(key, chosen, configuration.shared)
         return self._variants.get(key) or self._variants.setdefault(
             key, Code(self.module, self.manifest, key)
         )
+
+    def _instrumented(self, plain: Variant, chosen: Observers, dynamic_shared: int) -> Variant:
+        symbol, (checker, profiler) = self.manifest["name"], chosen
+        checks = checker.checks if checker else 0
+        spreads = checks >> Check.OUT_OF_BOUNDS & 1 and self.manifest["shared_size"]
+        # Rounded, so that few sizes of dynamic memory need code of their own.
+        end = 1 << (self.manifest["shared_size"] + dynamic_shared + 4 * KIB).bit_length()
+        profile = bool(profiler and profiler.wants(symbol, self.module.binary.demangled[symbol]))
+        return plain._replace(checks=checks, profile=profile, spread_from=end if spreads else 0)
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
         if configuration.timeout is None:

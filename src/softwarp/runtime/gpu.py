@@ -25,7 +25,10 @@ class GpuBackend:
         self.driver = Driver()
         self.description = self.driver.description
 
-    def allocate(self, size: int) -> "GpuMemory":
+    def expose(self, address: int) -> None:
+        """Nothing is checked here."""
+
+    def allocate(self, size: int, is_set: bool = True) -> "GpuMemory":
         address = c_uint64()
         self.driver("cuMemAlloc_v2", address, min(max(size, 1), 1 << 63))
         memory = GpuMemory(self.driver, address.value, size, None)

@@ -10,6 +10,8 @@ from softwarp.runtime.backend import Backend, Memory
 def describe_image(
     backend: Backend, fields: Mapping[Image, int], levels: Sequence[tuple[int, int]]
 ) -> Memory:
+    for address, _ in levels:  # the runtime writes to surfaces
+        backend.expose(address)
     words = descriptor_words(fields, levels)
     packed = (ctypes.c_uint64 * len(words))(*words)
     descriptor = backend.allocate(ctypes.sizeof(packed))

@@ -3,7 +3,7 @@
 import codecs
 import ctypes
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 
 from softwarp._abi import TRACE_DEPTH, Fault, Outcome
@@ -35,20 +35,31 @@ class Pool:
             raise OutOfMemory("cannot start the device's threads")
         return launch
 
-    def has_finished(self, launch: int) -> bool:
-        return bool(self._wait(launch, 0))
+    def has_finished(self, launch: int, patience: float = 0) -> bool:
+        return bool(self._wait(launch, int(patience * 1e9)))
 
     def set_heap(self, address: int, size: int) -> None:
         if not self._library.softwarp_set_heap(c_uint64(address), c_uint64(size)):
             raise OutOfMemory("cannot set up the device's heap")
 
-    def finish(self, launch: int, write: Callable[[str], None] | None) -> Failure | None:
+    def heap_objects(self) -> Iterator[tuple[int, int]]:
+        """Each one's address and size."""
+        find, address, size = self._library.softwarp_next_on_heap, 0, c_uint64()
+        find.restype = c_uint64
+        while address := find(c_uint64(address + size.value), ctypes.byref(size)):
+            yield address, size.value
+
+    def finish(
+        self, launch: int, write: Callable[[str], None] | None, meanwhile: Callable[[], None] | None
+    ) -> Failure | None:
         """Wait for the launch, and pass on what it prints. An exception stops the kernel."""
         try:
             printer = _Printer(self._library, launch, write) if write else None
             outcome = None
             while not outcome:
                 outcome = self._wait(launch, _WAIT_SLICE)
+                if meanwhile and not outcome:
+                    meanwhile()
                 if printer:
                     printer.drain(final=bool(outcome))
             if outcome[Outcome.FAULT] == Fault.NONE:

@@ -13,6 +13,7 @@ _ARCHITECTURES = ("sm_70", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89")
 
 # How `softwarp run` reaches the programs that it starts.
 KERNEL_TIMEOUT, LAUNCH_MARKER = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_LAUNCH_MARKER"
+JOURNAL = "_SOFTWARP_JOURNAL"  # the file that `softwarp check` and `softwarp profile` read
 OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
 STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins
 
@@ -71,8 +72,15 @@ def architecture() -> int:
     return int(text[3:])
 
 
+def shuffle_seed() -> int | None:
+    text = _get("SHUFFLE")
+    if text and not re.fullmatch(r"[0-9]{1,18}", text):
+        raise SettingsError(f"SOFTWARP_SHUFFLE is {text!r}, not a number of at most 18 digits")
+    return int(text) if text else None
+
+
 def check_all() -> None:
-    for setting in (cache_size, memory_size, threads, devices, architecture):
+    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, architecture):
         setting()
 
 
@@ -82,6 +90,14 @@ def kernel_timeout() -> float | None:
 
 def launch_marker() -> str | None:
     return os.environ.get(LAUNCH_MARKER)
+
+
+def journal() -> str | None:
+    return os.environ.get(JOURNAL)
+
+
+def is_under_run() -> bool:
+    return OWN_PACKAGES in os.environ
 
 
 def device() -> str:

@@ -1,6 +1,7 @@
 """Shared objects for this machine."""
 
 import ctypes
+import os
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from softwarp.toolchain import zig
 # libgcc_s has the helpers for halves and for 128-bit integers.
 _LIBRARIES = ("libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libgcc_s.so.1")
 _RTLD_DI_LINKMAP = 2
+FOR_THIS_CPU = ["-march=native"] * (os.uname().machine == "x86_64")
 
 
 class _LinkMap(ctypes.Structure):
@@ -24,8 +26,15 @@ def _library_path(name: str) -> str:
     return str(entry.contents.path.decode())
 
 
-def compile_c(source: str, includes: Path, level: str) -> bytes:
-    flags = [level, "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", f"-I{includes}"]
+def compile_c(source: str, includes: Path, *tuning: str) -> bytes:
+    flags = [
+        *tuning,
+        "-std=gnu17",
+        "-D_GNU_SOURCE",
+        "-fPIC",
+        "-fvisibility=hidden",
+        f"-I{includes}",
+    ]
     return zig.run("clang", [*zig.host_c_flags(), *flags, "-xc", source.encode(), "-c", "-o", "-"])
 
 

@@ -6,13 +6,15 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from softwarp._abi import ENTRY_SYMBOL
-from softwarp._protocol import CodeManifest, Message
+from softwarp._protocol import CodeManifest
+from softwarp._tool_abi import STATEFUL_CHECKS
+from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.llvm.machine import find_target
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation, Options
 from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
-from softwarp.ir import Op, Program, Query, Site
+from softwarp.ir import Op, Program, Query, Site, Space
 from softwarp.toolchain import host
 
 # Several times what LLVM usually takes.
@@ -38,12 +40,30 @@ def _options(
     disabled: list[str],
     print_after: list[str],
     verify: bool,
+    checks: int,
+    profile: bool,
+    shuffled: bool,
 ) -> Options:
     _check_names("SOFTWARP_DISABLE", disabled, [*Optimisation, "all"])
     _check_names("SOFTWARP_PRINT_AFTER", print_after, [*STAGES, "all"])
     off = frozenset(Optimisation if "all" in disabled else map(Optimisation, disabled))
+    if checks or profile:  # its shared accesses would have no place of their own
+        off |= {Optimisation.OUTLINE}
+    if checks & STATEFUL_CHECKS or profile or shuffled:
+        off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
+    if shuffled:
+        off |= {Optimisation.WARP_LOOP}
     x, y, z = block
-    return Options(find_target(cpu), (x, y, z), max_grid_x, off, frozenset(print_after), verify)
+    return Options(
+        find_target(cpu),
+        (x, y, z),
+        max_grid_x,
+        off,
+        frozenset(print_after),
+        verify,
+        checks,
+        profile,
+    )
 
 
 def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None = None) -> bytes:
@@ -51,8 +71,17 @@ def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None
     return host.link(compile_program(compilation, printed.append, watch, sites))
 
 
-def compile_kernel(program: Program, **options: Any) -> Message:
+def _communicates(program: Program) -> bool:
+    used = {arg for inst in program.instructions() for arg in inst.args}
+    return any(
+        polls(inst) and inst.attr.space is not Space.SHARED and not used.isdisjoint(inst.dests)
+        for inst in program.instructions()
+    )
+
+
+def compile_kernel(program: Program, **options: Any) -> tuple[CodeManifest, bytes, Compilation]:
     compilation, printed = Compilation(program, _options(**options)), list[str]()
+    communicates = compilation.options.profile and _communicates(program)
     code = _build(compilation, printed)
     queries = {inst.attr for inst in program.instructions() if inst.op is Op.QUERY}
     manifest = CodeManifest(
@@ -67,8 +96,9 @@ def compile_kernel(program: Program, **options: Any) -> Message:
         uses_argument_address=Query.ARGUMENTS in queries,
         services=sorted({i.attr for i in program.instructions() if i.op is Op.SERVICE}),
         printed="\n".join(printed),
+        communicates=communicates,
     )
-    return Message(dict(manifest), code)
+    return manifest, code, compilation
 
 
 def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> Site | None:

@@ -1,7 +1,7 @@
 """AMD's code objects."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from softwarp._protocol import (
@@ -16,13 +16,15 @@ from softwarp.errors import CompileError, LoadError
 from softwarp.gcn3.code_object import CodeObject
 from softwarp.gcn3.instructions import data_share
 from softwarp.gcn3.kernels import Kernel, kernel_symbols, read_kernel
-from softwarp.gcn3.lines import Lines
 from softwarp.gcn3.listing import Listing
 from softwarp.gcn3.metadata import Argument, descriptions
 from softwarp.gcn3.translate import translate
+from softwarp.gcn3.work import work_of
 from softwarp.ir import Program, Site
+from softwarp.ir.tracing import Tracing
 from softwarp.toolchain import amdgpu
 from softwarp.worker.demangle import demangle
+from softwarp.worker.dwarf import Lines
 from softwarp.worker.modules import OpenModule
 
 _PAGE = 4096
@@ -31,6 +33,8 @@ _KINDS = {"global_buffer": "integer", "dynamic_shared_pointer": "local"}
 
 
 class Gcn3Module(OpenModule):
+    _work_of = staticmethod(work_of)
+
     def __init__(self, files: Sequence[tuple[str, bytes]], format_: str) -> None:
         code = self._code = _linked(files)
         self._listing, self._descriptions = Listing(code), descriptions(code)
@@ -70,11 +74,16 @@ class Gcn3Module(OpenModule):
 
     @cached_property
     def _lines(self) -> Lines:
-        return Lines(self._code)
+        return Lines(self._code.elf)
 
-    def _translate(self, name: str, *, with_lines: bool = False, partial: bool = False) -> Program:
+    def _translate(
+        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+    ) -> Program:
         return translate(
-            self._listing, self._kernel(name), self._lines.at if with_lines else lambda _: None
+            self._listing,
+            self._kernel(name),
+            self._lines.at if with_lines else lambda _: None,
+            tracing,
         )
 
     def _position(self, site: Site) -> str:
@@ -100,12 +109,26 @@ class Gcn3Module(OpenModule):
             size=data_share.gds_offset(code) + data_share.SIZE, align=_PAGE, variables=variables,
             stretches=[(segment.address, len(segment.content)) for segment in code.segments],
             relocations=code.relocations,
+            unnamed=[*_unnamed(code), (data_share.gds_offset(code), data_share.SIZE)],
         )  # fmt: skip
         return Message(dict(manifest), b"".join(segment.content for segment in code.segments))
 
     def disassemble(self) -> Message:
         heading = f"// {self._code.chip}, code object version {self._code.version}"
         return Message({}, "\n".join([heading, *self._listing.lines(), ""]).encode())
+
+
+def _unnamed(code: CodeObject) -> Iterator[tuple[int, int]]:
+    """What lies between the variables, such as tables and code, unless it is only padding."""
+    named = sorted(s[:2] for s in code.symbols.values() if s.kind == "variable")
+    for segment in code.segments:
+        start, end = segment.address, segment.address + segment.size
+        for address, size in [*(each for each in named if start <= each[0] < end), (end, 0)]:
+            is_relocated = any(start <= relocation[0] < address for relocation in code.relocations)
+            length = address - start
+            if length > 0 and (length >= _PAGE or is_relocated or any(code.read(start, length))):
+                yield start, length
+            start = max(start, address + size)
 
 
 def _linked(files: Sequence[tuple[str, bytes]]) -> CodeObject:

@@ -20,13 +20,17 @@ from softwarp.hsail.linking import Linked
 from softwarp.hsail.printer import print_module
 from softwarp.hsail.spelling import spell
 from softwarp.hsail.translate import DYNAMIC_ALIGNMENT, translate
+from softwarp.hsail.work import work_of
 from softwarp.ir import Program, Site
+from softwarp.ir.tracing import Tracing
 from softwarp.worker.modules import OpenModule
 
 _KINDS = {"u": "integer", "s": "integer", "f": "float", "b": "bits", "": "handle"}
 
 
 class HsailModule(OpenModule):
+    _work_of = staticmethod(work_of)
+
     def __init__(self, modules: Sequence[hsail.Module]) -> None:
         linked = self._linked = Linked(modules)
         header, names = linked.header, linked.names
@@ -43,10 +47,10 @@ class HsailModule(OpenModule):
     def _data(self) -> Data:
         return Data(self._linked)
 
-    def _kernel(self, name: str, partial: bool = False) -> Kernel:
+    def _kernel(self, name: str, partial: bool = False, tracing: Tracing | None = None) -> Kernel:
         entry = self._linked.symbols[name]
         assert isinstance(entry, hsail.Executable)
-        return Kernel(self._linked, self._data, entry, partial=partial)
+        return Kernel(self._linked, self._data, entry, partial=partial, tracing=tracing)
 
     def _signature(self, name: str) -> KernelManifest:
         kernel = self._kernel(name)
@@ -66,8 +70,10 @@ class HsailModule(OpenModule):
             shared_size=0, local_size=0, implicit=kernel.implicit, requirements=requirements,
         )  # fmt: skip
 
-    def _translate(self, name: str, *, with_lines: bool = False, partial: bool = False) -> Program:
-        return translate(self._kernel(name, partial))
+    def _translate(
+        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+    ) -> Program:
+        return translate(self._kernel(name, partial, tracing))
 
     def _position(self, site: Site) -> str:
         return next(m for m in self._linked.modules if m.file == site.file).position(site.line)
@@ -86,6 +92,7 @@ class HsailModule(OpenModule):
             size=data.size, align=ALIGNMENT, variables=variables,
             stretches=[(offset, len(content)) for offset, content in data.stretches],
             relocations=[(place, 8, 0, target) for place, target in data.pointers],
+            unnamed=sorted({*data.extents} - {(v["offset"], v["size"]) for v in variables}),
         )  # fmt: skip
         return Message(dict(manifest), b"".join(content for _, content in data.stretches))
 

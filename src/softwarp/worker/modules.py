@@ -1,10 +1,12 @@
 """What can be asked about a module. Each public method answers the request of its name."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from softwarp._protocol import KernelManifest, Message, ModuleManifest, Place
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
+from softwarp.ir.tracing import Tracing, Work
 from softwarp.worker.demangle import demangle
 
 
@@ -19,8 +21,12 @@ class OpenModule(ABC):
 
     @abstractmethod
     def _translate(
-        self, name: str, *, with_lines: bool = False, partial: bool = False
+        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
     ) -> Program: ...
+
+    @staticmethod
+    @abstractmethod
+    def _work_of(text: str) -> Work: ...
 
     @abstractmethod
     def _position(self, site: Site) -> str: ...
@@ -47,32 +53,40 @@ class OpenModule(ABC):
     def describe_kernel(self, name: str) -> Message:
         manifest = self._signature(name)
         try:
-            program = self._translate(name)
+            program = self._translate(name, False, False, None)
         except LoadError as error:
             return Message({**manifest, "refusal": str(error)})
         self._described = {name: program}
         sizes = {"shared_size": program.shared_size, "local_size": program.kernel.frame_size}
         return Message({**manifest, **sizes})
 
-    def compile(self, name: str, partial: bool, **options: object) -> Message:
-        from softwarp.worker.compiling import compile_kernel  # importing LLVM takes a while
+    def _program(self, name: str, options: dict[str, Any], *, with_lines: bool = False) -> Program:
+        """Takes the options that are for the front end."""
+        partial, spread_from = options.pop("partial"), options.pop("spread_from")
+        tracing = Tracing(spread_from) if options["checks"] or options["profile"] else None
+        if not (partial or tracing or with_lines) and name in self._described:
+            return self._described.pop(name)
+        return self._translate(name, with_lines or bool(tracing), partial, tracing)
 
-        ready = None if partial else self._described.pop(name, None)
-        return compile_kernel(ready or self._translate(name, partial=partial), **options)
+    def _place(self, site: Site) -> Place:
+        position = self._position(site)
+        line = site.line if position == f"line {site.line}" else None
+        source = site.source.chain if site.source else []
+        return Place(position=position, line=line, text=site.text, source=source)
 
-    def locate(
-        self, name: str, code: str, trace: list[int], partial: bool, **options: object
-    ) -> Message:
+    def compile(self, name: str, **options: Any) -> Message:
+        # Importing LLVM takes a while.
+        from softwarp.worker.compiling import compile_kernel
+        from softwarp.worker.instrumented import tool_manifest
+
+        manifest, code, compilation = compile_kernel(self._program(name, options), **options)
+        if options["checks"] or options["profile"]:
+            manifest["tools"] = tool_manifest(compilation, self._place, self._work_of)
+        return Message(dict(manifest), code)
+
+    def locate(self, name: str, code: str, trace: list[int], **options: Any) -> Message:
         from softwarp.worker.compiling import locate
 
-        program = self._translate(name, with_lines=True, partial=partial)
+        program = self._program(name, options, with_lines=True)
         site = locate(program, bytes.fromhex(code), trace, **options)
-        if site is None:
-            return Message({"place": None})
-        chain, source = [], site.source
-        while source:
-            chain.append((source.file, source.line))
-            source = source.inlined_at
-        return Message(
-            {"place": Place(position=self._position(site), text=site.text, source=chain)}
-        )
+        return Message({"place": site and self._place(site)})

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 import softwarp
-from softwarp import _abi, _image_abi
+from softwarp import _abi, _image_abi, _tool_abi
 from softwarp.toolchain import host
 
 _PACKAGE = Path(softwarp.__file__).parent
 
 
 def _definitions() -> Iterator[str]:
-    for name, value in (vars(_abi) | vars(_image_abi)).items():
+    for name, value in (vars(_abi) | vars(_image_abi) | vars(_tool_abi)).items():
         if name.isupper() and isinstance(value, int):
             yield f"#define {name} {value}ull"
         elif isinstance(value, type) and issubclass(value, IntEnum) and value is not IntEnum:
@@ -24,10 +24,12 @@ def _definitions() -> Iterator[str]:
 
 
 @cache
-def build_runtime() -> bytes:
-    folder = _PACKAGE / "runtime/native"
+def build_runtime(tools: bool) -> bytes:
+    """The runtime, or else the library of the checks and the profiler, which uses vectors."""
+    folder = _PACKAGE / ("runtime/native/tools" if tools else "runtime/native")
+    flags = ["-O2", *host.FOR_THIS_CPU * tools]
     includes = (f'#include "{path.name}"' for path in sorted(folder.glob("*.c")))
-    return host.link(host.compile_c("\n".join([*_definitions(), *includes, ""]), folder, "-O2"))
+    return host.link(host.compile_c("\n".join([*_definitions(), *includes, ""]), folder, *flags))
 
 
 def build_stand_in(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:

@@ -12,15 +12,19 @@ from softwarp._protocol import (
     Variable,
 )
 from softwarp.ir import Program, Site
+from softwarp.ir.tracing import Tracing
 from softwarp.ptx.data import Relocation, initial_data
 from softwarp.ptx.module import Module
 from softwarp.ptx.program import Argument, argument_layout
 from softwarp.ptx.translate import translate
+from softwarp.ptx.work import work_of
 from softwarp.worker.demangle import demangle
 from softwarp.worker.modules import OpenModule
 
 
 class PtxModule(OpenModule):
+    _work_of = staticmethod(work_of)
+
     def __init__(self, module: Module, format_: str) -> None:
         self._module, functions = module, module.functions.items()
         manifest = ModuleManifest(
@@ -55,8 +59,10 @@ class PtxModule(OpenModule):
             refusal=None, shared_size=0, local_size=0,
         )  # fmt: skip
 
-    def _translate(self, name: str, *, with_lines: bool = False, partial: bool = False) -> Program:
-        return translate(self._module, self._module.functions[name])
+    def _translate(
+        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+    ) -> Program:
+        return translate(self._module, self._module.functions[name], tracing)
 
     def _position(self, site: Site) -> str:
         return f"line {site.line}"

@@ -24,7 +24,11 @@ class Server:
         fields = dict(request.fields)
         question = fields.pop("ask")
         if question == "runtime":
-            return Message({}, build_runtime())
+            return Message({}, build_runtime(fields["tools"]))
+        if question == "lines":
+            from softwarp.worker.dwarf import host_lines
+
+            return Message({"lines": host_lines(**fields)})
         if question == "library":
             return Message({}, build_stand_in(**fields, linked_to=request.blob))
         digest, files = fields.pop("module"), fields.pop("files")

@@ -89,6 +89,8 @@ class Divergence:
             return (self.shapes.allowed(of_lane_values(inst.attr, inst.dest.type)),)
         if op is Op.LOAD:
             return (self.shapes.scalar_result(args[0], inst.args[0].type),) * len(inst.dests)
+        if op is Op.WATCH:  # so that a load whose address is uniform stays so
+            return (UNIFORM if is_uniform(args[1]) and inst.attr.is_alike else None, None)
         if op is Op.WAIT and inst.attr.kind is Wait.CONVERGE:
             return (UNIFORM, *[None] * (len(inst.dests) - 1))
         if (

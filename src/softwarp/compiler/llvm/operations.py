@@ -100,6 +100,27 @@ class Operations:
         places = (c.offset(rows, i * MAX_LANES, LONG.size) for i in range(len(inst.dests)))
         return [c.op(self._type(inst), f"freeze {c.load(self._type(inst), p)}") for p in places]
 
+    def call_tool(self, inst: Inst) -> Results:
+        c, (event, probe, *_) = self.c, inst.attr
+        rows, events = (
+            self._by_address(LONG, inst.args[2:]),
+            context.word(c, Context.EVENTS, POINTER),
+        )
+        mask, warp = (c.resize(self.read(arg), 64) for arg in inst.args[:2])
+        function = c.load(POINTER, c.offset(events, int(event), 8), 8).text
+        c.call(VOID, function, CONTEXT, constant(LONG, probe), warp, mask, rows)
+        places = (c.offset(rows, i, LONG.size) for i in range(len(inst.dests)))
+        return [c.load(self._type(inst), place) for place in places]
+
+    def tool_word(self, inst: Inst) -> Term:
+        words = context.word(self.c, Context.SLOTS, POINTER)
+        return self.c.load(LONG, self.c.offset(words, int(inst.attr), 8), 8)
+
+    def tally(self, inst: Inst) -> None:
+        c = self.c
+        place = c.offset(context.word(c, Context.TALLIES, POINTER), inst.attr, 8)
+        c.store(c.binary("add", c.load(LONG, place, 8), self.read(inst.args[0])), place, 8)
+
     def park(self, inst: Inst) -> None:
         (waiting, point), mask = inst.attr, self.c.resize(self.read(inst.args[0]), 64)
         rows, tag = self._by_address(INT, inst.args[1:]), zlib.crc32(waiting.tag.encode())

@@ -56,7 +56,7 @@ def _merge_chains(function: Function) -> None:
 
 
 def _has_effect(inst: Inst) -> bool:
-    if isinstance(inst.attr, Access) and inst.attr.order is not Order.WEAK:
+    if isinstance(inst.attr, Access) and (inst.attr.order is not Order.WEAK or inst.attr.watched):
         return True
     return inst.op.effect in _KEPT
 

@@ -1,11 +1,13 @@
 """Inlines calls, from the leaves up, within a size budget."""
 
 from collections import Counter
+from functools import cache
 
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
-from softwarp.ir import Builder, Function, Inst, Op, Reg, Value
+from softwarp.ir import Builder, Function, Inst, Op, Reg, Site, Value
+from softwarp.ir.nodes import SourceLine
 
 _TRIVIAL = 24  # no larger than the code that would call it
 _BUDGET = 6_000  # LLVM's time grows faster than a function's size beyond this
@@ -50,6 +52,15 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
     def renamed(values: tuple[Value, ...]) -> tuple[Value, ...]:
         return tuple(fresh(value) if isinstance(value, Reg) else value for value in values)
 
+    @cache
+    def within_call(site: Site | None) -> Site | None:
+        caller = call.site and call.site.source
+        if not (site and caller):
+            return site
+        for file, line in reversed(site.source.chain if site.source else ()):
+            caller = SourceLine(file, line, caller)
+        return site._replace(source=caller)
+
     blocks = {block: b.new_block(block.name) for block in callee.blocks}
     after = b.new_block()
     for param, arg in zip(callee.params, call.args, strict=True):
@@ -66,5 +77,15 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
                     tuple(map(fresh, inst.dests)),
                     tuple(blocks[t] for t in inst.targets),
                 )
-                keep(b, Inst(inst.op, dests, renamed(inst.args), inst.attr, inst.site, targets))
+                keep(
+                    b,
+                    Inst(
+                        inst.op,
+                        dests,
+                        renamed(inst.args),
+                        inst.attr,
+                        within_call(inst.site),
+                        targets,
+                    ),
+                )
     b.block = after

@@ -1,22 +1,18 @@
 """Gives each loop one way back, where its lanes meet, and lets loops that may spin give way."""
 
-from collections import Counter, defaultdict
-
 from softwarp._abi import Wait
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.analysis.order import order_blocks
+from softwarp.compiler.analysis.polling import can_steer, shared_loads_of_fixed_places
 from softwarp.compiler.options import Compilation
 from softwarp.ir import (
     Block,
     Builder,
-    Effect,
     Function,
     Inst,
     Op,
     Order,
     Scope,
-    Space,
-    Value,
     Waiting,
 )
 
@@ -36,11 +32,15 @@ def shape_loops(compilation: Compilation) -> None:
     kernel = compilation.program.kernel
     if not any(_waits(block, Wait.YIELD) for block in kernel.blocks):  # no lane can fall behind
         for block in kernel.blocks:
-            block.insts = [inst for inst in block.insts if inst.attr != Waiting(Wait.REJOIN)]
+            block.insts = [inst for inst in block.insts if not _is_wait(inst, Wait.REJOIN)]
+
+
+def _is_wait(inst: Inst, kind: Wait) -> bool:
+    return inst.op is Op.WAIT and inst.attr.kind is kind
 
 
 def _waits(block: Block, kind: Wait) -> bool:
-    return any(inst.op is Op.WAIT and inst.attr.kind is kind for inst in block.insts)
+    return any(_is_wait(inst, kind) for inst in block.insts)
 
 
 def _add_latch(
@@ -57,17 +57,6 @@ def _add_latch(
         block.retarget(header, b.block)
 
 
-def _loads_of_fixed_places(insts: list[Inst]) -> list[Inst]:
-    """Machine code does not say which are volatile, but a compiler hoists the others."""
-    definitions = Counter(dest for inst in insts for dest in inst.dests)
-    changing: set[Value] = set(definitions)
-    for inst in insts:
-        is_pure = inst.op.effect in (Effect.PURE, Effect.FIXED)
-        if is_pure and changing.isdisjoint(inst.args) and definitions[inst.dest] == 1:
-            changing.discard(inst.dest)
-    return [inst for inst in insts if inst.op is Op.LOAD and inst.args[0] not in changing]
-
-
 def _may_spin(loop: list[Block], is_machine_code: bool) -> bool:
     """Whether what another thread writes can steer a branch in the loop."""
     insts = [inst for block in loop for inst in block.insts]
@@ -75,18 +64,5 @@ def _may_spin(loop: list[Block], is_machine_code: bool) -> bool:
     # At a barrier the block's other warps get their turns anyway.
     fenced = bool(scopes - {Scope.BLOCK} if any(_waits(b, Wait.BARRIER) for b in loop) else scopes)
     unvisited = [inst for inst in insts if polls(inst) or (fenced and inst.op is Op.LOAD)]
-    if is_machine_code and not any(inst.op is Op.WAIT for inst in insts):
-        unvisited += (i for i in _loads_of_fixed_places(insts) if i.attr.space is Space.SHARED)
-    readers: dict[Value, list[Inst]] = defaultdict(list)
-    for inst in insts if unvisited else ():
-        for arg in inst.args[inst.op is Op.STORE :]:
-            readers[arg].append(inst)
-    while unvisited:
-        inst = unvisited.pop()
-        if inst.op is Op.BRANCH or (inst.op is Op.STORE and inst.attr.space is not Space.GLOBAL):
-            return True
-        if inst.op is Op.CALL:  # the callee may keep the value on the stack
-            return True
-        for dest in inst.dests:
-            unvisited += readers.pop(dest, ())
-    return False
+    unvisited += shared_loads_of_fixed_places(loop) if is_machine_code else ()
+    return can_steer(unvisited, insts)

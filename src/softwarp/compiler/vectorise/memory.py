@@ -7,8 +7,9 @@ from softwarp._abi import MAX_DISPLACEMENT, MAX_SCALE
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.analysis.stretches import Pattern
 from softwarp.compiler.options import Target
+from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I1, I32, I64, Access, Const, Inst, Op, Reg, Space, Value
+from softwarp.ir import I1, I32, Access, Const, Inst, Op, Reg, Space, Value
 
 _BY_INDEX = {Op.LOAD: Op.GATHER, Op.STORE: Op.SCATTER, Op.ATOMIC: Op.ATOMIC_LANES}
 
@@ -87,8 +88,7 @@ class MemoryAccess:
         b, op = self.b, Op.LOAD_ROWS if self.dests else Op.STORE_ROWS
         after = b.new_block()
         if address.narrow:
-            assert isinstance(address.shape, Widened)
-            unwrapped = self._never_wraps(address.narrow, address.shape.signed, access.rows > 1)
+            unwrapped = never_wraps(self.forms, self.shapes, address, access.rows > 1)
             with b.at(b.new_block("wraps")) as wraps, self.forms.aside():
                 self._by_index(address, values, replace(self.access, in_loop=False))
                 b.jump(after)
@@ -100,21 +100,9 @@ class MemoryAccess:
         return True
 
     def _row_access(self, address: Lanes) -> Access | None:
-        shape = address.shape
-        if isinstance(shape, Widened) and shape.narrow is not None:
-            terms = [(shape.rest, I64, 1), (shape.narrow, I32, shape.scale)]
-        elif isinstance(shape, Affine):
-            terms = [(shape, address.type, 1)]
-        else:
+        if (found := lane_offsets(self.shapes, address)) is None:
             return None
-        per_row, offsets = any(term.per_row for term, _, _ in terms), [0] * self.layout.lanes
-        for term, type_, scale in terms:
-            for lane, offset in enumerate(
-                (self.shapes.by_rows(term, type_) if per_row else term).offsets
-            ):
-                offsets[lane] += scale * offset
-        if max(map(abs, offsets)) > MAX_DISPLACEMENT:
-            return None
+        per_row, offsets = found
         rows = self.layout.rows if per_row else 1
         run = self._longest_run(offsets, self.layout.lanes // rows)
         return (
@@ -135,16 +123,6 @@ class MemoryAccess:
             return pattern.longest_run(at_most, overlap=True, gaps=True)
         masks = private or (target.masks_loads(size) if loads else target.masks_stores)
         return pattern.longest_run(at_most, overlap=False, gaps=masks) if masks or known else None
-
-    def _never_wraps(self, narrow: Lanes, signed: bool, per_row: bool) -> Value:
-        assert isinstance(narrow.shape, Affine)
-        b, shape = self.b, self.shapes.by_rows(narrow.shape, I32) if per_row else narrow.shape
-        below, above = -min(shape.offsets, default=0), max(shape.offsets, default=0)
-        holds: Value = Const(I1, 1)
-        for base in self.forms.bases(narrow, per_row) if shape.offsets else ():
-            from_lowest = b.sub(base, below + I32.sign_bit * signed)
-            holds = b.and_(b.compare(from_lowest, "ule", I32.ones - below - above), holds)
-        return holds
 
     def _by_index(self, address: Lanes, values: list[Value], access: Access) -> None:
         shape, forms = address.shape, self.forms

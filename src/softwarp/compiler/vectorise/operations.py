@@ -6,10 +6,12 @@ from softwarp._abi import Service
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.shapes import Affine
 from softwarp.compiler.options import Target
+from softwarp.compiler.probes import ALWAYS
 from softwarp.compiler.vectorise.arithmetic import compute
 from softwarp.compiler.vectorise.comparisons import compare_by_table
 from softwarp.compiler.vectorise.homes import Homes
 from softwarp.compiler.vectorise.memory import MemoryAccess
+from softwarp.compiler.vectorise.notices import Notifier
 from softwarp.compiler.vectorise.values import Lanes
 from softwarp.ir import I1, I32, Const, Effect, Inst, Op, Query, Reg, Type, Value
 from softwarp.ir.evaluate import identity
@@ -40,6 +42,9 @@ class Operations:
             Op.REDUCE: self._reduce,
             Op.CALL: self._call,
             Op.SERVICE: self._service,
+            Op.NOTE: self._notify,
+            Op.WATCH: self._notify,
+            Op.TALLY: self._tally,
         }
 
     def translate(self, inst: Inst) -> None:
@@ -149,6 +154,21 @@ class Operations:
         results = [Reg(dest.type, vector=not once) for dest in inst.dests]
         self.b.emit(Op.SERVICE, results, operands, inst.attr)
         return list(map(Lanes.uniform if once else Lanes.varying, results))
+
+    def _notify(self, inst: Inst, guard: Lanes, *values: Lanes) -> list[Lanes]:
+        b, mask = self.b, self.mask
+        if inst.args[0] != ALWAYS:
+            mask = b.and_(self.forms.mask(guard), mask)
+        warp = self._warp or b.query(Query.WARP)
+        notifier = Notifier(self.forms, self.divergence.shapes, inst.attr, mask, warp)
+        if inst.op is Op.WATCH:
+            return notifier.watch(values, self.divergence.results[inst][0] is not None)
+        notifier.note(values)
+        return []
+
+    def _tally(self, inst: Inst, amount: Lanes) -> list[Lanes]:
+        self.b.emit(Op.TALLY, (), (_uniform(amount),), inst.attr)
+        return []
 
 
 def _uniform(x: Lanes) -> Value:

@@ -37,6 +37,8 @@ def arguments_for(given: list[str], stand_ins: str) -> list[str]:
             next(words, None)
     if _QUESTIONS & {*kept}:
         return kept
+    if settings.journal():  # for reports, of the kernels and of the host
+        kept += ["-lineinfo"] * {"-G", "--device-debug"}.isdisjoint(kept) + ["-g"]
     virtual = f"compute_{settings.architecture()}"
     if _CUBIN & {*kept}:  # the client loads the PTX as if it were one
         sources = [Path(word).with_suffix(".cubin").name for word in kept if word.endswith(".cu")]

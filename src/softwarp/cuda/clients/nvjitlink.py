@@ -15,6 +15,7 @@ from softwarp.cuda.libraries import binary_of, linked
 from softwarp.cuda.machine import CUDA_RELEASE
 from softwarp.cuda.status import Refusal
 from softwarp.errors import CompileError, LoadError, NoPortableCode
+from softwarp.runtime import observers
 
 _INVALID_INPUT, _PTX_COMPILE = 3, 4
 _LTO_IR, _LTO_MAGIC = 3, b"\xed\x43\x4e\x7f"
@@ -55,7 +56,8 @@ class Link(Handled):
 
     def _through_nvidia(self) -> bytes:
         library, handle = real.library("nvJitLink"), ctypes.c_void_p()
-        words = [o.encode() for o in dict.fromkeys([*self.options, "-lto", "-ptx"])]
+        lines = ["-lineinfo"] * bool(observers.current and "-g" not in self.options)
+        words = [o.encode() for o in dict.fromkeys([*self.options, "-lto", "-ptx", *lines])]
 
         def fetch(what: str) -> bytes:
             size = ctypes.c_size_t()

@@ -6,8 +6,10 @@ import re
 from softwarp.cuda import raw, status
 from softwarp.cuda.api import Int, entry
 from softwarp.cuda.clients import real
+from softwarp.runtime import settings
 
 _Word = ctypes.c_uint64
+_WITH_LINES = {b"-G", b"--device-debug", b"-lineinfo", b"--generate-line-info"}
 
 
 def _forward(name: str, *words: int | ctypes.Array[ctypes.c_char_p]) -> int:
@@ -33,6 +35,8 @@ def compile_program(program: int, count: Int, options: int) -> int:
         re.sub(r"^(-arch[= ]|--gpu-architecture[= ]|)sm_", r"\1compute_", option).encode()
         for option in given
     ]
+    if settings.journal() and _WITH_LINES.isdisjoint(virtual):
+        virtual.append(b"-lineinfo")
     return _forward(
-        "nvrtcCompileProgram", program, count % 2**32, (ctypes.c_char_p * len(virtual))(*virtual)
+        "nvrtcCompileProgram", program, len(virtual), (ctypes.c_char_p * len(virtual))(*virtual)
     )

@@ -10,7 +10,10 @@ from typing import Any
 
 from triton.backends.nvidia import compiler, driver
 
-from softwarp.cuda.machine import thread
+from softwarp.cuda.allocations import is_pageable
+from softwarp.cuda.machine import machine, thread
+from softwarp.runtime import observers
+from softwarp.runtime.ledger import Region
 
 _REPETITIONS = 3
 
@@ -23,12 +26,27 @@ class Compiler(compiler.CUDABackend):  # type: ignore[misc]
         return False
 
 
+def _storages(args: Sequence[Any]) -> dict[int, int]:
+    """The size of each tensor's memory by its address, for the checks."""
+    found = (arg.untyped_storage() for arg in args if hasattr(arg, "untyped_storage"))
+    return {storage.data_ptr(): storage.nbytes() for storage in found}
+
+
 class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
     def __call__(self, *args: Any) -> None:
         thread.accepts_pageable = True
+        ledger, tensors = (
+            machine().backend.arena.ledger,
+            _storages(args) if observers.current else {},
+        )
+        added = [start for start in tensors if is_pageable(start) and start not in ledger.regions]
         try:
+            for start in added:
+                ledger.put(Region(start, tensors[start]))
             super().__call__(*args)
         finally:
+            for start in added:
+                ledger.remove(start)
             thread.accepts_pageable = thread.passed_pageable = False
 
 

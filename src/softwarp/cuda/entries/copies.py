@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from softwarp.cuda import raw
+from softwarp.cuda.allocations import report_refusal
 from softwarp.cuda.api import Int, Quadruple, Triple, UInt, entry, extend_parameters
 from softwarp.cuda.entries.registration import symbol_range
 from softwarp.cuda.images import Array
 from softwarp.cuda.machine import gpu
-from softwarp.cuda.status import Status, require
+from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.streams import Stream
 from softwarp.cuda.work import Box, Copy, Extent, Fill, Work
 
@@ -92,7 +93,9 @@ def copy_from_symbol(target: int, symbol: int, size: int, offset: int, kind: Int
 
 def _within_symbol(symbol: int, offset: int, size: int) -> int:
     address, length = symbol_range(symbol)
-    require(offset + size <= length)
+    if offset + size > length:
+        report_refusal("copy", address + offset, size)
+        raise Refusal(Status.INVALID_VALUE)
     return address + offset
 
 

@@ -80,6 +80,8 @@ def allocate_volume(out: int, extent: Triple) -> None:
 def free(address: int) -> None:
     current()
     if address:
+        if not containing(address):
+            allocations.report_refusal("free", address, 0)
         release(starting_at(address, Kind.DEVICE, Kind.MANAGED))
 
 

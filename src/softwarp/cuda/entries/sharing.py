@@ -39,6 +39,7 @@ def share_memory(out: int, address: int) -> None:
     if found is None or found.kind is not Kind.DEVICE:
         raise Refusal(Status.INVALID_VALUE)
     finish_all()
+    machine().backend.expose(found.address)
     file, offset = machine().backend.arena.share(found.address, found.size)
     identity = (os.getpid(), file, os.fstat(file).st_ino)
     raw.put_bytes(out, _HANDLE.pack(_MEMORY, *identity, offset, found.size))

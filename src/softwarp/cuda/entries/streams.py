@@ -5,7 +5,7 @@ import time
 from softwarp.cuda import raw
 from softwarp.cuda.allocations import READ_WRITE, check_range, containing
 from softwarp.cuda.api import Int, UInt, entry
-from softwarp.cuda.machine import current
+from softwarp.cuda.machine import current, machine
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.streams import NON_BLOCKING, Event, RecordEvent, Stream, WaitForEvent
 from softwarp.cuda.work import Action, HostCall
@@ -109,6 +109,7 @@ def _values(size: int) -> None:
     @entry(f"cuStreamWriteValue{bits} cuStreamWriteValue{bits}_v2")
     def write(stream: Stream, address: int, value: int) -> None:
         check_range(address, size, on_device=True, access=READ_WRITE)
+        machine().backend.expose(address)
         stream.enqueue(Action(lambda: raw.put(address, format_, value % 2**bits)))
 
     @entry(f"cuStreamWaitValue{bits} cuStreamWaitValue{bits}_v2")

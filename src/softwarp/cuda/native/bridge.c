@@ -90,6 +90,8 @@ static void start_own_python(void *python) {
     __register_atfork(before_fork, in_parent, in_child, NULL);
 }
 
+static bool is_embedded;
+
 static void find_python(void) {
     void *python = RTLD_DEFAULT;
     if (!dlsym(python, "Py_IsInitialized") && !(python = dlopen(LIBPYTHON, RTLD_NOW | RTLD_GLOBAL))) {
@@ -98,7 +100,7 @@ static void find_python(void) {
     }
     PYTHON_FUNCTIONS(RESOLVE)
     keyboard_interrupt = dlsym(python, "PyExc_KeyboardInterrupt");
-    if (python != RTLD_DEFAULT)
+    if ((is_embedded = python != RTLD_DEFAULT))
         start_own_python(python);
     has_python = true;
 }
@@ -152,4 +154,10 @@ word softwarp_call(struct function *function, const word *words, size_t count) {
     PyErr_Restore(pending[0], pending[1], pending[2]);
     PyGILState_Release(state);
     return status;
+}
+
+__attribute__((destructor)) static void at_the_very_end(void) {
+    static struct function function = {"softwarpExit", NULL};
+    if (is_embedded && getenv(JOURNAL))
+        softwarp_call(&function, NULL, 0);
 }

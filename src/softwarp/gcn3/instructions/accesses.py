@@ -48,9 +48,8 @@ class Location(NamedTuple):
 
     def _access(self) -> Access:
         is_coherent = self.op.fields.get("glc") and self.space is not Space.LOCAL
-        return Access(
-            self.space, self.offset, Order.RELAXED if is_coherent else Order.WEAK, guarded=True
-        )
+        order = Order.RELAXED if is_coherent else Order.WEAK
+        return Access(self.space, self.offset, order, guarded=True, align=1)
 
     def elements(self, type_: Type, count: int) -> list[Value]:
         loaded = [Reg(type_) for _ in range(count)]

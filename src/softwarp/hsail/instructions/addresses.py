@@ -55,10 +55,11 @@ def segment_address(op: Operation) -> Value:
         total = b.resize(start, type_)
     elif variable and space is Space.LOCAL:
         total = op.body.private_address(variable)
+    elif variable and space is Space.SHARED:
+        name, align = variable.name[1:], variable.align.size
+        total = Const(type_, kernel.group.place(variable, name, variable.size, align))
     elif variable:
-        total = Const(
-            type_, (kernel.group if space is Space.SHARED else kernel.arguments).of(variable)
-        )
+        total = Const(type_, kernel.arguments.of(variable))
     if operand.register:
         total = b.add(op.words(operand.register, type_.bits)[0], total)
     return b.add(total, operand.offset)

@@ -7,7 +7,7 @@ from softwarp.hsail import entries as e
 from softwarp.hsail.body import Body
 from softwarp.hsail.instructions.operation import Operation
 from softwarp.hsail.instructions.registry import handles
-from softwarp.ir import I32, Block, Op, Value
+from softwarp.ir import I1, I32, Block, Const, Op, Value
 
 
 @handles("nop imagefence amd_gcn_priority")
@@ -33,6 +33,8 @@ def _switch(op: Operation, value: Value, cases: Mapping[int, Block]) -> None:
 @handles("br cbr sbr")
 def branch(op: Operation) -> None:
     b, blocks = op.b, [op.body.block(label) for label in e.targets(op.operands[-1])]
+    if op.kernel.tracing:
+        b.emit(Op.FORK, (), (Const(I1, 1), Const(I1, 1) if op.name == "br" else op.one(0)))
     if op.name == "cbr":
         b.leave_if(op.one(0), blocks[0])
         return

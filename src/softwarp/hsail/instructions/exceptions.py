@@ -34,7 +34,7 @@ class Policy:
         self.is_watching = bool(self._detected | self._breaking)
 
     def _address(self, b: Builder) -> Value:
-        start = self._kernel.group.place(Policy, 4 * _MOST_WAVES, 4)
+        start = self._kernel.group.place(Policy, "exceptions", 4 * _MOST_WAVES, 4)
         return b.add(b.mul(b.query(Query.WARP), 4), start)
 
     def reset(self, b: Builder) -> None:

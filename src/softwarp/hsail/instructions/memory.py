@@ -24,9 +24,9 @@ def load_or_store(op: Operation) -> None:
         _in_registers(b, words, operand.offset, dests, values)
     elif variable and words:
         home = op.body.private_address(variable)  # for this one access
-        b.emit(Op.STORE, (), (home, *words), Access(Space.LOCAL))
+        b.emit(Op.STORE, (), (home, *words), Access(Space.LOCAL, align=1))
         _in_memory(op, dests, values)
-        b.emit(Op.LOAD, words, (home,), Access(Space.LOCAL))
+        b.emit(Op.LOAD, words, (home,), Access(Space.LOCAL, align=1))
     else:
         _in_memory(op, dests, values)
     if loads:
@@ -59,7 +59,7 @@ def _in_memory(op: Operation, dests: Sequence[Reg], values: Sequence[Value]) -> 
     how, needed = Op.LOAD if dests else Op.STORE, min(type_.size, _WORD)
     has_flat_private = space is Space.GENERIC and Opcode.STOF in op.kernel.opcodes
     if not (space is Space.LOCAL or has_flat_private):
-        b.emit(how, dests, (address, *values), Access(space))
+        b.emit(how, dests, (address, *values), Access(space, align=op.given.align.size))
         return
     after = b.new_block()
     if op.given.align.size < needed:
@@ -68,7 +68,8 @@ def _in_memory(op: Operation, dests: Sequence[Reg], values: Sequence[Value]) -> 
             b.jump(after)
         b.leave_if(b.compare(b.and_(address, needed - 1), "ne", 0), misaligned, likely=False)
     for i in range(len(dests or values)):
-        b.emit(how, dests[i : i + 1], (address, *values[i : i + 1]), Access(space, i * type_.size))
+        access = Access(space, i * type_.size, align=1 if i else op.given.align.size)
+        b.emit(how, dests[i : i + 1], (address, *values[i : i + 1]), access)
     b.jump(after)
     b.block = after
 

@@ -43,7 +43,7 @@ def barrier(op: Operation) -> None:
 
 @handles("wavebarrier")
 def rejoin(op: Operation) -> None:
-    op.b.emit(Op.WAIT, attr=Waiting(Wait.REJOIN))
+    op.b.emit(Op.WAIT, attr=Waiting(Wait.REJOIN, orders_memory=op.name == "wavebarrier"))
 
 
 @handles("amd_gcn_sleep")
@@ -55,7 +55,7 @@ def _fbarrier(op: Operation, index: int) -> Value:
     for target in e.targets(op.operands[index]):
         assert isinstance(target, e.Fbarrier)
         defined = op.kernel.linked.definition(target, op.instruction)
-        return Const(I32, op.kernel.group.place(defined, 8, 8))
+        return Const(I32, op.kernel.group.place(defined, target.name[1:], 8, 8))
     return op.b.copy(op.one(index))
 
 

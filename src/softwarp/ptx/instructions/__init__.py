@@ -1,5 +1,7 @@
 """What each PTX instruction means, one file for each family."""
 
+from softwarp.ir import I1, Const, Op
+from softwarp.ir.tracing import Step
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers their handlers
     asynchronous,
@@ -28,9 +30,17 @@ from softwarp.ptx.types import PRED
 def translate_instruction(env: Environment, instruction: Instruction) -> None:
     ins = Operands(env, instruction)
     handler = find_handler(ins)
-    if instruction.guard is None:
+    b, everyone = env.b, Const(I1, 1)
+    guard = None if instruction.guard is None else ins.read(instruction.guard, PRED)
+    if env.gathering.tracing:
+        b.emit(Op.STEP, (), (everyone,), Step.ISSUED)
+        if ins.opcode == "bra":
+            b.emit(Op.FORK, (), (everyone, guard or everyone))
+    if guard is None:
         handler(ins)
     else:
-        with env.b.when(ins.read(instruction.guard, PRED)):
+        with b.when(guard):
+            if env.gathering.tracing and ins.opcode != "bra":
+                b.emit(Op.STEP, (), (everyone,), Step.ENABLED)
             handler(ins)
     ins.check_all_used()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from softwarp._abi import Fault
 from softwarp._text import quoted
-from softwarp.ir import Block, Op, Reg, Type, Value
+from softwarp.ir import I1, Block, Const, Op, Reg, Type, Value
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
@@ -69,6 +69,8 @@ def indexed_branch(ins: Operands) -> None:
     if not isinstance(names, list):
         raise ins.error("the second operand must be the label of a `.branchtargets`")
     cases = {i: _place(ins, Name(name)).block for i, name in enumerate(names)}
+    if ins.env.gathering.tracing:
+        ins.b.emit(Op.FORK, (), (Const(I1, 1), ins.read(index, U32)))
     ins.b.switch(ins.read(index, U32), cases, _illegal_jump(ins))
     ins.b.block = ins.b.new_block()
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from softwarp.ir import I16, I32, Access, Builder, Const, Op, Space, Type, Value
+from softwarp.ir import I16, I32, Access, Builder, Const, Op, Query, Reg, Space, Type, Value
 from softwarp.ir.library import bits, lanes
 from softwarp.ir.types import INTEGERS
 from softwarp.ptx import fragments
@@ -142,6 +142,20 @@ def store_fragment(ins: Operands) -> None:
         )
 
 
+def _load_own_lines(b: Builder, location: Location, count: int) -> list[Value]:
+    """Slower, but the tools see the accesses that a GPU makes: each lane loads its line."""
+    words, names_one = (
+        [Reg(I32) for _ in range(4)],
+        b.compare(b.query(Query.LANE), "ult", 8 * count),
+    )
+    access = Access(location.space, location.offset, guarded=True)
+    b.emit(Op.LOAD, words, (location.address, names_one), access)
+    return [
+        lanes.permute(b, words, [(8 * matrix + lane // 4, lane % 4) for lane in LANES])
+        for matrix in range(count)
+    ]
+
+
 @handles("ldmatrix")
 def load_matrices(ins: Operands) -> None:
     b, count, (dest, place) = ins.b, int(ins.choice("x1 x2 x4")[1]), ins.take(2)
@@ -151,8 +165,11 @@ def load_matrices(ins: Operands) -> None:
     location = ins.location(
         place, Space.SHARED if ins.option("shared shared::cta") else Space.GENERIC
     )
-    lines = [lanes.from_lane(b, location.address, Const(I32, lane)) for lane in range(8 * count)]
-    registers = _load_lines(b, lines, location, I32, 4)
+    if ins.env.gathering.tracing:
+        registers = _load_own_lines(b, location, count)
+    else:
+        lines = [lanes.from_lane(b, location.address, Const(I32, i)) for i in range(8 * count)]
+        registers = _load_lines(b, lines, location, I32, 4)
     if ins.flag("trans"):
         registers = [_deal(b, [word], _EIGHT_BY_EIGHT.transposed())[0] for word in registers]
     ins.write_vector(dest, registers, B32)

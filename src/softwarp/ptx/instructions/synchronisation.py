@@ -11,8 +11,7 @@ from softwarp.ptx.types import PRED, U32
 def barrier(ins: Operands) -> None:
     b = ins.b
     ins.flag("cta")
-    if ins.opcode == "barrier":
-        ins.flag("aligned")  # a promise that allows nothing which is needed here
+    is_aligned = ins.opcode == "bar" or ins.flag("aligned")
     mode = ins.choice("sync arrive red")
     operands = ins.take(*{"sync": (1, 2), "arrive": (2,), "red": (3, 4)}[mode])
     vote = ins.read(operands[-1], PRED) if mode == "red" else Const(I1, 0)
@@ -20,11 +19,12 @@ def barrier(ins: Operands) -> None:
     if isinstance(name, Const) and name.bits >= BARRIERS:
         raise ins.error(f"a barrier's number must be below {BARRIERS}")
     args = (name, count[0] if count else Const(I32, 0), vote)
+    waiting = Waiting(Wait.ARRIVE if mode == "arrive" else Wait.BARRIER, is_aligned=is_aligned)
     if mode != "red":
-        b.emit(Op.WAIT, (), args, Waiting(Wait.BARRIER if mode == "sync" else Wait.ARRIVE))
+        b.emit(Op.WAIT, (), args, waiting)
         return
     in_favour, voters = Reg(I32), Reg(I32)
-    b.emit(Op.WAIT, (in_favour, voters), args, Waiting(Wait.BARRIER))
+    b.emit(Op.WAIT, (in_favour, voters), args, waiting)
     reduction = ins.choice("popc and or")
     if reduction == "popc":
         ins.result(in_favour, ins.type("u32"))

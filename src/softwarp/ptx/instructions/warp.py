@@ -18,7 +18,8 @@ def converge(ins: Operands, members: Value | None, tag: str, *values: Value) -> 
         return [b.result(Op.ACTIVE_MASK, I32, vector=False), *values]
     members = b.copy(members)
     arrived, *brought = (Reg(I32) for _ in range(1 + len(values)))
-    b.emit(Op.WAIT, (arrived, *brought), (members, *values), Waiting(Wait.CONVERGE, tag))
+    waiting = Waiting(Wait.CONVERGE, tag, orders_memory=not values)
+    b.emit(Op.WAIT, (arrived, *brought), (members, *values), waiting)
     return [b.and_(arrived, members), *brought]
 
 

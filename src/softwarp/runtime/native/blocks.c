@@ -57,6 +57,7 @@ void poll_stop(struct worker *worker) {
 static void run_whole_blocks(struct worker *worker) {
     struct launch *launch = worker->launch;
     void (*kernel)(word *) = (void (*)(word *))launch->words[LAUNCH_ENTRY];
+    const struct tool *tool = tool_of(launch);
     word *context = worker->context, blocks = launch->blocks, index;
     word batch = blocks / pool_size / BATCHES_PER_WORKER;
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
@@ -68,10 +69,20 @@ static void run_whole_blocks(struct worker *worker) {
             if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
                 enter(worker, index);
             poll_stop(worker);
+            if (tool)
+                tool->enter_block(worker, true);
             kernel(context);
+            if (tool)
+                tool->finish_block(worker);
             context[CONTEXT_BLOCK_X]++;
         }
     }
+}
+
+/* Only among as many as a GPU starts at once, since a block may wait for an earlier one. */
+static word shuffled_block(const struct launch *launch, word index) {
+    word first = index - index % MULTIPROCESSORS, left = launch->blocks - first, key = launch->words[LAUNCH_SHUFFLE];
+    return key ? first + shuffled(index - first, left < MULTIPROCESSORS ? left : MULTIPROCESSORS, key + first) : index;
 }
 
 static bool start_next_block(struct worker *worker) {
@@ -80,7 +91,8 @@ static bool start_next_block(struct worker *worker) {
     if (index >= launch->blocks)
         return false;
     need_block(worker);
-    worker->block->index = index;
+    worker->block->index = shuffled_block(launch, index);
+    worker->block->rounds = 0;
     start_warps(worker->block, launch->words);
     return true;
 }
@@ -138,7 +150,11 @@ static void run_scheduled_blocks(struct worker *worker) {
             return;
         enter(worker, worker->block->index);
         poll_stop(worker);
+        if (tool_of(launch))
+            tool_of(launch)->enter_block(worker, !worker->block->rounds);
         finished = run_warps(worker);
+        if (finished && tool_of(launch))
+            tool_of(launch)->finish_block(worker);
         if (!finished)
             park_block(worker);
         else if (any_parked)
@@ -148,6 +164,8 @@ static void run_scheduled_blocks(struct worker *worker) {
 
 void run_blocks(struct worker *worker) {
     prepare_context(worker);
+    if (tool_of(worker->launch))
+        tool_of(worker->launch)->begin(worker);
     worker->in_kernel = true;
     if (worker->launch->words[LAUNCH_SCHEDULED])
         run_scheduled_blocks(worker);

@@ -58,3 +58,11 @@ bool heap_free(word address) {
     pthread_mutex_unlock(&heap_lock);
     return allocated;
 }
+
+/* The address of the first allocation from this one on, or 0. */
+EXPORT word softwarp_next_on_heap(word address, word *size) {
+    for (word at = address > heap_start ? (address - heap_start) / GRANULE : 0; at < granules; at++)
+        if ((*size = lengths[at] * GRANULE))
+            return heap_start + at * GRANULE;
+    return 0;
+}

@@ -89,12 +89,15 @@ static void *work(void *argument) {
         struct launch *launch = worker->launch = await_work();
         if (launch->workers++ == 0)
             launch->started_at = now();
+        launch->exhausted = launch->words[LAUNCH_SERIAL];
         worker->context[CONTEXT_STOP] = 0;
         pthread_mutex_unlock(&pool_lock);
 
         worker->fault = worker->fault_address = worker->traced = 0;
         if (!_setjmp(worker->escape))
             run_blocks(worker);
+        if (tool_of(launch))
+            tool_of(launch)->end(worker);
 
         pthread_mutex_lock(&pool_lock);
         worker->launch = NULL;

@@ -37,11 +37,12 @@ struct barrier {
 struct block {
     struct block *next;
     size_t mapped;
-    word index;
+    word index, rounds;
     uint32_t live_warps;
     struct barrier barriers[BARRIERS];
     struct warp *warps;
     char *frames, *scratch, *saved_shared;
+    void *tool;
 };
 
 struct text {
@@ -57,7 +58,7 @@ struct launch {
     struct text output;
     word started_at;
     unsigned workers;
-    bool exhausted; /* a worker found nothing more to do */
+    bool exhausted; /* no further worker may join */
     struct block *parked, *last_parked;
     word parked_count, resident_limit, fruitless_turns;
     atomic_bool finished;
@@ -80,7 +81,20 @@ struct worker {
     volatile bool in_kernel;
     volatile word fault, fault_address;
     word trace[TRACE_DEPTH], traced;
+    void *tool;
 };
+
+/* How the checks and the profiler, which are a library of their own, follow each worker. */
+struct tool {
+    void (*begin)(struct worker *worker);
+    void (*enter_block)(struct worker *worker, bool is_new);
+    void (*finish_block)(struct worker *worker);
+    void (*end)(struct worker *worker); /* also after a fault */
+};
+
+static inline const struct tool *tool_of(const struct launch *launch) {
+    return (const struct tool *)launch->words[LAUNCH_TOOL];
+}
 
 /* pool.c */
 extern pthread_mutex_t pool_lock;
@@ -91,6 +105,9 @@ word now(void);
 void run_blocks(struct worker *worker);
 void poll_stop(struct worker *worker);
 void free_parked_blocks(struct launch *launch);
+
+/* shuffle.c */
+word shuffled(word index, word count, word key);
 
 /* scheduler.c */
 void start_warps(struct block *block, const word *launch);

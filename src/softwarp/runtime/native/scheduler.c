@@ -164,10 +164,12 @@ static bool take_turn(struct worker *worker, struct warp *warp) {
 /* Returns true when the block has finished, and false when it should give way to others. */
 bool run_warps(struct worker *worker) {
     struct block *block = worker->block;
-    struct warp *end = block->warps + worker->launch->words[LAUNCH_WARPS];
+    word warps = worker->launch->words[LAUNCH_WARPS], key = worker->launch->words[LAUNCH_SHUFFLE];
     for (unsigned spins = 0; block->live_warps && spins < SPINNING_ROUNDS;) {
         bool progressed = false, yielded = false;
-        for (struct warp *warp = block->warps; warp < end; warp++) {
+        word order = key + (block->index << 20) + block->rounds++;
+        for (word i = 0; i < warps; i++) {
+            struct warp *warp = &block->warps[key ? shuffled(i, warps, order) : i];
             if (warp->ready) {
                 word resumed = warp->ready;
                 warp->stalled = 0;

@@ -4,10 +4,12 @@ import posixpath
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from softwarp.gcn3.code_object import CodeObject
+from elftools.elf.elffile import ELFFile
+
 from softwarp.ir.nodes import SourceLine
 
 
@@ -18,12 +20,28 @@ class _Stretch(NamedTuple):
     line: int
 
 
+@lru_cache(maxsize=4)
+def _lines_of(path: str) -> "tuple[Lines, bool]":
+    with open(path, "rb") as file:
+        elf: Any = ELFFile(file)
+        return Lines(elf), elf["e_type"] == "ET_DYN"
+
+
+def host_lines(path: str, base: int, addresses: list[int]) -> list[list[tuple[str, int]]]:
+    try:
+        lines, is_movable = _lines_of(path)
+    except Exception:  # as in `Lines`
+        return [[] for _ in addresses]
+    found = (lines.at(address - base * is_movable) for address in addresses)
+    return [source.chain if source else [] for source in found]
+
+
 class Lines:
-    def __init__(self, code: CodeObject) -> None:
+    def __init__(self, elf: Any) -> None:
         self._rows: list[_Stretch] = []
         self._inlined: list[_Stretch] = []  # with the place of the call, outermost first
         with suppress(Exception):  # the code runs as well without; the library raises many kinds
-            dwarf = code.elf.get_dwarf_info()
+            dwarf = elf.get_dwarf_info()
             for unit in dwarf.iter_CUs():
                 self._read(dwarf, unit)
         self._rows.sort()

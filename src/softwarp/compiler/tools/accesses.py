@@ -1,0 +1,135 @@
+"""Shows each access to the tools first. One that they refuse gives zero, or is dropped."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from softwarp._abi import SERVICE_WORDS
+from softwarp._tool_abi import STATEFUL_CHECKS, Check, Event, Memory, Strength
+from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.compiler.probes import ALWAYS, Notice, note
+from softwarp.compiler.tools.idioms import atomic_in_effect, maybe_hoisted
+from softwarp.ir import (
+    I1,
+    I64,
+    AtomicOp,
+    Builder,
+    Const,
+    Function,
+    Inst,
+    Op,
+    Order,
+    Reg,
+    Scope,
+    Space,
+    Value,
+)  # fmt: skip
+from softwarp.ir.attributes import Watched
+from softwarp.ir.ops import MEMORY
+
+ACQUIRING = (Order.ACQUIRE, Order.ACQ_REL, Order.SEQ_CST)
+RELEASING = (Order.RELEASE, Order.ACQ_REL, Order.SEQ_CST)
+UnsetLoads = dict[Inst, tuple[Reg, int]]  # whether each read nothing but unset bytes, and its probe
+
+
+def strength_of(scope: Scope) -> Strength:
+    return Strength.BLOCK if scope is Scope.BLOCK else Strength.DEVICE
+
+
+def mark_accesses(compilation: Compilation) -> None:
+    """Those that later passes add are not the program's own, and stay unmarked."""
+    for function in compilation.program.functions:
+        pieces: dict[object, list[Inst]] = defaultdict(list)
+        for inst in function.instructions():
+            if inst.op in MEMORY:
+                pieces[id(inst.site), inst.op, inst.attr.space].append(inst)
+        for instruction, insts in enumerate(pieces.values()):
+            for number, inst in enumerate(insts, len(insts) > 1):
+                watched = Watched(inst.attr.space, instruction * bool(number), number)
+                inst.attr = replace(inst.attr, watched=watched, whole_warp=False)
+
+
+def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
+    options, unset_loads = compilation.options, UnsetLoads()
+    polled = atomic_in_effect(function, compilation.program.lockstep)
+    moved = _check_where_taken(compilation, function)
+
+    def watch(b: Builder, inst: Inst) -> None:
+        access = inst.attr
+        if access.watched is None:
+            keep(b, inst)
+            return
+        operands = inst.args[1 : len(inst.args) - access.guarded]
+        guard = inst.args[-1] if access.guarded else ALWAYS
+        facts = _facts(inst, operands, is_polled=inst in polled) | {"moved": inst in moved}
+        probe = compilation.probes.add(inst.site, **facts)
+        address = b.add(inst.args[0], access.offset)
+        if options.profile and access.watched.space not in (Space.CONSTANT, Space.ARGUMENT):
+            note(b, Event.TRAFFIC, probe, b.resize(address, I64, signed=True), guard=guard)
+        if not options.checks:
+            keep(b, inst)
+            return
+        may_be_quiet = access.space is not Space.LOCAL and (
+            not options.checks & STATEFUL_CHECKS
+            or (inst.op, access.space) == (Op.LOAD, Space.GLOBAL)
+        )
+        span = (facts["size"], facts["align"]) if may_be_quiet else None
+        shown = operands if facts["element"] and options.has(Check.RACE) else ()
+        refused, unset = Reg(I1, "refused"), Reg(I1, "unset")
+        notice = Notice(Event.ACCESS, probe, span, is_alike=access.space is not Space.LOCAL)
+        b.emit(Op.WATCH, (refused, unset), (guard, address, *shown), notice)
+        results = [Reg(dest.type) for dest in inst.dests]
+        allowed = b.and_(b.not_(refused), guard)
+        b.emit(inst.op, results, (inst.args[0], *operands, allowed), replace(access, guarded=True))
+        for dest, result in zip(inst.dests, results, strict=True):
+            b.emit(Op.SELECT, (dest,), (refused, Const(dest.type, 0), result))
+            if options.has(Check.UNINITIALIZED) and not (facts["reads"] and facts["writes"]):
+                unset_loads[b.block.insts[-1]] = unset, probe
+
+    rewrite(function, MEMORY, watch)
+    return unset_loads
+
+
+def _check_where_taken(compilation: Compilation, function: Function) -> Collection[Inst]:
+    if not compilation.options.has(Check.RACE):
+        return ()
+    hoisted = maybe_hoisted(function)
+    taken: dict[Inst, list[tuple[Inst, int]]] = defaultdict(list)
+    for load, takers in hoisted.items():
+        for inst, arm in takers:
+            taken[inst] += [(load, arm)] * bool(load.attr.watched)
+
+    b = Builder(function, function.entry)
+    for b.block in function.blocks if taken else ():
+        insts, b.block.insts = b.block.insts, []
+        active: Value = ALWAYS
+        for inst in insts:
+            active = inst.args[0] if inst.op is Op.STEP else active
+            for load, arm in taken.get(inst, ()):
+                probe = compilation.probes.add(load.site, **_facts(load, (), is_polled=False))
+                guard = b.and_(b.xor(inst.args[0], arm - 1), active) if arm else active
+                note(b, Event.ACCESS, probe, b.add(load.args[0], load.attr.offset), guard=guard)
+            keep(b, inst)
+    return hoisted
+
+
+def _facts(inst: Inst, operands: tuple[Value, ...], is_polled: bool) -> dict[str, int]:
+    access, values = inst.attr, inst.dests or operands
+    size, is_atomic = values[0].type.size * len(values), inst.op is Op.ATOMIC
+    is_strong = is_atomic or is_polled or access.order is not Order.WEAK
+    only_writes = inst.op is Op.STORE or (is_atomic and access.update is AtomicOp.EXCHANGE)
+    return {
+        "memory": Memory[access.space.name],
+        "reads": not only_writes,
+        "writes": inst.op is not Op.LOAD,
+        "size": size,
+        "element": values[0].type.size * (inst.op is Op.STORE and len(values) < SERVICE_WORDS),
+        "align": access.align or (size if size.bit_count() == 1 else values[0].type.size),
+        "strength": strength_of(access.scope) if is_strong else Strength.WEAK,
+        # Code from before the memory model takes a lock with an atomic alone.
+        "acquires": is_atomic or (inst.op is Op.LOAD and access.order in ACQUIRING),
+        "releases": inst.op is not Op.LOAD and access.order in RELEASING,
+        "group": access.watched.instruction,
+        "piece": access.watched.piece,
+    }

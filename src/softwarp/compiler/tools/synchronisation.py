@@ -1,0 +1,46 @@
+"""Tells the checks of all that orders threads: barriers, collectives and fences."""
+
+from softwarp._abi import Wait
+from softwarp._tool_abi import Event
+from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.compiler.probes import note
+from softwarp.compiler.tools.accesses import ACQUIRING, RELEASING, strength_of
+from softwarp.ir import I64, Builder, Inst, Op
+
+
+def note_synchronisation(compilation: Compilation) -> None:
+    probes, groups = compilation.probes, dict[object, int]()
+
+    def fence(b: Builder, inst: Inst) -> None:
+        order, scope = inst.attr
+        facts = {"acquires": order in ACQUIRING, "releases": order in RELEASING}
+        note(b, Event.FENCE, probes.add(inst.site, strength=strength_of(scope), **facts))
+        keep(b, inst)
+
+    def barrier(b: Builder, inst: Inst) -> None:
+        # A compiler may copy a barrier, so those of one line count as the same.
+        place = (inst.site and inst.site.source) or inst.site
+        group = groups.setdefault(place, len(groups) + 1) * inst.attr.is_aligned
+        probe, threads = probes.add(inst.site, group=group), b.copy(inst.args[1])
+        note(b, Event.ARRIVE, probe, threads)
+        keep(b, inst)
+        if inst.attr.kind is Wait.BARRIER:
+            note(b, Event.DEPART, probe, threads)
+
+    def wait(b: Builder, inst: Inst) -> None:
+        kind, probe = inst.attr.kind, probes.add(inst.site, releases=inst.attr.orders_memory)
+        if kind in (Wait.BARRIER, Wait.ARRIVE):
+            barrier(b, inst)
+        elif kind is Wait.CONVERGE:
+            note(b, Event.MEET, probe, inst.args[0])
+            keep(b, inst)
+            note(b, Event.PART, probe, inst.args[0])
+        else:
+            keep(b, inst)
+            if inst.attr.orders_memory:
+                note(b, Event.PART, probe, b.result(Op.ACTIVE_MASK, I64, vector=False))
+
+    for function in compilation.program.functions:
+        rewrite(function, (Op.FENCE,), fence)
+        rewrite(function, (Op.WAIT,), wait)

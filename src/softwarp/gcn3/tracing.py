@@ -1,0 +1,24 @@
+"""What counts as a branch. A wave's lanes part where EXEC narrows, and never at a jump."""
+
+import re
+
+from softwarp.gcn3.instruction import Instruction
+from softwarp.gcn3.instructions import translate_instruction
+from softwarp.gcn3.instructions.context import Context
+from softwarp.gcn3.operands import EXEC
+from softwarp.ir import I1, Const, Op
+from softwarp.ir.tracing import Step
+
+_JUMPS = re.compile(r"s_branch|s_cbranch_(scc|vcc).*")
+_NARROWS = re.compile(r"s_and_saveexec_b64|v_cmpx_.*")
+
+
+def trace_instruction(context: Context, ins: Instruction) -> None:
+    b, wave, before = context.b, context.wave, context.wave.active
+    b.emit(Op.STEP, (), (before,), Step.ISSUED)
+    if _JUMPS.fullmatch(ins.mnemonic):
+        b.emit(Op.FORK, (), (before, Const(I1, 1)))
+    translate_instruction(context, ins)
+    masks = ins.mnemonic in ("s_and_b64", "s_andn2_b64") and ins.operands[0].register == EXEC
+    if masks or _NARROWS.fullmatch(ins.mnemonic):
+        b.emit(Op.FORK, (), (before, wave.active))

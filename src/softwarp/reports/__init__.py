@@ -1,0 +1,1 @@
+"""Findings and profiles: collected, and written as text, JSON, SARIF or HTML."""

@@ -1,0 +1,30 @@
+"""Describes an instrumented kernel to the runtime and the reports."""
+
+from collections.abc import Callable
+
+from softwarp._protocol import CountedInstruction, Place, ToolManifest
+from softwarp.compiler.options import Compilation
+from softwarp.ir import Site
+from softwarp.ir.tracing import Work
+from softwarp.worker.demangle import demangle
+
+
+def tool_manifest(
+    compilation: Compilation, place_of: Callable[[Site], Place], work_of: Callable[[str], Work]
+) -> ToolManifest:
+    probes, program = compilation.probes, compilation.program
+    sites = dict.fromkeys([*probes.tallied, *(site for site, _ in probes.table if site)])
+    numbers = {site: number for number, site in enumerate(sorted(sites, key=lambda s: s[:2]))}
+    return ToolManifest(
+        lockstep=program.lockstep,
+        tile=compilation.layout.tile,
+        places=[place_of(site) for site in numbers],
+        probes=[(numbers[site] if site else None, words) for site, words in probes.table],
+        shared=[(demangle(v.name), v.offset, v.size) for v in program.shared_variables],
+        written=sorted(probes.written),
+        tallies=probes.tallies,
+        instructions=[
+            CountedInstruction(place=numbers[site], **work_of(site.text)._asdict(), **vars(tallied))  # type: ignore[typeddict-item]
+            for site, tallied in probes.tallied.items()
+        ],
+    )
