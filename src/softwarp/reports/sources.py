@@ -16,7 +16,7 @@ from softwarp.runtime.binary import Binary, host_lines
 from softwarp.runtime.origins import Origin
 
 _OF_A_LIBRARY = re.compile(
-    r"-packages/|/softwarp/toolchain/|^/usr/(include|lib|local/cuda)|/stand-ins/"
+    r"-packages/|/softwarp/toolchain/|^/usr/(include|lib|local/cuda)|/stand-ins/|\.stub\.c$"
     r"|/include/(cccl|crt|cub|cuda|thrust|cooperative_groups|sm_\d|device_|surface_|texture_)"
 )
 _LARGEST_FILE, _LONGEST_LINE = 1 << 22, 240

@@ -1,0 +1,13 @@
+// Counts the points of a 64-bit generator that fall in a circle, in blocks of 32.
+extern "C" __global__ void monte_carlo(int *hits, int rounds)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned long state = i * 0x9E3779B97F4A7C15ul;
+    int count = 0;
+    for (int round = 0; round < rounds; round++) {
+        state = state * 6364136223846793005ul + 1442695040888963407ul;
+        float x = (int)(state >> 53), y = (int)(state >> 42 & 2047);
+        count += x * x + y * y < 2048.0f * 2048.0f;
+    }
+    hits[i] = count;
+}
