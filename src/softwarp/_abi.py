@@ -34,6 +34,7 @@ MAX_LANES = 64
 WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
 SERVICE_WORDS = 24  # 64-bit ones, to a service
 MAX_ARGUMENT_SIZE = 32764
+DEFERRED_SUMS = 1024
 BARRIERS = 16
 TRACE_DEPTH = 12
 
@@ -62,6 +63,7 @@ class Context(IntEnum):
     SCRATCH = auto()
     FRAMES = auto()
     STOP = auto()  # set when the launch must end
+    SUMS = auto()  # DEFERRED_SUMS pairs of an address and what is to be added, then their size or 0
     # Only for scheduled kernels, where each call runs one warp from one wait to the next.
     WARP = auto()
     RESUME_POINT = auto()

@@ -20,11 +20,15 @@ class Optimisation(StrEnum):
     PAIRS = auto()  # and rebuild 64-bit values from their halves
     FLATTEN = auto()  # turn short branches into selections
     ROUNDING = auto()  # round downward without switching the CPU's mode
+    SUMS = auto()  # let each worker add up its atomic additions
+    TABLES = auto()  # load both rows of a table of two, and choose
     RESHAPE = auto()  # widen and pad warps where the kernel cannot tell
     AFFINE = auto()  # keep a scalar base for values with constant lane offsets
     CLONE = auto()  # add code without masks, for when all lanes are on
     PROBE = auto()  # test at run time whether an irregular access is contiguous
-    PREFETCH = auto()  # fetch the rows that the next blocks of a 2D grid will need
+    PREFETCH = (
+        auto()
+    )  # fetch the rows that the next blocks, or rounds of a grid-stride loop, will need
     WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
     LLVM = auto()  # run LLVM's optimiser
     BACK_END = auto()  # let LLVM's back end optimise

@@ -23,6 +23,9 @@ from softwarp.compiler.passes.simplify import simplify
 from softwarp.compiler.passes.spaces import lower_spaces
 from softwarp.compiler.passes.specialise import specialise
 from softwarp.compiler.passes.stack import lower_stack
+from softwarp.compiler.passes.streams import mark_streams
+from softwarp.compiler.passes.sums import defer_sums
+from softwarp.compiler.passes.tables import split_table_loads
 from softwarp.compiler.passes.waits import isolate_waits
 from softwarp.compiler.passes.warp_loop import loop_over_warps
 from softwarp.compiler.passes.webs import split_webs
@@ -58,6 +61,9 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     ("flatten", flatten, Optimisation.FLATTEN),
     ("rounding", round_without_mode, Optimisation.ROUNDING),
     *_TIDY,
+    ("tables", split_table_loads, Optimisation.TABLES),
+    ("sums", defer_sums, Optimisation.SUMS),
+    ("streams", mark_streams, Optimisation.PREFETCH),
     ("loops", shape_loops, None),
     ("waits", isolate_waits, None),
     ("vectorise", vectorise, None),

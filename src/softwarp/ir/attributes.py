@@ -145,6 +145,7 @@ class Access(_Terse):
     whole_warp: bool = False  # the instruction does this for every lane, even one that is off
     align: int = 0  # what the instruction set demands, if not the size of all the values
     watched: Watched | None = None
+    strides_by_grid: bool = False  # in a loop whose step depends on the grid's size
     # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
     # `run` lanes lies in one short stretch of memory.
     rows: int = 1
@@ -163,6 +164,7 @@ class Atomic(Access):
     update: "AtomicOp | Function" = AtomicOp.ADD
     # What replaces `update` when the address turns out to be in shared memory.
     shared_update: "Function | None" = None
+    deferred: bool = False  # it need only have happened when the launch ends
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
-from softwarp.ir.nodes import Block, Function
+from softwarp.ir.nodes import Block, Function, Inst, Value
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -57,3 +57,19 @@ def predecessors(blocks: list[Block]) -> dict[Block, list[Block]]:
         for target in block.successors:
             sources[target].append(block)
     return sources
+
+
+def dependents(
+    function: Function, sources: Iterable[Inst], carries: Callable[[Inst], bool] = lambda _: True
+) -> set[Inst]:
+    """The instructions that their results reach, through those that carry them on."""
+    readers: dict[Value, list[Inst]] = {}
+    for inst in filter(carries, function.instructions()):
+        for arg in inst.args:
+            readers.setdefault(arg, []).append(inst)
+    found, unvisited = set(), list(sources)
+    while unvisited:
+        reached = [r for dest in unvisited.pop().dests for r in readers.pop(dest, ())]
+        found.update(reached)
+        unvisited += reached
+    return found

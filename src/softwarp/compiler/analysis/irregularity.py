@@ -1,36 +1,26 @@
-"""Recognises kernels that spend their time chasing indices, each thread for its own while.
+"""Recognises kernels that spend their time chasing indices, each thread for its own while, or
+each in a row or a large struct of its own.
 
 Vectors gain nothing there: most lanes are off, and every load is one element at a time.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 
 from softwarp.compiler.analysis.order import order_blocks
-from softwarp.ir import Block, Effect, Function, Inst, Op, Query, Space, Value
+from softwarp.compiler.analysis.stretches import SPARSEST
+from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Query, Space, Value
+from softwarp.ir.graph import dependents, reverse_postorder
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
 _ROUNDS = 8  # of a loop, as a guess
 _OPERATIONS_PER_GATHER = 14  # with fewer, scalar code is the faster
+_OPERATIONS_PER_STRIDED = 8
+_FAR = 512  # a stride that is not constant counts as so many elements
 
 
-def is_irregular(kernel: Function) -> bool:
-    readers: dict[Value, list[Inst]] = defaultdict(list)
-    for inst in kernel.instructions():
-        for arg in inst.args:
-            readers[arg].append(inst)
-
-    def dependents(sources: Iterable[Inst]) -> set[Inst]:
-        found, unvisited = set(), list(sources)
-        while unvisited:
-            for reader in (r for dest in unvisited.pop().dests for r in readers[dest]):
-                if reader not in found:
-                    found.add(reader)
-                    unvisited.append(reader)
-        return found
-
-    varying = dependents(inst for inst in kernel.instructions() if inst.attr in _THREAD)
-    on_data = dependents(inst for inst in varying if inst.op is Op.LOAD)
+def is_irregular(kernel: Function, is_one_row: bool) -> bool:
+    varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
+    on_data = dependents(kernel, (inst for inst in varying if inst.op is Op.LOAD))
     depth: Counter[Block] = Counter()
     uneven: set[Block] = set()
     for loop in order_blocks(kernel).loops:
@@ -46,7 +36,42 @@ def is_irregular(kernel: Function) -> bool:
         for inst in block.insts
         if inst.op is Op.LOAD and inst in on_data and inst.attr.space is not Space.LOCAL
     )
-    return work < _OPERATIONS_PER_GATHER * gathers
+    strides = _strides(kernel)
+    # In a loop, vectors still gain where the lanes are close together, or other rows reuse them.
+    apart = sum(
+        _ROUNDS ** depth[block]
+        for block in kernel.blocks
+        for inst in block.insts
+        if (stride := _sparse_stride(inst, strides))
+        and (not depth[block] or (is_one_row and stride >= _FAR))
+    )
+    return work < _OPERATIONS_PER_GATHER * gathers + _OPERATIONS_PER_STRIDED * apart
+
+
+def _strides(kernel: Function) -> dict[Value, int]:
+    """Roughly: how much each value grows from one thread to the next."""
+    strides: dict[Value, int] = {}
+    for inst in (inst for block in reverse_postorder(kernel) for inst in block.insts):
+        found = [strides.get(arg, 0) for arg in inst.args]
+        if inst.attr is Query.THREAD_X:
+            strides[inst.dest] = 1
+        elif inst.op in (Op.MOV, Op.ADD, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.FROM_GENERIC):
+            strides[inst.dest] = sum(found)
+        elif inst.op in (Op.MUL, Op.SHL) and isinstance(factor := inst.args[1], Const):
+            strides[inst.dest] = found[0] * (
+                factor.signed if inst.op is Op.MUL else 1 << factor.bits % 64
+            )
+        elif inst.op is Op.MUL:
+            strides[inst.dest] = _FAR * sum(found)
+    return strides
+
+
+def _sparse_stride(inst: Inst, strides: dict[Value, int]) -> int:
+    """0 unless it is an access whose lanes are too far apart for vectors with gaps."""
+    if inst.op not in (Op.LOAD, Op.STORE) or inst.attr.space not in (Space.GLOBAL, Space.GENERIC):
+        return 0
+    stride = abs(strides.get(inst.args[0], 0))
+    return stride * (stride > SPARSEST * sum(x.type.size for x in inst.dests or inst.args[1:]))
 
 
 def _costs_time(inst: Inst) -> bool:

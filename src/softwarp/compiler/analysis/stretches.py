@@ -8,7 +8,7 @@ from typing import NamedTuple
 from softwarp._abi import PADDING
 
 _SHORTEST_RUN = 4
-_SPARSEST = 4  # a stretch may be this many times as long as what its lanes use
+SPARSEST = 4  # a stretch may be this many times as long as what its lanes use
 
 
 class Stretch(NamedTuple):
@@ -42,7 +42,7 @@ class Pattern:
     def longest_run(self, at_most: int, *, overlap: bool, gaps: bool) -> int | None:
         """`overlap` lets lanes share elements, and `gaps` lets a stretch have unused ones."""
         runs = [at_most >> shift for shift in range(at_most.bit_length())]
-        for sparseness in (1, _SPARSEST) if gaps else (1,):
+        for sparseness in (1, SPARSEST) if gaps else (1,):
             for run in (run for run in runs if run >= min(_SHORTEST_RUN, len(self.offsets))):
                 groups = (self._used(first, run) for first in range(0, len(self.offsets), run))
                 if all(self._fits(sorted(g.values()), overlap, sparseness) for g in groups if g):

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from softwarp.compiler.llvm.code import BOOL, VOID, Code, Term, Ty
+from softwarp._abi import DEFERRED_SUMS, Context
+from softwarp.compiler.llvm import context
+from softwarp.compiler.llvm.code import BOOL, LONG, POINTER, VOID, Code, Term, Ty, constant
 from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.ir import Atomic, AtomicOp, Space
 
@@ -26,7 +28,9 @@ def update_lanes(
 
     def build(c: Code, mask: Term, base: Term, indices: Term, olds: Term, *inputs: Term) -> None:
         def given(lane: Term) -> list[Term]:
-            return [c.load(element, c.offset(p, lane, element.size)) for p in inputs]
+            return [
+                c.load(element, c.offset(p, lane, element.size)) for p in inputs[: len(operands)]
+            ]
 
         def report(lane: Term, old: Term) -> None:
             if wanted:
@@ -37,6 +41,11 @@ def update_lanes(
             report(lane, old)
             c.store(update(c, old, *given(lane)), cell)
 
+        if access.deferred:
+            with c.each_bit(mask) as lane:
+                index = lane if where.index.ty.lanes else Term(mask.ty, "0")
+                _add_later(c, where.place(c, base, indices, index), given(lane)[0], inputs[-1])
+            return
         if not where.index.ty.lanes:
             place = where.place(c, base, indices, Term(mask.ty, "0"))
             with _exclusive(c, place, element, contended) as cell, c.each_bit(mask) as lane:
@@ -53,9 +62,29 @@ def update_lanes(
 
     olds = c.buffer("data", ty)
     inputs = [c.buffer(f"operand{i}", ty, operand) for i, operand in enumerate(operands)]
-    name = f"atomic.{access.update}.{access.space}.{ty.suffix}.{where.name}{'.old' * wanted}"
+    inputs += [context.word(c, Context.SUMS, POINTER)] if access.deferred else []
+    how = f"{access.update}{'.later' * access.deferred}"
+    name = f"atomic.{how}.{access.space}.{ty.suffix}.{where.name}{'.old' * wanted}"
     c.helper(name, VOID, [*where.operands(c), olds, *inputs], "noinline", build)
     return c.op(ty, f"freeze {c.load(ty, olds)}")
+
+
+def _add_later(c: Code, place: Term, amount: Term, table: Term) -> None:
+    """The first addition to a place is made at once, so that a wrong address faults here."""
+    number = c.binary("lshr", c.cast("ptrtoint", place, LONG), amount.ty.size.bit_length() - 1)
+    entry = c.offset(table, c.binary("and", number, DEFERRED_SUMS - 1), 2 * LONG.size)
+    total, done = c.offset(entry, LONG.size), c.fresh("added")
+    owner, owed = c.load(POINTER, entry, 8), c.load(amount.ty, total, 8)
+    with c.when(c.compare(owner, "ne", place), likely=False, go_to=done):
+        c.op(amount.ty, f"atomicrmw add {place}, {amount} monotonic")
+        with c.when(c.compare(owed, "ne", 0)):
+            c.op(amount.ty, f"atomicrmw add {owner}, {owed} monotonic")
+        c.store(place, entry, 8)
+        c.store(constant(LONG, 0), total, 8)
+        c.store(constant(LONG, amount.ty.size), c.offset(table, 2 * DEFERRED_SUMS, LONG.size), 8)
+    c.store(c.binary("add", owed, amount), total, 8)
+    c.jump(done)
+    c.begin(done)
 
 
 @contextmanager

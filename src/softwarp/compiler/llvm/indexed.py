@@ -7,7 +7,7 @@ from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant, constants
 from softwarp.ir import Access, Space
 
-_CHUNK = 16  # lanes that are tested for contiguity together
+CHUNK, SHORTEST_CHUNK = 16, 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Indexed:
         return c.offset(base, c.resize(index, 64, signed=self.signed), self.scale)
 
 
-def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: bool) -> list[Term]:
+def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: int) -> list[Term]:
     lanes = where.index.ty.lanes
     ty = Ty(element.element, lanes * count)
     data = c.buffer("data", ty)
@@ -67,7 +67,7 @@ def gather_natively(c: Code, where: Indexed, element: Ty, position: int) -> Term
     )
 
 
-def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool) -> None:
+def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: int) -> None:
     lanes, count = where.index.ty.lanes, len(values)
     whole = c.shuffle(
         c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)]
@@ -76,10 +76,10 @@ def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: bool) -> 
     _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe)
 
 
-def _copy(c: Code, where: Indexed, data: Term, size: int, *, outward: bool, probe: bool) -> None:
+def _copy(c: Code, where: Indexed, data: Term, size: int, *, outward: bool, probe: int) -> None:
     """Between `size` bytes at each lane's address and its place in `data`, in the lanes' order."""
     lanes = where.index.ty.lanes
-    chunk = min(_CHUNK, lanes)
+    chunk = min(probe or CHUNK, lanes)
     probe = probe and size % where.scale == 0
 
     def build(c: Code, mask: Term, base: Term, indices: Term, data: Term) -> None:
@@ -101,7 +101,9 @@ def _copy(c: Code, where: Indexed, data: Term, size: int, *, outward: bool, prob
             c.jump(done)
             c.begin(done)
 
-    name = f"{'scatter' if outward else 'gather'}.{size}.{where.name}{'.probe' * probe}"
+    name = (
+        f"{'scatter' if outward else 'gather'}.{size}.{where.name}{f'.probe{chunk}' * bool(probe)}"
+    )
     c.helper(name, VOID, [*where.operands(c), data], "noinline", build)
 
 
@@ -123,4 +125,4 @@ def _is_contiguous(
 def look_up(c: Code, table: Term, element: Ty, index: Term) -> Term:
     """Every lane's entry of a table of the program's own. The indices must be in range."""
     everyone = constant(LONG, (1 << index.ty.lanes) - 1)
-    return gather(c, Indexed(everyone, table, index, element.size), element, 1, probe=False)[0]
+    return gather(c, Indexed(everyone, table, index, element.size), element, 1, probe=0)[0]

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
+from softwarp.compiler.analysis.elements import as_element
 from softwarp.compiler.llvm import context, indexed
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
 from softwarp.compiler.llvm.atomics import Update, update_lanes
@@ -23,6 +24,7 @@ from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.compiler.llvm.registers import Registers
 from softwarp.compiler.llvm.rows import Rows
 from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.passes.rewriting import definitions
 from softwarp.ir import I1, Access, AtomicOp, Const, Effect, Function, Inst, Op, Space, Value
 from softwarp.ir.evaluate import identity
 
@@ -40,6 +42,7 @@ class Operations:
         self.c, self.compilation, self.lanes = c, compilation, function.lanes
         self.registers = Registers(c, function)
         self.read, self.vector = self.registers.read, self.registers.vector
+        self._definitions = definitions(function)
         self.used = {arg for inst in function.instructions() for arg in inst.args}
 
     def emit(self, inst: Inst) -> None:
@@ -193,7 +196,14 @@ class Operations:
         context.fence(self.c, *inst.attr)
 
     def _place(self, inst: Inst) -> Term:
-        place = context.pointer(self.c, self.read(inst.args[1]), inst.attr)
+        c, address = self.c, inst.args[1]
+        if inst.attr.space is Space.GLOBAL and (element := as_element(address, self._definitions)):
+            index = c.resize(self.read(element.number), 64, signed=element.signed)
+            place = c.offset(
+                context.pointer(c, self.read(element.base), inst.attr), index, element.scale
+            )
+        else:
+            place = context.pointer(c, self.read(address), inst.attr)
         if inst.args[0] == Const(I1, 1):
             return place
         return context.harmless_unless(self.c, self.read(inst.args[0]), place)
@@ -217,6 +227,8 @@ class Operations:
         )
         if self._gains_by_prefetch(inst.attr):
             rows.prefetch(Ty.of(elements[0].type), len(elements))
+        elif inst.attr.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH):
+            rows.prefetch_rounds(Ty.of(elements[0].type), len(elements))
         return rows
 
     def _gains_by_prefetch(self, access: Access) -> bool:
@@ -243,8 +255,11 @@ class Operations:
         indices = self.read(index, vector=inst.op is not Op.ATOMIC_LANES)
         return Indexed.of(self.c, inst.attr, self.read(mask), self.read(base), indices)
 
-    def _probes(self, where: Indexed) -> bool:
-        return self.compilation.enabled(Optimisation.PROBE) and not where.is_constant
+    def _probes(self, where: Indexed) -> int:
+        """How many lanes are tested for contiguity together, or 0."""
+        if where.is_constant or not self.compilation.enabled(Optimisation.PROBE):
+            return 0
+        return min(max(self.compilation.layout.row_length, indexed.SHORTEST_CHUNK), indexed.CHUNK)
 
     def gather(self, inst: Inst) -> Results:
         c, where, element = self.c, self._indexed(inst), self._type(inst).scalar

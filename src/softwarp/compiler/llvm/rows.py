@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from softwarp.compiler.analysis.stretches import Pattern, Stretch
 from softwarp.compiler.llvm import context
-from softwarp.compiler.llvm.code import INT, VOID, Code, Term, Ty, constant
+from softwarp.compiler.llvm.code import INT, LONG, VOID, Code, Term, Ty, constant
 from softwarp.compiler.options import Target
 from softwarp.ir import Access, Space
 
 _CACHE_LINE = 64
-_BLOCKS_AHEAD = 3
+_BLOCKS_AHEAD, _ROUNDS_AHEAD = 3, 4
 
 
 class Rows:
@@ -72,8 +72,21 @@ class Rows:
         for stretch, place in self._stretches(element, count):
             span = max(stretch.length * element.size, _CACHE_LINE)
             for ahead in range(_BLOCKS_AHEAD * span, (_BLOCKS_AHEAD + 1) * span, _CACHE_LINE):
-                hints = (constant(INT, hint) for hint in (0, 2, 1))  # to read, into L2, as data
-                self.c.external("llvm.prefetch.p0", VOID, self.c.offset(place, ahead), *hints)
+                self._fetch(self.c.offset(place, ahead))
+
+    def prefetch_rounds(self, element: Ty, count: int) -> None:
+        """A grid-stride loop's steps are too long for the CPU to follow, and all alike."""
+        c, last = self.c, self.c.slot(LONG)
+        start = c.cast("ptrtoint", self.pointers[0], LONG)
+        step = c.binary("sub", start, c.op(LONG, f"freeze {c.load(LONG, last, 8)}"))
+        c.store(start, last, 8)
+        for stretch, place in self._stretches(element, count):
+            for within in range(0, stretch.length * element.size, _CACHE_LINE):
+                self._fetch(c.offset(c.offset(place, step, _ROUNDS_AHEAD), within))
+
+    def _fetch(self, place: Term) -> None:
+        hints = (constant(INT, hint) for hint in (0, 2, 1))  # to read, into L2, as data
+        self.c.external("llvm.prefetch.p0", VOID, place, *hints)
 
     def _stretches(self, element: Ty, count: int) -> Iterator[tuple[Stretch, Term]]:
         c, offsets = self.c, self.access.lane_offsets

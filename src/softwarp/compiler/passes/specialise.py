@@ -53,7 +53,7 @@ def _choose_layout(compilation: Compilation) -> Layout:
         return layouts.faithful(block, program.warp_size)
     small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
     if not any(inst.op is Op.WAIT for inst in program.instructions()) and is_irregular(
-        program.kernel
+        program.kernel, block[1:] == (1, 1)
     ):
         return layouts.tiled(block, 1)
     layout = layouts.tiled(block, 64 if small else 32)

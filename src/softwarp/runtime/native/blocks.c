@@ -23,6 +23,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_WINDOW] = launch[LAUNCH_WINDOW];
     context[CONTEXT_WINDOW_SIZE] = launch[LAUNCH_WINDOW_SIZE];
     context[CONTEXT_SHARED] = (word)worker->shared;
+    context[CONTEXT_SUMS] = (word)&worker->sums;
     context[CONTEXT_FAIL] = (word)fail;
     context[CONTEXT_WAIT] = (word)park_lanes;
     context[CONTEXT_SERVICE] = (word)serve;
@@ -172,6 +173,18 @@ void run_blocks(struct worker *worker) {
     else
         run_whole_blocks(worker);
     worker->in_kernel = false;
+}
+
+void settle_sums(struct worker *worker) {
+    if (!worker->sums.size)
+        return;
+    for (word(*entry)[2] = worker->sums.entries; entry < worker->sums.entries + DEFERRED_SUMS; entry++) {
+        if ((*entry)[1] && worker->sums.size == sizeof(word))
+            __atomic_fetch_add((word *)(*entry)[0], (*entry)[1], __ATOMIC_RELAXED);
+        else if ((*entry)[1])
+            __atomic_fetch_add((uint32_t *)(*entry)[0], (*entry)[1], __ATOMIC_RELAXED);
+    }
+    memset(&worker->sums, 0, sizeof worker->sums);
 }
 
 void free_parked_blocks(struct launch *launch) {

@@ -96,6 +96,7 @@ static void *work(void *argument) {
         worker->fault = worker->fault_address = worker->traced = 0;
         if (!_setjmp(worker->escape))
             run_blocks(worker);
+        settle_sums(worker);
         if (tool_of(launch))
             tool_of(launch)->end(worker);
 

@@ -82,6 +82,9 @@ struct worker {
     volatile word fault, fault_address;
     word trace[TRACE_DEPTH], traced;
     void *tool;
+    struct {
+        word entries[DEFERRED_SUMS][2], size;
+    } sums;
 };
 
 /* How the checks and the profiler, which are a library of their own, follow each worker. */
@@ -103,6 +106,7 @@ word now(void);
 
 /* blocks.c */
 void run_blocks(struct worker *worker);
+void settle_sums(struct worker *worker);
 void poll_stop(struct worker *worker);
 void free_parked_blocks(struct launch *launch);
 

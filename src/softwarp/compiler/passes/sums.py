@@ -1,0 +1,48 @@
+"""Lets a worker add up atomic additions by itself, where nothing in the kernel can tell.
+
+That holds for integers whose old values are unused, if a thread does nothing more to global memory
+afterwards, and no thread watches for another's writes.
+"""
+
+from dataclasses import replace
+
+from softwarp.compiler.analysis.calls import polls
+from softwarp.compiler.options import Compilation
+from softwarp.ir import I32, I64, AtomicOp, Inst, Op, Order, Space
+from softwarp.ir.graph import postorder
+from softwarp.ir.ops import MEMORY
+
+
+def defer_sums(compilation: Compilation) -> None:
+    kernel, insts = compilation.program.kernel, list(compilation.program.instructions())
+    sums = {inst for inst in insts if _is_sum(inst)}
+    if len({inst.dest.type for inst in sums}) != 1 or compilation.options.is_traced:
+        return
+    used = {arg for inst in insts for arg in inst.args}
+    if any(polls(i) and _is_global(i) and not used.isdisjoint(i.dests) for i in insts):
+        return
+
+    def observes(inst: Inst) -> bool:
+        return inst.op in (Op.FENCE, Op.CALL, Op.SERVICE) or (_is_global(inst) and inst not in sums)
+
+    for block in kernel.blocks:
+        if not sums.isdisjoint(block.insts):
+            later = postorder(block.successors, lambda each: each.successors)
+            is_seen = any(observes(inst) for each in later for inst in each.insts)
+            for inst in reversed(block.insts):
+                is_seen |= observes(inst)
+                if inst in sums and not is_seen:
+                    inst.attr = replace(inst.attr, deferred=True)
+
+
+def _is_global(inst: Inst) -> bool:
+    return inst.op in MEMORY and inst.attr.space is Space.GLOBAL
+
+
+def _is_sum(inst: Inst) -> bool:
+    return (
+        inst.op is Op.ATOMIC
+        and (inst.attr.space, inst.attr.update, inst.attr.order)
+        == (Space.GLOBAL, AtomicOp.ADD, Order.RELAXED)
+        and inst.dest.type in (I32, I64)
+    )
