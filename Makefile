@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint random clients suites bench docs record clean
+.PHONY: demo test lint random fuzz clients suites bench docs record clean
 
 demo: $(VENV)/.installed
 	$(BIN)/softwarp run examples/dot.cu
@@ -20,6 +20,10 @@ lint: $(VENV)/.installed-test
 random: $(VENV)/.installed-test
 	cd tests && SOFTWARP_VERIFY=1 $(BIN)/python -m random_kernels $(ARGS)
 	HSAIL_KERNELS=200 $(BIN)/pytest -n auto tests/hsail/test_random.py
+
+fuzz: $(VENV)/.installed-test $(VENV)/.installed-fuzz
+	cd tests && for target in ptx fatbin code_object gcn3_words brig hsail; do $(BIN)/python -m fuzz $$target $(ARGS) || exit; done
+	$(BIN)/pytest tests/fuzz
 
 CLIENTS := $(VENV)/clients
 PACKAGES_numba := 'numba-cuda[cu13]==0.30.4' cffi filecheck ml_dtypes psutil pytest pytest-benchmark pytest-xdist
@@ -55,6 +59,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py --check --runner softwarp-ptx,opencl
 	$(BIN)/python benchmarks/tools.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/first_launch.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/editing.py
 

@@ -6,7 +6,8 @@ import pytest
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_settings(tmp_path_factory):
-    """Tests use no cache but their own, and verify the IR after every pass."""
+    """Tests use no cache but their own, and verify the IR after every pass, which also means
+    that no launch gets hasty code."""
     os.environ["SOFTWARP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["SOFTWARP_VERIFY"] = "1"
 

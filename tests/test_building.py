@@ -127,6 +127,7 @@ def test_bad_input_writes_nothing(words, message, project):
     } == FILES
 
 
+@pytest.mark.heavy
 def test_thrust_sorts_and_scans():
     oracles.program("g++")
     done = softwarp("run", "--require-launch", ROOT / "tests/programs/thrust.cu", SOFTWARP_CUDA="")

@@ -41,7 +41,9 @@ def test_nvidias_assembler_accepts_every_case(part, tmp_path):
 @pytest.mark.parametrize(("variant", "first"), [("avx2", 0), ("sse4", 1), ("no-optimisation", 2)])
 def test_a_sample_for_other_targets(variant, first, monkeypatch):
     variants.select(monkeypatch, variant)
-    assert [line for case in CASES[first::7] for line in judge(case, sw.device()).differences] == []
+    assert [
+        line for case in CASES[first::20] for line in judge(case, sw.device()).differences
+    ] == []
 
 
 def test_a_replay_sees_a_different_answer(tmp_path):

@@ -13,7 +13,9 @@ import softwarp as sw
 HERE = Path(__file__).parent
 DATA = np.random.default_rng(0).integers(-1000, 1000, 1536, np.int32)
 each_build = pytest.mark.parametrize(
-    "flags", [(), ("-G",), None], ids=["optimised", "debug", "softwarp"]
+    "flags",
+    [(), pytest.param(("-G",), marks=pytest.mark.heavy), None],
+    ids=["optimised", "debug", "softwarp"],
 )
 
 

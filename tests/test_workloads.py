@@ -12,7 +12,9 @@ import softwarp as sw
 FOLDER = Path(__file__).parents[1] / "benchmarks/workloads"
 
 
-@pytest.mark.parametrize("variant", ["default", "avx2", "no-optimisation"])
+@pytest.mark.parametrize(
+    "variant", ["default", "avx2", pytest.param("no-optimisation", marks=pytest.mark.heavy)]
+)
 @pytest.mark.parametrize(
     "case", runpy.run_path(str(FOLDER / "cases.py"))["CASES"], ids=lambda case: case.name
 )

@@ -116,6 +116,7 @@ class Outcome(IntEnum):
     BLOCK = auto()  # the linear index of the one that failed
     ADDRESS = auto()
     MESSAGE = auto()  # a C string, or 0
+    DURATION = auto()  # in nanoseconds
     TRACE = auto()  # the first of TRACE_DEPTH addresses of code, from the innermost call outward
 
 

@@ -20,6 +20,7 @@ from softwarp.runtime.binary import Binary
 from softwarp.runtime.limits import check_configuration
 
 Extent = SupportsIndex | Sequence[SupportsIndex]
+_PLAIN_NUMBERS = re.compile(r"[\d(), .]*(None\))?")
 
 
 class WorkItems:
@@ -37,6 +38,7 @@ class Kernel:
 
     def __init__(self, backend: Backend, manifest: KernelManifest, loaded: LoadedKernel) -> None:
         self._backend, self._manifest, self._loaded = backend, manifest, loaded
+        self._last = "", Configuration((0, 0, 0), (0, 0, 0))  # which need not be checked again
 
     @property
     def name(self) -> str:
@@ -55,8 +57,14 @@ class Kernel:
 
         `shared` is each block's dynamic shared memory in bytes, and `timeout` is in seconds.
         """
-        configuration = _configuration(grid, block, _integer("shared", shared), _seconds(timeout))
-        check_configuration(self._manifest, configuration)
+        spelling, (last, configuration) = repr((grid, block, shared, timeout)), self._last
+        if spelling != last:
+            configuration = _configuration(
+                grid, block, _integer("shared", shared), _seconds(timeout)
+            )
+            check_configuration(self._manifest, configuration)
+            if _PLAIN_NUMBERS.fullmatch(spelling):
+                self._last = spelling, configuration
         arguments = Arguments(self._backend, self._manifest, args, configuration.shared)
         if arguments.shared != configuration.shared:
             configuration = configuration._replace(shared=arguments.shared)

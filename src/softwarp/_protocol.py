@@ -106,6 +106,7 @@ class Variant(NamedTuple):
     checks: int = 0  # a set of `Check`
     profile: bool = False
     spread_from: int = 0  # as in `Tracing`
+    hasty: bool = False  # quick to compile, and a few times slower to run
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
 
 

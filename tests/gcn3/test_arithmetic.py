@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from conformance import numbers
 from conformance.numbers import FORMATS, is_nan, signed
+from support import variants
 
 from gcn3 import running
 from gcn3.models import MODELS, Near, Unflushed, clamp
@@ -236,7 +237,10 @@ ROUNDED = "v_(add|sub|subrev|mul|mad|mac|fma|ldexp|fract|cvt)_f.*"
 
 
 @pytest.mark.parametrize("batch", BATCHES)
-def test_instructions(batch):
+def test_instructions(batch, monkeypatch):
+    """LLVM's optimisers take most of the time, so they see only some of the batches."""
+    if [*BATCHES].index(batch) % 4:
+        variants.select(monkeypatch, "hasty")
     assert list(problems(BATCHES[batch])) == []
 
 

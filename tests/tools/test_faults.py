@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hsail import running
-from support import oracles
+from support import oracles, variants
 
 import softwarp as sw
 from tools.cases import cases, check
@@ -31,7 +31,9 @@ def lines_of(finding):
 
 
 @on_each_target("faults.cu")
-def test_a_fault_and_its_clean_twin(case, producer):
+def test_a_fault_and_its_clean_twin(case, producer, monkeypatch):
+    if case.kind != "out-of-bounds":
+        variants.select(monkeypatch, "hasty")
     report = check(case, producer, faulty=True)
     assert case.lines in [lines_of(f) for f in report.findings if f.kind == case.kind], str(report)
     # A thread that runs too early also reads what is still unset.
@@ -95,6 +97,7 @@ def checked_workload(name, source, producer):
     return report, lambda: launch.check(args)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("producer", ["nvcc", "gcn3"])
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_a_workload_is_clean_and_needs_each_barrier(name, producer):

@@ -118,6 +118,7 @@ def compile_program(
             after(name)
     effort = _affordable_effort(compilation)
     text, back_end = emit_module(compilation, sites), compilation.enabled(Optimisation.BACK_END)
+    back_end &= effort is not Effort.NONE or program.kernel.size <= _MOST_OPERATIONS
     with watch(len(text)):
         return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
 

@@ -96,7 +96,7 @@ class Launch(Work):
             raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
 
     def start(self) -> Running:
-        if self._observers is not observers.current:  # as for a node of a graph
+        if self._observers is not observers.current or self.code.is_outgrown:  # in a graph
             self._observers, self.code = (
                 observers.current,
                 self._kernel.compiled(self.configuration),

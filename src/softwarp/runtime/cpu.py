@@ -1,6 +1,7 @@
 """The virtual GPU."""
 
 import ctypes
+import math
 import struct
 import weakref
 from collections.abc import Callable
@@ -35,6 +36,9 @@ DEFAULT_HEAP_SIZE = 8 * MIB  # as in CUDA
 _GRID_WORKSPACE = 8  # bytes in which cooperative groups count the blocks at a barrier
 _LONGEST_TIMEOUT = 1e9  # seconds
 _HEAP_SERVICES = {Service.ALLOCATE, Service.ALLOCATE_ALIGNED, Service.FREE}
+# Test suites mostly wait for the compiler. So a launch of so few threads gets hasty code, until
+# that has run for so many nanoseconds, beyond what any launch takes.
+_HASTY_THREADS, _HASTY_TIME, _LAUNCH_TIME = 1 << 14, 10_000_000, 50_000
 _packets = count()
 
 
@@ -150,7 +154,7 @@ class Code:
             manifest,
         )
         self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
-        self._size = len(content)
+        self._size, self.time_spent = len(content), 0
         self._implicit, self.static_shared = kernel.get("implicit"), kernel["shared_size"]
         self.uses_argument_address = manifest["uses_argument_address"]
         self.prints = Service.PRINT in manifest["services"]
@@ -184,6 +188,10 @@ class Code:
             Launch.MODULE_DATA: module.data().address if manifest["uses_module_data"] else 0,
         }
         self.fixed_words = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+
+    @property
+    def is_outgrown(self) -> bool:
+        return self.variant.hasty and self.time_spent > _HASTY_TIME
 
     def culprit(self, failure: Failure) -> Culprit:
         binary, distances = self.module.binary, (address - self._entry for address in failure.trace)
@@ -248,15 +256,17 @@ class Running(NamedTuple):
         """`write` receives what the kernel prints."""
         backend, watch = self.code.module.backend, self.watch
         try:
-            failure = backend.pool().finish(
+            outcome = backend.pool().finish(
                 self.launch, write if self.code.prints else None, watch.collect if watch else None
             )
         finally:
             if watch:
                 watch.close()
-        if failure and not (watch and watch.reported_stuck):
+        if isinstance(outcome, int):
+            self.code.time_spent += max(outcome - _LAUNCH_TIME, 0)
+        elif not (watch and watch.reported_stuck):
             raise describe_fault(
-                self.code.culprit(failure), self.configuration, failure, backend.arena
+                self.code.culprit(outcome), self.configuration, outcome, backend.arena
             )
 
 
@@ -264,8 +274,16 @@ class CpuKernel:
     def __init__(self, module: CpuModule, manifest: KernelManifest) -> None:
         self.module, self.manifest = module, manifest
         self._variants: dict[Variant, Code] = {}
+        self._last: tuple[object, object, Code | None] = None, None, None
 
     def compiled(self, configuration: Configuration) -> Code:
+        last, chosen, code = self._last
+        if not (code and last is configuration and chosen is observers.current) or code.is_outgrown:
+            chosen, code = observers.current, self._choose(configuration)
+            self._last = configuration, chosen, code
+        return code
+
+    def _choose(self, configuration: Configuration) -> Code:
         small = configuration.grid[0] <= _SMALL_GRID_X
         most = _SMALL_GRID_X if small else MAX_GRID[0]
         key = Variant(
@@ -276,9 +294,16 @@ class CpuKernel:
         )
         if chosen := observers.current:
             key = self._instrumented(key, chosen, configuration.shared)
-        return self._variants.get(key) or self._variants.setdefault(
-            key, Code(self.module, self.manifest, key)
+        code = self._variants.get(key)
+        if code and not code.variant.hasty:
+            return code
+        is_brief = math.prod(configuration.threads) <= _HASTY_THREADS and not (
+            code and code.is_outgrown
         )
+        if not (code and is_brief):
+            hasty = is_brief and not any(settings.compiler_options().values())
+            code = self._variants[key] = Code(self.module, self.manifest, key._replace(hasty=hasty))
+        return code
 
     def _instrumented(self, plain: Variant, chosen: Observers, dynamic_shared: int) -> Variant:
         symbol, (checker, profiler) = self.manifest["name"], chosen
@@ -290,7 +315,7 @@ class CpuKernel:
         return plain._replace(checks=checks, profile=profile, spread_from=end if spreads else 0)
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
-        if configuration.timeout is None:
+        if configuration.timeout is None and self.module.backend.default_timeout:
             configuration = configuration._replace(timeout=self.module.backend.default_timeout)
         self.compiled(configuration).start(configuration, arguments).wait(_print)
 

@@ -51,8 +51,9 @@ class Pool:
 
     def finish(
         self, launch: int, write: Callable[[str], None] | None, meanwhile: Callable[[], None] | None
-    ) -> Failure | None:
-        """Wait for the launch, and pass on what it prints. An exception stops the kernel."""
+    ) -> Failure | int:
+        """Wait for the launch, and pass on what it prints. Gives its nanoseconds, unless
+        it failed. An exception stops the kernel."""
         try:
             printer = _Printer(self._library, launch, write) if write else None
             outcome = None
@@ -63,8 +64,8 @@ class Pool:
                 if printer:
                     printer.drain(final=bool(outcome))
             if outcome[Outcome.FAULT] == Fault.NONE:
-                return None
-            fault, block, address, message = outcome[: Outcome.TRACE]
+                return int(outcome[Outcome.DURATION])
+            fault, block, address, message = outcome[: Outcome.DURATION]
             text = ctypes.string_at(message).decode(errors="replace") if message else ""
             return Failure(
                 Fault(fault),

@@ -42,6 +42,7 @@ def _options(
     verify: bool,
     checks: int,
     profile: bool,
+    hasty: bool,
     shuffled: bool,
 ) -> Options:
     _check_names("SOFTWARP_DISABLE", disabled, [*Optimisation, "all"])
@@ -51,6 +52,8 @@ def _options(
         off |= {Optimisation.OUTLINE}
     if checks & STATEFUL_CHECKS or profile or shuffled:
         off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
+    if hasty:
+        off |= {Optimisation.CLONE, Optimisation.PREFETCH, Optimisation.LLVM, Optimisation.BACK_END}
     if shuffled:
         off |= {Optimisation.WARP_LOOP}
     x, y, z = block

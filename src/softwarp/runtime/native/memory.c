@@ -1,6 +1,7 @@
 /* The memory of workers and of running blocks. Pages cost nothing until they are touched. */
 #include "runtime.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,8 +25,10 @@ bool reserve_worker_memory(struct worker *worker) {
     worker->stack = start + size - STACK_SIZE;
     size_t padding = round_up(PADDING, page);
     if (mprotect(worker->stack, STACK_SIZE, READ_WRITE) == 0 &&
-        mprotect(worker->shared - padding, padding, READ_WRITE) == 0)
+        mprotect(worker->shared - padding, padding, READ_WRITE) == 0) {
+        memset(worker->shared - padding, 0, padding); /* a masked access near an absent page is very slow */
         return true;
+    }
     munmap(start, size);
     return false;
 }
@@ -36,6 +39,8 @@ bool resize_shared(struct worker *worker, size_t size) {
         return false;
     if (new < old && mprotect(worker->shared + new, old - new, PROT_NONE))
         return false;
+    if (new > old)
+        memset(worker->shared + old, 0, new - old);
     worker->shared_size = new;
     return true;
 }

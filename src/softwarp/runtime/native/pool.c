@@ -61,6 +61,7 @@ static void finish(struct launch *launch) {
         remove_fault_handlers();
     else if (!before)
         announce_first();
+    launch->outcome[OUTCOME_DURATION] = launch->started_at ? now() - launch->started_at : 0;
     launch->finished = true;
     pthread_cond_broadcast(&work_finished);
 }
