@@ -1,5 +1,7 @@
 """The cache and the compiling process may fail in any way without changing a result."""
 
+import time
+
 import pytest
 from support import ptx
 
@@ -68,8 +70,26 @@ def test_the_bound_holds_and_spares_other_files(cache):
 
 def test_several_processes_share_one_cache(cache):
     script = 'print(sum(run(f"mov.u32 %out, {i};")[0] for i in range(6)))'
-    processes = [ptx.python(script, wait=False, SOFTWARP_CACHE_SIZE="40K") for _ in range(4)]
-    assert [ptx.output_of(process) for process in processes] == ["15\n"] * 4
+    processes = [ptx.python(script, wait=False, SOFTWARP_CACHE_SIZE="40K") for _ in range(8)]
+    assert [ptx.output_of(process) for process in processes] == ["15\n"] * 8
+
+
+def test_a_kill_while_compiling_leaves_the_cache_usable(cache):
+    script = """
+    print(flush=True)
+    print(sum(run(f"mov.u32 %out, {i};")[0] for i in range(6)))
+    """
+    for seconds in (0.4, 0.9, 1.4):
+        with ptx.python(script, wait=False) as process:
+            process.stdout.readline()
+            time.sleep(seconds)
+            process.kill()
+    assert ptx.python(script) == "\n15\n"
+
+
+def test_a_home_that_cannot_be_written():
+    settings = {"HOME": "/proc/none", "XDG_CACHE_HOME": "", "SOFTWARP_CACHE": ""}
+    assert ptx.python('print(run("mov.u32 %out, 4;")[0])', **settings) == "4\n"
 
 
 def test_a_compiling_process_that_was_killed_is_replaced(cache):

@@ -12,3 +12,10 @@ import softwarp as sw
 def test_no_switch_changes_a_result(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     assert [line for case in CASES for line in judge(case, sw.device()).differences] == []
+
+
+@pytest.mark.parametrize("only", [["out-of-bounds"], ["race", "barrier", "uninitialized"]])
+def test_no_tool_changes_a_result(only, monkeypatch):
+    variants.select(monkeypatch, "hasty")
+    with sw.checking(only), sw.profiling():
+        assert [line for case in CASES for line in judge(case, sw.device()).differences] == []

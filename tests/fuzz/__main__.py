@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["softwarp"]):
     import softwarp.worker.hsail_module  # noqa: F401
     from fuzz.targets import TARGETS
 
+FOUND = Path(__file__).with_name("found")
 MEMORY, SECONDS_FOR_ONE = 3 << 30, 20
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -42,7 +43,8 @@ def attempt(content):
         if (place := f"{frames[-1].filename}:{frames[-1].lineno}") not in places:
             places.add(place)
             name = f"{options.target}-{hashlib.sha256(content).hexdigest()[:8]}"
-            (Path(__file__).with_name("found") / name).write_bytes(content)
+            FOUND.mkdir(exist_ok=True)
+            (FOUND / name).write_bytes(content)
             print(f"FAULT {name}: {error!r:.200} at {place}", flush=True)
     signal.setitimer(signal.ITIMER_PROF, 0)
 

@@ -1,5 +1,6 @@
-"""Inputs that once brought out an error with no type, a hang or a huge allocation."""
+"""A quick sample of what `make fuzz` does, and every input that it has found a fault with."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,12 @@ import pytest
 from fuzz.targets import TARGETS
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("found").iterdir()), ids=lambda p: p.name
-)
-def test_it_is_read_or_refused(path):
-    TARGETS[path.name.partition("-")[0]][0](path.read_bytes())
+@pytest.mark.parametrize("target", TARGETS)
+def test_damaged_input_is_read_or_refused(target):
+    (read, samples), generator = TARGETS[target], random.Random(0)
+    for path in Path(__file__).with_name("found").glob(f"{target}-*"):
+        read(path.read_bytes())
+    for sample in generator.choices(samples(), k=30):
+        damaged = bytearray(sample)
+        damaged[generator.randrange(len(sample))] = generator.randrange(256)
+        read(bytes(damaged))

@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+from contextlib import ExitStack
 
+import softwarp as sw
 from random_kernels.generator import generate
 from random_kernels.judge import PRODUCERS, disagreements, seeds_for
 
@@ -13,6 +15,7 @@ parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--count", type=int, default=500)
 parser.add_argument("--producer", choices=PRODUCERS, default="nvrtc")
 parser.add_argument("--show", action="store_true", help="only print the first kernel")
+parser.add_argument("--tools", action="store_true", help="with the checks and the profiler on")
 options = parser.parse_args()
 if options.show:
     print(generate(options.first).source)
@@ -20,7 +23,12 @@ if options.show:
 
 seeds, failures = seeds_for(options.producer, options.first, options.count), 0
 for start in range(0, len(seeds), BATCH):
-    for line in disagreements(seeds[start : start + BATCH], options.producer):
+    with ExitStack() as tools:
+        if options.tools:
+            report = tools.enter_context(sw.checking())
+            tools.enter_context(sw.profiling())
+        lines = disagreements(seeds[start : start + BATCH], options.producer)
+    for line in [*lines, *(report.findings if options.tools else ())]:
         failures += 1
         print(line, flush=True)
 print(
