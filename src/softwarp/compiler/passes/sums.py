@@ -1,7 +1,7 @@
 """Lets a worker add up atomic additions by itself, where nothing in the kernel can tell.
 
-That holds for integers whose old values are unused, if a thread does nothing more to global memory
-afterwards, and no thread watches for another's writes.
+That holds for integers whose old values are unused, if a thread neither synchronises nor touches
+global memory afterwards, and no thread watches for another's writes.
 """
 
 from dataclasses import replace
@@ -21,9 +21,13 @@ def defer_sums(compilation: Compilation) -> None:
     used = {arg for inst in insts for arg in inst.args}
     if any(polls(i) and _is_global(i) and not used.isdisjoint(i.dests) for i in insts):
         return
+    if any(inst.op is Op.FENCE and inst.attr[0] is not Order.RELEASE for inst in insts):
+        return  # old code polls with a plain load and a fence
 
     def observes(inst: Inst) -> bool:
-        return inst.op in (Op.FENCE, Op.CALL, Op.SERVICE) or (_is_global(inst) and inst not in sums)
+        if inst.op in MEMORY:
+            return inst not in sums and (_is_global(inst) or inst.attr.order is not Order.WEAK)
+        return inst.op in (Op.FENCE, Op.WAIT, Op.CALL, Op.SERVICE)
 
     for block in kernel.blocks:
         if not sums.isdisjoint(block.insts):
