@@ -58,6 +58,21 @@ def grid(threads: str) -> list[float]:
     return [seconds, peak_megabytes() - 2 * x.nbytes / 1024 / 1000]
 
 
+def checked(threads: str) -> list[float]:
+    """What the checks add to the peak, over the size of two arrays that are read and written."""
+    n, kernel = int(threads), sw.load(SAXPY)["saxpy"]
+    x, y = sw.zeros(n, np.float32), sw.zeros(n, np.float32)
+
+    def peak_after_launches() -> float:
+        for arrays in ((x, y), (y, x)):
+            kernel.launch(n // 256, 256, n, 1.0, *arrays)
+        return peak_megabytes()
+
+    plain = peak_after_launches()
+    with sw.checking():
+        return [(peak_after_launches() - plain) * 1024 * 1000 / (2 * x.nbytes)]
+
+
 def measure(function, *arguments: object, **environment: str) -> list[float]:
     """The smallest of each figure over several processes, each with an empty cache."""
     rounds = []
@@ -92,6 +107,7 @@ def main(folder: Path) -> None:
         f"ten times the grid: {large / small:.1f}x the time;"
         f" {small_memory:.0f} and {large_memory:.0f} MB beside the arrays"
     )
+    print(f"the checks' shadow memory: {measure(checked, 25 << 20)[0]:.2f}x the arrays")
 
 
 if __name__ == "__main__":

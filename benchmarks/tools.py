@@ -11,7 +11,6 @@ import softwarp as sw
 TOOLS = {
     "plain": nullcontext,
     "bounds": lambda: sw.checking(["out-of-bounds", "use-after-free"]),
-    "all checks": sw.checking,
     "profile": sw.profiling,
 }
 ROUNDS = 3
