@@ -41,15 +41,17 @@ INLINE Wide logarithm(Wide x) {
     return double(exponent) * LN_2 + Wide(2 * half.high, 2 * half.low);
 }
 
-INLINE double unless_special(double x, Wide logarithm) {
-    return x > 0 && x < INFINITE ? logarithm.high : x == 0 ? -INFINITE : x < 0 ? UNDEFINED : x;
+template <class T> INLINE T unless_special(T x, T logarithm) {
+    return either((x > 0) & (x < T(INFINITE)), logarithm, either<T>(x == 0, -INFINITE, either<T>(x < 0, UNDEFINED, x)));
 }
+
+INLINE double unless_special(double x, Wide logarithm) { return unless_special(x, logarithm.high); }
 
 INLINE double exp(double x) {
     static constexpr auto SERIES = inverse_factorials<double, 12>(2, 1);
     double bounded = clamp(x, -800.0, 800.0), k = nearest(bounded * LOG2_E.high);
     double r = fused(-k, LN_2.low, fused(-k, LN_2.high, bounded));
-    return x != x ? x : scaled(1 + fused(r * r, polynomial(r, SERIES.terms), r), int(k));
+    return either(x != x, x, scaled(1 + fused(r * r, polynomial(r, SERIES.terms), r), int(k)));
 }
 
 INLINE double exp2(double x) { return exp_of_product(x, LN_2); }
@@ -62,7 +64,18 @@ INLINE double expm1(double x) {
     return e.exponent ? scaled((e.fraction() - scaled(1.0, -e.exponent)).high, e.exponent) : e.excess.high;
 }
 
-INLINE double log(double x) { return unless_special(x, logarithm(x)); }
+// With s = f / (2 + f), log(1 + f) = 2 atanh(s), of which f - f^2 / 2 is taken exactly.
+INLINE double log(double x) {
+    static constexpr auto SERIES = inverse_odds<10>(3);
+    bool is_tiny = x < 0x1p-1022;
+    Bits bits = bits_of(is_tiny ? x * 0x1p64 : x);
+    int exponent = int((bits >> 32) - (bits_of(ROOT_HALF.high) >> 32)) >> 20;
+    double f = from_bits(bits - (Bits(exponent) << 52)) - 1, k = exponent - (is_tiny ? 64 : 0);
+    double s = f / (2 + f), z = s * s, half_square = f * f / 2;
+    double rest = fused(s, fused(2 * z, polynomial(z, SERIES.terms), half_square), k * LN_2.low);
+    return unless_special(x, fused(k, LN_2.high, f - (half_square - rest)));
+}
+
 INLINE double log2(double x) { return unless_special(x, logarithm(x) * LOG2_E); }
 INLINE double log10(double x) { return unless_special(x, logarithm(x) * LOG10_E); }
 INLINE double log1p(double x) { return magnitude(x) < 0x1p-54 ? x : unless_special(1 + x, logarithm(Wide(1) + x)); }

@@ -17,12 +17,12 @@ constexpr float SINGLE_LN_2 = LN_2.high, SINGLE_LN_2_REST = LN_2.high - SINGLE_L
 
 INLINE float exp(float x) {
     float bounded = clamp(x, -110.0f, 90.0f), k = nearest(bounded * float(LOG2_E.high));
-    return x != x ? x : grown(fused(-k, SINGLE_LN_2_REST, fused(-k, SINGLE_LN_2, bounded)), k);
+    return either(x != x, x, grown(fused(-k, SINGLE_LN_2_REST, fused(-k, SINGLE_LN_2, bounded)), k));
 }
 
 INLINE float exp2(float x) {
     float bounded = clamp(x, -160.0f, 130.0f), k = nearest(bounded);
-    return x != x ? x : grown((bounded - k) * SINGLE_LN_2, k);
+    return either(x != x, x, grown((bounded - k) * SINGLE_LN_2, k));
 }
 
 INLINE float log(float x) {
@@ -32,7 +32,7 @@ INLINE float log(float x) {
     int exponent = int(bits - TWO_THIRDS) >> 23;
     float f = __builtin_bit_cast(float, bits - (unsigned(exponent) << 23)) - 1, k = exponent - (is_tiny ? 24 : 0);
     float found = fused(k, SINGLE_LN_2, fused(f * f, polynomial(f, SINGLE_LOG), fused(k, SINGLE_LN_2_REST, f)));
-    return x > 0 && x < float(INFINITE) ? found : x == 0 ? -float(INFINITE) : x < 0 ? float(UNDEFINED) : x;
+    return unless_special(x, found);
 }
 
 INLINE float pow(float x, float y) {
@@ -48,7 +48,7 @@ INLINE float rsqrt(float x) { return 1 / root(x); }
 
 INLINE float tanh(float x) {
     float z = x * x, far = with_sign(1 - 2 / (exp(2 * magnitude(x)) + 1), x);
-    return z < 0.4f ? with_sign(fused(x * z, polynomial(z, SINGLE_TANH), x), x) : far;
+    return either(z < 0.4f, with_sign(fused(x * z, polynomial(z, SINGLE_TANH), x), x), far);
 }
 
 INLINE float single_sine(float x, int more_quarters) {
@@ -58,11 +58,11 @@ INLINE float single_sine(float x, int more_quarters) {
     Angle angle = is_large(x) ? reduce_large(x) : Angle{fused(-k, HALF_PI.low, fused(-k, HALF_PI.high, double(x))), int(k)};
     float r = angle.rest.high, z = -r * r;
     int quarters = angle.quarters + more_quarters;
-    float found = quarters & 1 ? fused(z, polynomial(z, EVEN.terms), 1.0f) : fused(z * r, polynomial(z, ODD.terms), r);
+    float found = either(quarters & 1, fused(z, polynomial(z, EVEN.terms), 1.0f), fused(z * r, polynomial(z, ODD.terms), r));
     return quarters & 2 ? -found : found;
 }
 
-INLINE float sin(float x) { return x ? single_sine(x, 0) : x; }
+INLINE float sin(float x) { return either(x == 0, x, single_sine(x, 0)); }
 INLINE float cos(float x) { return single_sine(x, 1); }
 
 } // namespace own

@@ -58,8 +58,20 @@ INLINE Wide sine(Angle angle, int more_quarters = 0) {
     return quarters & 2 ? -found : found;
 }
 
-INLINE double sin(double x) { return x ? sine(in_radians(x)).high : x; }
-INLINE double cos(double x) { return sine(in_radians(x), 1).high; }
+// Within two units in the last place, for a third of the work.
+INLINE double quick_sine(double x, int more_quarters) {
+    static constexpr auto ODD = inverse_factorials<double, 8>(3, 2), EVEN = inverse_factorials<double, 8>(2, 2);
+    double k = nearest(x * (1 / HALF_PI.high));
+    double rest = fused(-k, HALF_PI_REST, fused(-k, HALF_PI.low, fused(-k, HALF_PI.high, x)));
+    Angle angle = is_large(x) ? reduce_large(x) : Angle{rest, int(k)};
+    double r = angle.rest.high, z = -r * r;
+    int quarters = angle.quarters + more_quarters;
+    double found = either(quarters & 1, fused(z, polynomial(z, EVEN.terms), 1.0), fused(z * r, polynomial(z, ODD.terms), r));
+    return quarters & 2 ? -found : found;
+}
+
+INLINE double sin(double x) { return either(x == 0, x, quick_sine(x, 0)); }
+INLINE double cos(double x) { return quick_sine(x, 1); }
 
 INLINE double tan(double x) {
     Angle angle = in_radians(x);

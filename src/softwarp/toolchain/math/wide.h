@@ -11,6 +11,8 @@ template <class T> INLINE T magnitude(T x) { return __builtin_elementwise_abs(x)
 template <class T> INLINE T with_sign(T x, T sign) { return __builtin_elementwise_copysign(x, sign); }
 template <class T> INLINE T nearest(T x) { return __builtin_elementwise_rint(x); }
 template <class T> INLINE T root(T x) { return __builtin_elementwise_sqrt(x); }
+// Both are worked out, since a branch would cost vector code more than it saves.
+template <class T> INLINE T either(bool condition, T then, T otherwise) { return condition ? then : otherwise; }
 // A NaN becomes a bound, so that it can be converted to an integer.
 template <class T> INLINE T clamp(T x, T low, T high) { return x > low ? x < high ? x : high : low; }
 
