@@ -26,6 +26,7 @@ class Within(NamedTuple):
 
     pairs: tuple[int | None, ...] = ()
     of_union: bool = False  # it lies within their union, and otherwise within each of them
+    is_else: bool = False  # it has none of the active lanes
 
 
 class Wrote(NamedTuple):
@@ -38,10 +39,10 @@ class Combined(NamedTuple):
 
 
 class Switched(NamedTuple):
-    """EXEC changes. `fill` builds the code, given what to blend and what to replace."""
+    """EXEC changes. `fill` builds the code, given what to replace first, blend, and replace."""
 
     within: Within
-    fill: Callable[[int, int], None]
+    fill: Callable[[int, int, int], None]
 
 
 Event = Wrote | Combined | Switched
@@ -79,10 +80,12 @@ class _State:
                 state.combine(*event)
             else:
                 replaced = state.wrong_within(event.within)
+                # An `else` needs nothing that its `if` wrote, so that may well be dead.
+                early = replaced & state.unblended * event.within.is_else
                 if fill:
-                    event.fill(state.unblended, replaced)
-                wrong_in = {pair: wrong & ~replaced for pair, wrong in state.wrong_in.items()}
-                state = _State(0, state.doubtful & ~replaced, wrong_in)
+                    event.fill(early, state.unblended, replaced & ~early)
+                wrong_in = {p: wrong & ~replaced | early for p, wrong in state.wrong_in.items()}
+                state = _State(0, state.doubtful & ~replaced | early, wrong_in)
         return state
 
     def write(self, vgpr: int) -> None:

@@ -164,6 +164,7 @@ class Wave:
         rest: Block,
         was_active: Value,
         site: Site | None,
+        early: int,
         blended: int,
         replaced: int,
     ) -> None:
@@ -171,7 +172,10 @@ class Wave:
         b.block, b.site = gap, site
         for number in (VGPR + n for n in set_bits(blended)):
             keeper = self._keeper(number)
-            b.assign(keeper, b.select(was_active, self._register(number), keeper))
+            blend = b.select(was_active, self._register(number), keeper)
+            if early >> number - VGPR & 1:
+                b.assign(self._register(number), keeper)
+            b.assign(keeper, blend)
         for number in (VGPR + n for n in set_bits(replaced)):
             b.assign(self._register(number), self._keeper(number))
         b.jump(rest)

@@ -69,7 +69,8 @@ class _FunctionEmitter(Operations):
         signature = ", ".join(
             [f"ptr align 8 dereferenceable({size}) {CONTEXT.text}", *map(str, params)]
         )
-        attributes = 'nounwind uwtable noinline "probe-stack"="inline-asm"'
+        # Unless told, LLVM spills vectors across cache lines.
+        attributes = 'nounwind uwtable noinline alignstack(64) "probe-stack"="inline-asm"'
         attributes += self.scope and f" !dbg {self.scope}"
         c.define(
             symbol, f"{linkage} {self._returned(function)} @{symbol}({signature}) {attributes}"

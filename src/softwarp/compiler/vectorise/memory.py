@@ -63,13 +63,25 @@ class MemoryAccess:
         b.block = after
 
     def _load_scalars(self, address: Lanes, shape: Affine) -> list[Lanes]:
-        b, rows = self.b, []
-        bases = self.forms.bases(address, shape.per_row)
-        for base, lanes in zip(bases, self.forms.shares(len(bases)), strict=True):
-            is_certain = len(bases) == 1 and not self.access.guarded
-            wanted = Const(I1, 1) if is_certain else b.compare(b.and_(self.mask, lanes), "ne", 0)
-            rows.append([Reg(dest.type, dest.name) for dest in self.dests])
-            b.emit(Op.LOAD_ONE, rows[-1], (wanted, base), self.access)
+        b, bases = self.b, self.forms.bases(address, shape.per_row)
+        rows = [[Reg(dest.type, dest.name) for dest in self.dests] for _ in bases]
+
+        def load(is_certain: bool) -> None:
+            for row, base, lanes in zip(rows, bases, self.forms.shares(len(bases)), strict=True):
+                is_on = Const(I1, 1) if is_certain else b.compare(b.and_(self.mask, lanes), "ne", 0)
+                b.emit(Op.LOAD_ONE, row, (is_on, base), self.access)
+
+        if self.access.guarded and self.access.in_loop and len(bases) > 1:
+            after = b.new_block()
+            with b.at(b.new_block("all")) as all_:
+                load(is_certain=True)
+                b.jump(after)
+            b.leave_if(b.compare(self.mask, "eq", self.layout.full_mask), all_, likely=True)
+            load(is_certain=False)
+            b.jump(after)
+            b.block = after
+        else:
+            load(is_certain=len(bases) == 1 and not self.access.guarded)
         return [Lanes(parts[0].type, shape, parts) for parts in zip(*rows, strict=True)]
 
     def _store_scalars(self, address: Value, values: list[Value]) -> None:

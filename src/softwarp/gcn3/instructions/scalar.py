@@ -59,7 +59,7 @@ def save_exec(op: Operation, name: str) -> None:
     new = _tested(op, _LOGIC[name](op.b, op.read("ssrc0"), old))
     wave.events.append(Combined(SPARE_PAIR, _within(name, op.operands["ssrc0"].register, EXEC)))
     op.write(old, Within((EXEC,)))
-    wave.write(EXEC, new, Within((SPARE_PAIR,)))
+    wave.write(EXEC, new, Within((SPARE_PAIR,), is_else=name == "andn2"))
 
 
 @handles("s_mov_b..")
