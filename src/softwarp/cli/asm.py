@@ -11,8 +11,8 @@ from softwarp.cli.output import write_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument("-o", "--output", required=True, metavar="OUT")
+    parser.add_argument("file", metavar="FILE", help="the text")
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the module to write")
     parser.add_argument("--arch", metavar="CHIP", help="by default the text's own, or else gfx803")
 
 

@@ -21,7 +21,7 @@ from softwarp.toolchain import headers, zig
 
 def main(words: list[str]) -> int:
     if {"-h", "--help", "-V", "--version"} & {*words}:
-        print(f"softwarp cc {__version__}\n{__doc__}")
+        print(f"usage: softwarp cc [FLAGS] FILE...\n\n{__doc__}\nsoftwarp cc {__version__}")
         return 0
     options = parse(words)
     if not options.inputs:

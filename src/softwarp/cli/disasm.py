@@ -8,7 +8,7 @@ from softwarp.runtime.binary import Binary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("file", metavar="FILE", help="the module")
 
 
 def run(options: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ _JSON_VERSION = 1
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="several are linked")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="the module; several are linked")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

@@ -7,6 +7,7 @@ import re
 import sys
 from pathlib import Path
 
+from softwarp._writing import write_whole
 from softwarp.cli.output import say
 from softwarp.errors import Error
 
@@ -18,8 +19,8 @@ def _name(text: str) -> str:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", type=_name, default="softwarp")
-    parser.add_argument("--python", default=sys.executable, help="one that has ipykernel")
+    parser.add_argument("--name", type=_name, default="softwarp", help="softwarp unless given")
+    parser.add_argument("--python", default=sys.executable, help="one that has ipykernel; this one unless given")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -34,9 +35,8 @@ def run(options: argparse.Namespace) -> int:
     path = data / "kernels" / options.name / "kernel.json"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".tmp").write_text(json.dumps(specification, indent=2) + "\n")
-        path.with_suffix(".tmp").replace(path)
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
+    write_whole(str(path), f"{json.dumps(specification, indent=2)}\n".encode())
     say(f"wrote {path}")
     return 0

@@ -34,15 +34,15 @@ def _extent(text: str) -> tuple[int, ...]:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE")
-    add("kernel", metavar="KERNEL")
+    add("file", metavar="FILE", help="a module: PTX, a fatbin, a GCN3 code object, HSAIL or BRIG")
+    add("kernel", metavar="KERNEL", help="its name, as `softwarp inspect` lists it")
     add("args", nargs="*", metavar="ARG", help="a .npy file, a number, or local:BYTES")
     size = parser.add_mutually_exclusive_group(required=True).add_argument
     size("--grid", type=_extent, metavar="G", help="blocks, as in 64 or 8,8")
     size("--items", type=_extent, metavar="N", help="or else the grid's threads")
     add("--block", type=_extent, required=True, metavar="B", help="threads in each block")
     add("--shared", type=int, default=0, metavar="BYTES", help="dynamic shared memory")
-    add("--timeout", type=float, metavar="SECONDS")
+    add("--timeout", type=float, metavar="SECONDS", help="stop a kernel that takes longer")
     add("--out", type=Path, metavar="DIR", help="write changed arrays here, not over their files")
     tool = parser.add_mutually_exclusive_group().add_argument
     tool("--check", action="store_true", help="find memory errors, races and unset reads")

@@ -34,7 +34,7 @@ class Checks:
     @staticmethod
     def configure(parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
-        add("--only", metavar="KINDS", help=f"some of: {','.join(KINDS)}")
+        add("--only", metavar="KINDS", help=f"some of: {', '.join(KINDS)}")
         add("--suppress", metavar="FILE", help="findings that are intended")
         add("--sarif", metavar="FILE", help="also write the findings as SARIF")
 
