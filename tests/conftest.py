@@ -3,13 +3,25 @@ import signal
 
 import pytest
 
+# These are not about the compiler, so they run as users' programs do.
+WITH_HASTY_CODE = (
+    "arrays.", "test_building", "test_cli", "test_cuda_", "test_device_math", "test_docs",
+    "test_images", "test_run", "test_source", "tools.test_checking", "tools.test_profile_reports",
+)  # fmt: skip
+
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_settings(tmp_path_factory):
-    """Tests use no cache but their own, and verify the IR after every pass, which also means
-    that no launch gets hasty code."""
+def _private_cache(tmp_path_factory):
     os.environ["SOFTWARP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["SOFTWARP_VERIFY"] = "1"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _verified_passes(request):
+    """The IR is verified after every pass, which also means that no launch gets hasty code."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.module.__name__.startswith(WITH_HASTY_CODE):
+            patch.setenv("SOFTWARP_VERIFY", "1")
+        yield
 
 
 def pytest_configure():

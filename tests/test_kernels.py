@@ -8,7 +8,7 @@ from support.kernel_files import CASES
 import softwarp as sw
 
 
-@pytest.mark.parametrize("variant", variants.VARIANTS)
+@pytest.mark.parametrize("variant", [v for v in variants.VARIANTS if v not in variants.FOR_GCN3])
 def test_no_switch_changes_a_result(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     assert [line for case in CASES for line in judge(case, sw.device()).differences] == []

@@ -13,5 +13,5 @@ def test_each_compilers_kernels_agree_with_the_host(producer):
 def test_kernels_agree_with_the_host_under_each_switch(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     first = 1000 + 10 * list(variants.VARIANTS).index(variant)
-    producer = "gcn3" if variant in ("no-constants", "no-pairs") else "nvrtc"
+    producer = "gcn3" if variant in variants.FOR_GCN3 else "nvrtc"
     assert disagreements(seeds_for(producer, first, 1 if producer == "gcn3" else 2), producer) == []

@@ -15,6 +15,7 @@ VARIANTS = {
     "avx2": {"SOFTWARP_CPU": "x86-64-v3"},
     "sse4": {"SOFTWARP_CPU": "x86-64-v2"},
 }
+FOR_GCN3 = ("no-constants", "no-pairs")
 
 
 def select(monkeypatch, variant):

@@ -20,7 +20,9 @@ def _name(text: str) -> str:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", type=_name, default="softwarp", help="softwarp unless given")
-    parser.add_argument("--python", default=sys.executable, help="one that has ipykernel; this one unless given")
+    parser.add_argument(
+        "--python", default=sys.executable, help="one that has ipykernel; this one unless given"
+    )
 
 
 def run(options: argparse.Namespace) -> int:

@@ -11,7 +11,11 @@ from softwarp.reports.profile import Profile
 def main(words: list[str]) -> int:
     parser = run.parser_for("profile", __doc__)
     parser.add_argument(
-        "--kernel", action="append", default=[], metavar="PATTERN", help="count only the kernels whose names match"
+        "--kernel",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="count only the kernels whose names match",
     )
     Counts.configure(parser)
     add_json(parser)

@@ -34,7 +34,9 @@ def parser_for(name: str, description: str | None) -> argparse.ArgumentParser:
         prog=f"softwarp {name}", usage=_USAGE, description=description, allow_abbrev=False
     )
     parser.add_argument("--require-launch", action="store_true", help="fail if no kernel ran")
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="stop a kernel that takes longer")
+    parser.add_argument(
+        "--timeout", type=_seconds, metavar="SECONDS", help="stop a kernel that takes longer"
+    )
     add_shuffle(parser)
     return parser
 
