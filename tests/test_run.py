@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from support import ptx, running
 
+from softwarp.cuda import embedding
+
 TESTS = str(Path(__file__).parent)
 each_way = pytest.mark.parametrize("flags", [[], ["--require-launch"]])
 
@@ -118,3 +120,15 @@ def test_a_jupyter_kernel(tmp_path):
         "-f",
         "{connection_file}",
     ]
+
+
+def test_a_python_without_a_shared_library_borrows_the_systems(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "base_prefix", str(tmp_path / "static"))
+    monkeypatch.setattr(embedding.sysconfig, "get_config_var", lambda name: None)
+    monkeypatch.setattr(embedding.sysconfig, "get_python_version", lambda: "3.15")
+    monkeypatch.setattr(embedding, "_SYSTEM_PREFIXES", [str(tmp_path)])
+    (tmp_path / "lib64").mkdir()
+    (tmp_path / "lib64/libpython3.10.so.1.0").touch()
+    assert str(embedding.find().library) == "libpython3.15.so.1.0"
+    (tmp_path / "lib64/libpython3.12.so.1.0").touch()
+    assert embedding.find() == (tmp_path / "lib64/libpython3.12.so.1.0", str(tmp_path))

@@ -15,7 +15,7 @@ from softwarp._version import __version__
 from softwarp.building.clang import nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
-from softwarp.cuda.installation import shared_python
+from softwarp.cuda import embedding
 from softwarp.errors import DeviceError, Error
 from softwarp.runtime import settings
 from softwarp.runtime.binary import current_cache
@@ -38,7 +38,7 @@ _PACKAGES = (
     "numpy",
     "llvmlite",
     "ziglang",
-    "lz4",
+    "cramjam",
     "zstandard",
     "pyelftools",
     "msgpack",
@@ -119,12 +119,9 @@ def _trial() -> str:
 
 
 def _libpython() -> str:
-    path = shared_python()
+    path = embedding.find().library
     if not path.is_absolute():
-        raise _Absent(
-            f"`softwarp run` needs {path} for native programs: install your system's libpython"
-            " package, or a Python that was built with --enable-shared"
-        )
+        raise _Absent(f"`softwarp run` needs it for native programs: {embedding.ADVICE}")
     return str(path)
 
 

@@ -9,6 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from softwarp.cuda import embedding
 from softwarp.cuda.clients import real
 from softwarp.errors import Error
 from softwarp.runtime import settings
@@ -41,15 +42,6 @@ WORKER.interpreter = [{python!r}, "-E"]
 """
 
 
-def shared_python() -> Path:
-    """The library that native programs embed."""
-    name = sysconfig.get_config_var("INSTSONAME") or ""
-    if ".so" not in name:
-        name = f"libpython{sysconfig.get_python_version()}.so.1.0"
-    folders = (Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR") or "."))
-    return next((folder / name for folder in folders if (folder / name).exists()), Path(name))
-
-
 def _c_string(text: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
 
@@ -59,10 +51,12 @@ def _build(folder: Path, final: Path) -> None:
     from softwarp.cuda.exports import stand_ins  # a warm start needs none of the entry points
 
     bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+    python = embedding.find()
     constants = {
-        "LIBPYTHON": str(shared_python()),
+        "LIBPYTHON": str(python.library),
+        "WITHOUT_PYTHON": embedding.ADVICE,
         "JOURNAL": settings.JOURNAL,
-        "PYTHON_HOME": sys.base_prefix,
+        "PYTHON_HOME": python.home,
         "BOOTSTRAP": bootstrap + "from softwarp.cuda.dispatch import look_up\n",
     }
     definitions = "".join(
@@ -109,10 +103,8 @@ def _inventory(folder: Path) -> str:
 
 
 def _install_in(parent: Path) -> Path:
-    final = (
-        parent
-        / key_of(["stand-ins", sys.executable, str(_PACKAGE), str(real.program("nvcc"))])[:16]
-    )
+    places = (sys.executable, _PACKAGE, real.program("nvcc"), embedding.find().library)
+    final = parent / key_of(["stand-ins", *map(str, places)])[:16]
     if _is_intact(final):
         with suppress(OSError):
             os.utime(final)

@@ -13,6 +13,7 @@ _ENTRY = struct.Struct("<H2xIQI8xI8xQ8xQ")
 _PTX = 1
 _LZ4, _ZSTD = 0x2000, 0x8000
 _NEWEST_ARCHITECTURE = 89
+_BEST_LZ4_RATIO = 255
 _LARGEST_ENTRY = 1 * GIB
 
 
@@ -69,7 +70,7 @@ def _entries(name: str, data: memoryview) -> Iterator[_Entry]:
 def _unpack(name: str, entry: _Entry) -> bytes:
     if not entry.flags & (_LZ4 | _ZSTD):
         return bytes(entry.payload)
-    import lz4.block  # most modules are not compressed, and start sooner without these
+    import cramjam  # most modules are not compressed, and start sooner without these
     import zstandard
 
     place = f"{name}, offset {entry.offset}"
@@ -83,8 +84,10 @@ def _unpack(name: str, entry: _Entry) -> bytes:
                 .read(entry.full_size + 1)
             )
         else:
-            text = lz4.block.decompress(entry.payload, uncompressed_size=entry.full_size)
-    except (zstandard.ZstdError, lz4.block.LZ4BlockError, ValueError) as error:
+            room = bytearray(min(entry.full_size, _BEST_LZ4_RATIO * len(entry.payload)))
+            size = cramjam.lz4.decompress_block_into(bytes(entry.payload), room, len(room))
+            text = bytes(room[:size])
+    except (zstandard.ZstdError, cramjam.DecompressionError, ValueError) as error:
         raise LoadError(f"{place}: the compressed PTX is damaged: {error}") from None
     if len(text) != entry.full_size:
         raise LoadError(f"{place}: the compressed PTX is damaged: it has the wrong length")

@@ -1,6 +1,6 @@
 /* Takes a call of a stand-in library to Python: the host's interpreter, or else one of our own.
 
-   The build defines LIBPYTHON, PYTHON_HOME and BOOTSTRAP. Python is reached only through dlsym and
+   The build defines its texts, in installation.py. Python is reached only through dlsym and
    its stable ABI, so that one library serves every version. */
 #include "bridge.h"
 
@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NOT_INITIALIZED 3
+#define BAD_SETUP 2
 #define UNKNOWN_ERROR 999
 #define FILE_INPUT 257
 
@@ -53,7 +53,6 @@ PYTHON_FUNCTIONS(DECLARE)
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *);
 
 static void **keyboard_interrupt, *look_up;
-static bool has_python;
 
 /* Python starts before `main`, and a program may fork before it first uses the GPU. These do for
    our own interpreter what `os.fork` does for the host's. */
@@ -95,14 +94,14 @@ static bool is_embedded;
 static void find_python(void) {
     void *python = RTLD_DEFAULT;
     if (!dlsym(python, "Py_IsInitialized") && !(python = dlopen(LIBPYTHON, RTLD_NOW | RTLD_GLOBAL))) {
-        fprintf(stderr, "softwarp: a native program needs Python's shared library: %s\n", dlerror());
-        return;
+        fprintf(stderr, "softwarp: a native program needs Python's shared library (%s): %s\n",
+                dlerror(), WITHOUT_PYTHON);
+        _Exit(BAD_SETUP); /* few programs check every call, and the others would only crash */
     }
     PYTHON_FUNCTIONS(RESOLVE)
     keyboard_interrupt = dlsym(python, "PyExc_KeyboardInterrupt");
     if ((is_embedded = python != RTLD_DEFAULT))
         start_own_python(python);
-    has_python = true;
 }
 
 /* Consumes the argument. */
@@ -126,8 +125,6 @@ static bool resolve(struct function *function) {
 word softwarp_call(struct function *function, const word *words, size_t count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_python);
-    if (!has_python)
-        return NOT_INITIALIZED;
     if (!Py_IsInitialized()) /* destructors that run after the host's Python has ended */
         return 0;
 
