@@ -53,6 +53,8 @@ $(CLIENTS)/%:
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
+	$(BIN)/python benchmarks/compare.py --avx2 --runner softwarp-ptx,opencl
+	$(BIN)/python benchmarks/bandwidth.py
 	$(BIN)/python benchmarks/tensor_cores.py
 	$(BIN)/python benchmarks/hsail_kernels.py
 	$(BIN)/python benchmarks/arrays.py

@@ -43,6 +43,12 @@ MODULES: dict[str, Callable[[Path], Any]] = {
 }
 RUNNERS = (*MODULES, "opencl")
 PEER_THREADS = ("POCL_CPU_MAX_CU_COUNT", "POCL_MAX_PTHREAD_COUNT", "DPCPP_CPU_NUM_CUS")
+HELD_TO_AVX2 = {
+    "SOFTWARP_CPU": "x86-64-v3",
+    "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
+    "POCL_LLVM_CPU_NAME": "haswell",
+    "POCL_KERNELLIB_NAME": "avx2",
+}
 SETTLE_SECONDS = 0.01  # lets the previous runner's idle threads stop spinning
 PEER_RECIPES = {
     "intel": """
@@ -212,6 +218,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeat", type=int, default=5, metavar="N", help="timed launches (default 5)")
     add("--check", nargs="?", const="", metavar="KINDS", help="with the checks on; a finding fails")
     add("--profile", action="store_true", help="with the profiler on")
+    add("--avx2", action="store_true", help="hold every runner to AVX2")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     options = parser.parse_args()
     if options.repeat < 1 or options.scale <= 0:
@@ -226,6 +233,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    if options.avx2:
+        os.environ |= HELD_TO_AVX2
     threads = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     peers = opencl_peers(threads) if "opencl" in options.runner else {}
     for name, recipe in PEER_RECIPES.items():

@@ -45,6 +45,26 @@ def empty_launches() -> None:
     print(f"an empty launch from Python: {seconds / LAUNCHES * 1e6:.1f} us")
 
 
+def empty_launches_of_peers() -> None:
+    import pyopencl as cl
+
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:
+        return
+    for platform in platforms:
+        context = cl.Context(platform.get_devices())
+        queue, times = cl.CommandQueue(context), []
+        kernel = cl.Kernel(cl.Program(context, "kernel void nothing() {}").build(), "nothing")
+        for _ in range(20):
+            start = time.perf_counter()
+            for _ in range(LAUNCHES):
+                cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,))
+                queue.finish()
+            times.append(time.perf_counter() - start)
+        print(f"an empty launch on {platform.name}: {min(times) / LAUNCHES * 1e6:.1f} us")
+
+
 def compile_times() -> None:
     """With branches and stores, and on a grid that is large enough for optimised code."""
     for count in (500, 5000, 50_000):
@@ -67,4 +87,5 @@ if __name__ == "__main__":
         }
         first_launches(Path(scratch))
         empty_launches()
+        empty_launches_of_peers()
         compile_times()
