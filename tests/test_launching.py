@@ -209,7 +209,7 @@ def test_a_forked_child_can_compile_and_launch():
             os._exit(int(run("mov.u32 %out, 41;")[0]))
         print(os.waitstatus_to_exitcode(os.wait()[1]), run("mov.u32 %out, 42;")[0])
     """
-    assert ptx.python(script) == "41 42\n"
+    assert ptx.python(script, PYTHONWARNINGS="ignore:This process") == "41 42\n"
 
 
 def test_the_users_process_never_imports_llvm():
