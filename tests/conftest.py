@@ -6,7 +6,7 @@ import pytest
 # These are not about the compiler, so they run as users' programs do.
 WITH_HASTY_CODE = (
     "arrays.", "test_building", "test_cli", "test_cuda_", "test_device_math", "test_docs",
-    "test_images", "test_run", "test_source", "tools.test_checking", "tools.test_profile_reports",
+    "gcn3.test_memory", "test_images", "test_run", "test_source", "tools.test_checking", "tools.test_profile_reports",
 )  # fmt: skip
 
 

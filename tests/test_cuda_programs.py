@@ -48,6 +48,7 @@ def test_case(built, program, case):
     assert re.fullmatch(f"softwarp: {MESSAGES[case]}\n" if case in MESSAGES else "", done.stderr)
 
 
+@pytest.mark.heavy
 def test_thrust_sorts_and_scans_a_million_elements(built):
     done = running.run(built("thrust"), flags=["--require-launch"])
     assert done.stdout == "sort: right\nscan: right\n"

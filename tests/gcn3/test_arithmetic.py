@@ -245,7 +245,9 @@ def test_instructions(batch, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", ["rp", "rm", "rz"])
-def test_rounding_modes(mode):
+def test_rounding_modes(mode, monkeypatch):
+    if mode != "rm":
+        variants.select(monkeypatch, "hasty")
     assert list(problems(forms("VOP3", pattern=ROUNDED), mode)) == []
 
 

@@ -25,10 +25,9 @@ class Optimisation(StrEnum):
     RESHAPE = auto()  # widen and pad warps where the kernel cannot tell
     AFFINE = auto()  # keep a scalar base for values with constant lane offsets
     CLONE = auto()  # add code without masks, for when all lanes are on
+    GAPS = auto()  # access strided lanes as long vectors, whose shuffles are slow to compile
     PROBE = auto()  # test at run time whether an irregular access is contiguous
-    PREFETCH = (
-        auto()
-    )  # fetch the rows that the next blocks, or rounds of a grid-stride loop, will need
+    PREFETCH = auto()  # fetch what the next blocks, or rounds of a grid-stride loop, will need
     WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
     LLVM = auto()  # run LLVM's optimiser
     BACK_END = auto()  # let LLVM's back end optimise

@@ -53,7 +53,8 @@ def _options(
     if checks & STATEFUL_CHECKS or profile or shuffled:
         off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
     if hasty:
-        off |= {Optimisation.CLONE, Optimisation.PREFETCH, Optimisation.LLVM, Optimisation.BACK_END}
+        off |= {Optimisation.CLONE, Optimisation.GAPS, Optimisation.PREFETCH}
+        off |= {Optimisation.LLVM, Optimisation.BACK_END}
     if shuffled:
         off |= {Optimisation.WARP_LOOP}
     x, y, z = block

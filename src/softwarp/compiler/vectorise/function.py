@@ -23,7 +23,7 @@ class FunctionVectoriser:
         self.forms = Forms(self.b, layout)
         self.homes = Homes(self.forms, divergence)
         self.warp = None if self.is_kernel else Reg(I32, "warp")
-        self.operations = Operations(self.homes, divergence, compilation.options.target, self.warp)
+        self.operations = Operations(self.homes, divergence, compilation.options, self.warp)
         self.starts_full = compilation.enabled(Optimisation.CLONE)
         small = sum(function.size for function in program.functions) <= _LARGEST_CLONED
         self.flow = Flow(

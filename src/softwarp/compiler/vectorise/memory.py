@@ -6,7 +6,7 @@ from dataclasses import replace
 from softwarp._abi import MAX_DISPLACEMENT, MAX_SCALE
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.analysis.stretches import Pattern
-from softwarp.compiler.options import Target
+from softwarp.compiler.options import Optimisation, Options
 from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps
 from softwarp.compiler.vectorise.values import Forms, Lanes
 from softwarp.ir import I1, I32, Access, Const, Inst, Op, Reg, Space, Value
@@ -18,10 +18,10 @@ class MemoryAccess:
     """One load, store or atomic, under one mask."""
 
     def __init__(
-        self, forms: Forms, shapes: Shapes, target: Target, mask: Value, inst: Inst, in_loop: bool
+        self, forms: Forms, shapes: Shapes, options: Options, mask: Value, inst: Inst, in_loop: bool
     ) -> None:
         self.forms, self.b, self.layout = forms, forms.b, forms.layout
-        self.shapes, self.target, self.mask, self.inst = shapes, target, mask, inst
+        self.shapes, self.options, self.mask, self.inst = shapes, options, mask, inst
         if inst.attr.whole_warp:
             self.mask = Const(mask.type, self.layout.full_mask)
         self.access: Access = replace(inst.attr, in_loop=in_loop)
@@ -122,7 +122,7 @@ class MemoryAccess:
         )
 
     def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
-        loads, target, mask = bool(self.dests), self.target, self.mask
+        loads, target, mask = bool(self.dests), self.options.target, self.mask
         elements = self.inst.dests or self.inst.args[1 : len(self.inst.args) - self.access.guarded]
         size = elements[0].type.size
         known = isinstance(mask, Const)
@@ -131,10 +131,13 @@ class MemoryAccess:
         )
         # A block's own memory is padded, and no other thread sees it, so touching more is harmless.
         private = self.access.space is not Space.GLOBAL
+        gaps = Optimisation.GAPS not in self.options.disabled
         if loads and (private or known):
-            return pattern.longest_run(at_most, overlap=True, gaps=True)
+            return pattern.longest_run(at_most, overlap=True, gaps=gaps)
         masks = private or (target.masks_loads(size) if loads else target.masks_stores)
-        return pattern.longest_run(at_most, overlap=False, gaps=masks) if masks or known else None
+        if not (masks or known):
+            return None
+        return pattern.longest_run(at_most, overlap=False, gaps=masks and gaps)
 
     def _by_index(self, address: Lanes, values: list[Value], access: Access) -> None:
         shape, forms = address.shape, self.forms

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from softwarp._abi import Service
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.shapes import Affine
-from softwarp.compiler.options import Target
+from softwarp.compiler.options import Options
 from softwarp.compiler.probes import ALWAYS
 from softwarp.compiler.vectorise.arithmetic import compute
 from softwarp.compiler.vectorise.comparisons import compare_by_table
@@ -20,10 +20,10 @@ from softwarp.ir.ops import MEMORY
 
 class Operations:
     def __init__(
-        self, homes: Homes, divergence: Divergence, target: Target, warp: Reg | None
+        self, homes: Homes, divergence: Divergence, options: Options, warp: Reg | None
     ) -> None:
         self.homes, self.forms, self.b = homes, homes.forms, homes.b
-        self.divergence, self.target, self.layout = divergence, target, homes.forms.layout
+        self.divergence, self.options, self.layout = divergence, options, homes.forms.layout
         self._warp = warp  # a callee is told which warp runs it
         self.mask: Value = Const(self.layout.mask_type, 0)
         self.in_loop = False
@@ -73,7 +73,7 @@ class Operations:
         mask = self.mask
         if inst.attr.guarded:
             mask, operands = self.b.and_(self.forms.mask(operands[-1]), mask), operands[:-1]
-        access = MemoryAccess(self.forms, shapes, self.target, mask, inst, self.in_loop)
+        access = MemoryAccess(self.forms, shapes, self.options, mask, inst, self.in_loop)
         return access.build(address, operands)
 
     def _fixed(self, inst: Inst) -> list[Lanes]:
