@@ -48,6 +48,7 @@ HELD_TO_AVX2 = {
     "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
     "POCL_LLVM_CPU_NAME": "haswell",
     "POCL_KERNELLIB_NAME": "avx2",
+    "PYOPENCL_NO_CACHE": "1",  # it would hand back code for the whole CPU
 }
 SETTLE_SECONDS = 0.01  # lets the previous runner's idle threads stop spinning
 PEER_RECIPES = {
