@@ -8,6 +8,7 @@ import pytest
 from support import ptx
 from support.kernel_files import CASES
 
+import softwarp as sw
 from softwarp.compiler.options import Compilation, Options, Target
 from softwarp.compiler.pipeline import compile_program
 from softwarp.ir import F32, I32, Builder, Const, Function, Op, Program, Reg
@@ -114,3 +115,18 @@ def test_a_table_of_two_rows():
     body = "and.b32 %r2, %t, 2; mul.wide.u32 %d1, %r2, 8; mov.u64 %d2, table; add.u64 %d1, %d2, %d1; ld.global.u32 %out, [%d1+4];"
     found = ptx.run(body, ".global .u32 table[6] = {1, 2, 3, 4, 5, 6};")
     assert found.tolist() == [2, 2, 6, 6] * 8
+
+
+@pytest.mark.parametrize(("block", "rows"), [(64, 101), (5, 13)])
+def test_threads_that_walk_their_own_rows(block, rows):
+    source = """__global__ void walk(const float2 *a, const char *b, float *sums, int rows, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < rows)
+            for (int j = 0; j < n; j++)
+                sums[i] += a[(long)i * n + j].x * a[(long)i * n + j].y + b[i * n + j];
+    }"""
+    random = np.random.default_rng(0)
+    a = random.integers(-9, 9, (rows, 37, 2)).astype(np.float32)
+    b, sums = random.integers(0, 99, (rows, 37), np.int8), np.zeros(rows, np.float32)
+    sw.compile(source)["walk"][-(-rows // block), block](a, b, sums, rows, 37)
+    assert sums.tolist() == (a.prod(-1) + b).sum(-1).tolist()

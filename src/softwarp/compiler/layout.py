@@ -7,6 +7,7 @@ from functools import cached_property
 from softwarp.ir import I32, I64, Type
 
 Triple = tuple[int, int, int]
+NARROW = 8  # lanes that are few enough to gather in line
 
 
 @dataclass(frozen=True)

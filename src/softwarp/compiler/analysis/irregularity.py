@@ -1,13 +1,14 @@
 """Recognises kernels that spend their time chasing indices, each thread for its own while, or
 each in a row or a large struct of its own.
 
-Vectors gain nothing there: most lanes are off, and every load is one element at a time.
+Wide vectors gain nothing there: most lanes are off, and every load is one element at a time.
 """
 
 from collections import Counter
 
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.stretches import SPARSEST
+from softwarp.compiler.layout import NARROW
 from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Query, Space, Value
 from softwarp.ir.graph import dependents, reverse_postorder
 
@@ -18,7 +19,7 @@ _OPERATIONS_PER_STRIDED = 8
 _FAR = 512  # a stride that is not constant counts as so many elements
 
 
-def is_irregular(kernel: Function, is_one_row: bool) -> bool:
+def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
     varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
     on_data = dependents(kernel, (inst for inst in varying if inst.op is Op.LOAD))
     depth: Counter[Block] = Counter()
@@ -38,14 +39,17 @@ def is_irregular(kernel: Function, is_one_row: bool) -> bool:
     )
     strides = _strides(kernel)
     # In a loop, vectors still gain where the lanes are close together, or other rows reuse them.
-    apart = sum(
+    apart = [
         _ROUNDS ** depth[block]
         for block in kernel.blocks
         for inst in block.insts
         if (stride := _sparse_stride(inst, strides))
         and (not depth[block] or (is_one_row and stride >= _FAR))
-    )
-    return work < _OPERATIONS_PER_GATHER * gathers + _OPERATIONS_PER_STRIDED * apart
+    ]
+    if work >= _OPERATIONS_PER_GATHER * gathers + _OPERATIONS_PER_STRIDED * sum(apart):
+        return None
+    # Threads that walk their rows in step hide each other's latency.
+    return NARROW if max(apart, default=1) > 1 and not uneven else 1
 
 
 def _strides(kernel: Function) -> dict[Value, int]:

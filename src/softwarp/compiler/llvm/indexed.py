@@ -56,6 +56,21 @@ def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: int) -> l
     return [c.shuffle(whole, range(i, lanes * count, count)) for i in range(count)]
 
 
+def gather_in_line(c: Code, where: Indexed, element: Ty, count: int) -> list[Term]:
+    """By scalar loads, which on many CPUs beat the instruction."""
+    ty = Ty(element.element, where.index.ty.lanes)
+    results = [constant(ty, 0)] * count
+    for lane in range(ty.lanes):
+        index = c.op(where.index.ty.scalar, f"extractelement {where.index}, i32 {lane}")
+        place = c.offset(where.base, c.resize(index, 64, signed=where.signed), where.scale)
+        is_on = c.compare(c.binary("and", where.mask, 1 << lane), "ne", 0)
+        place = context.harmless_unless(c, is_on, place)
+        for i, result in enumerate(results):
+            value = c.load(element, c.offset(place, i, element.size))
+            results[i] = c.op(ty, f"insertelement {result}, {value}, i32 {lane}")
+    return results
+
+
 def gather_natively(c: Code, where: Indexed, element: Ty, position: int) -> Term:
     """The element at this position after each lane's address, by the CPU's own instruction."""
     lanes, start = where.index.ty.lanes, c.offset(where.base, position, element.size)

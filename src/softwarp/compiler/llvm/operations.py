@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.analysis.elements import as_element
+from softwarp.compiler.layout import NARROW
 from softwarp.compiler.llvm import context, indexed
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
 from softwarp.compiler.llvm.atomics import Update, update_lanes
@@ -265,6 +266,8 @@ class Operations:
         c, where, element = self.c, self._indexed(inst), self._type(inst).scalar
         native = self.compilation.options.target.gathers and element.size >= 4
         with context.ordered(c, inst.attr):
+            if where.index.ty.lanes <= NARROW and inst.attr.in_loop:
+                return indexed.gather_in_line(c, where, element, len(inst.dests))
             if native and where.is_constant:
                 return [
                     indexed.gather_natively(c, where, element, i) for i in range(len(inst.dests))

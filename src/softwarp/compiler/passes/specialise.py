@@ -6,7 +6,7 @@ import math
 from softwarp._abi import DYNAMIC_STACK, Wait
 from softwarp.compiler import layout as layouts
 from softwarp.compiler.analysis.frontiers import is_for_whole_block
-from softwarp.compiler.analysis.irregularity import is_irregular
+from softwarp.compiler.analysis.irregularity import lanes_if_irregular
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
@@ -52,10 +52,10 @@ def _choose_layout(compilation: Compilation) -> Layout:
     ):
         return layouts.faithful(block, program.warp_size)
     small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
-    if not any(inst.op is Op.WAIT for inst in program.instructions()) and is_irregular(
-        program.kernel, block[1:] == (1, 1)
+    if not any(inst.op is Op.WAIT for inst in program.instructions()) and (
+        lanes := lanes_if_irregular(program.kernel, block[1:] == (1, 1))
     ):
-        return layouts.tiled(block, 1)
+        return layouts.tiled(block, lanes)
     layout = layouts.tiled(block, 64 if small else 32)
     while layout.rows > _FEW_ROWS and layout.lanes > 16:
         layout = layouts.tiled(block, layout.lanes // 2)
