@@ -181,7 +181,7 @@ class _Generator:
         return f"{guard}tile[tid] = {value}; {sync} {read} {sync}"
 
     def loop(self, depth, together):
-        counter = f"i{len(self.counters)}"
+        counter = f"step{len(self.counters)}"
         self.counters.append(counter)
         together = together and self.chance(0.6)
         start = "0" if together or self.chance(0.6) else f"{self.affine()} % 4"
