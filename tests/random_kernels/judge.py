@@ -51,13 +51,10 @@ def _expected(seeds):
     return results
 
 
-def seeds_for(producer, first, count):
-    """A wave cannot wait at two barriers at once."""
-    fitting = (
-        s
-        for s in itertools.count(first)
-        if producer != "gcn3" or "SYNC_APART" not in generate(s).source
-    )
+def seeds_for(producer, first, count, *, optimised=False):
+    """A wave cannot wait at two barriers at once, and gotos can keep Clang from optimising for it."""
+    unfit = ["SYNC_APART", *["goto"] * optimised] if producer == "gcn3" else []
+    fitting = (s for s in itertools.count(first) if not any(w in generate(s).source for w in unfit))
     return tuple(itertools.islice(fitting, count))
 
 

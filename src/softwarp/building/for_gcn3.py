@@ -1,8 +1,9 @@
 """Source and assembly to code objects for AMD's GPUs."""
 
 import re
+from collections.abc import Callable, Sequence
 
-from softwarp.building import clang, generation, plain_c
+from softwarp.building import clang, generation, irreducible, plain_c
 from softwarp.building.clang import Source
 from softwarp.building.options import Options
 from softwarp.building.remembering import Product, remembered
@@ -45,22 +46,40 @@ def _linked(product: Product, source: Source) -> Product:
         ) from None
 
 
+def _at_risk(code: Product) -> list[str]:
+    return irreducible.functions_at_risk(code.content.decode(errors="replace"))
+
+
+def _code_object(
+    optimised: Callable[[Sequence[str]], Product], source: Source, options: Options
+) -> Product:
+    """`optimised` gives LLVM's text, under some more flags."""
+    level = "-O0" if "-O0" in options.for_device else "-O3"
+    code = optimised(["-emit-llvm"])
+    if level != "-O0" and (names := _at_risk(code)):
+        spared = (f"-force-attribute={n}:{how}" for n in names for how in ("noinline", "optnone"))
+        code = optimised(["-emit-llvm", *(word for flag in spared for word in ("-mllvm", flag))])
+        if _at_risk(code):  # the loop came from a function that was inlined
+            level = "-O0"
+            code = optimised(["-emit-llvm", level])
+    flags = [*_TARGET, level, "-Xclang", "-disable-llvm-passes", "-c", "-xir"]
+    made = clang.run(flags, Source(source.name, code.content))
+    return _linked(code._replace(content=made.content), source)
+
+
 def compile_cuda(source: Source, options: Options) -> Product:
-    flags = [
-        *headers.for_cuda(None, None),
-        *options.after_wrapper,
-        *options.everywhere,
-        *options.for_cxx,
-        *_AS_CUDA,
-    ]
-    return _linked(
-        clang.run([*flags, *_code_generation(options), "-Xclang", "-emit-obj"], source), source
-    )
+    flags = [*headers.for_cuda(None, None), *options.after_wrapper, *options.everywhere]
+    flags += [*options.for_cxx, *_AS_CUDA, *_code_generation(options)]
+    return _code_object(lambda more: clang.run([*flags, *more], source), source, options)
 
 
 def compile_c(source: Source, options: Options) -> Product:
     flags = [*_TARGET, *_code_generation(options)]
-    return _linked(plain_c.compile_(source, options, flags, b"amdgpu_kernel", "-c"), source)
+    return _code_object(
+        lambda more: plain_c.compile_(source, options, flags, b"amdgpu_kernel", more),
+        source,
+        options,
+    )
 
 
 def assemble(source: Source, chip: str | None) -> bytes:

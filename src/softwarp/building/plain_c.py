@@ -77,7 +77,7 @@ def compile_(
     options: Options,
     generation: Sequence[str | bytes],
     for_kernels: bytes,
-    output: str = "-S",
+    at_the_end: Sequence[str] = (),
 ) -> Product:
     """`for_kernels` is Clang's name for the attribute on this target."""
     words = [flag for flag in generation if isinstance(flag, str)]
@@ -109,7 +109,7 @@ def compile_(
     moved = move_to_shared(source.name, code.content.decode(errors="surrogateescape"))
     late = [flag for i, flag in enumerate(words) if "-mllvm" in words[max(i - 1, 0) : i + 1]]
     made = clang.run(
-        [*target, *late, output, "-xir"],
+        [*target, *late, *at_the_end, "-S", "-xir"],
         Source(source.name, moved.encode(errors="surrogateescape")),
     )
     return Product(made.content, preprocessed.inputs, code.warnings)
