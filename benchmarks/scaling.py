@@ -94,10 +94,8 @@ def main(folder: Path) -> None:
     filler = (folder / "nbody").read_text().partition(".address_size 64")[2]
     copies = (filler.replace("nbody", f"nbody{i}") for i in range(10_000_000 // len(filler) + 1))
     (folder / "large").write_text(SAXPY.read_text() + "".join(copies))
-    (alone, _), (inside, memory) = (
-        measure(first_launch, SAXPY),
-        measure(first_launch, folder / "large"),
-    )
+    alone, _ = measure(first_launch, SAXPY)
+    inside, memory = measure(first_launch, folder / "large")
     print(
         f"first launch: {alone:.2f} s alone, {inside:.2f} s and {memory:.0f} MB in a 10 MB module"
     )

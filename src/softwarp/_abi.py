@@ -179,3 +179,7 @@ class Service(IntEnum):
     WRITE_TEXEL = auto()
     REDUCE_IMAGE = auto()
     QUERY_IMAGE = auto()
+
+
+def align_up(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment

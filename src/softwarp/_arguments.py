@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from softwarp._hsa_abi import SMALL_GROUP_WINDOW
 from softwarp._protocol import KernelManifest, Parameter
-from softwarp.arrays.array import DeviceArray, is_native
+from softwarp._staging import Staged
+from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.dtypes import is_native
 from softwarp.arrays.handles import Handled
 from softwarp.errors import LaunchError
 from softwarp.runtime.backend import Backend
@@ -45,7 +47,7 @@ class Arguments:
             raise LaunchError(
                 f"`{self._name}` takes {len(parameters)} arguments ({types}), not {len(values)}"
             )
-        self._staged: list[_Staged] = []
+        self._staged: list[Staged] = []
         self._values = values
         packed = bytearray(kernel["argument_size"])
         for position, (parameter, value) in enumerate(zip(parameters, values, strict=True), 1):
@@ -119,7 +121,7 @@ class Arguments:
             if any(array is other for other in staged.arrays):
                 return staged.address_of(array)
         others = [value for value in self._values if isinstance(value, np.ndarray)]
-        self._staged.append(_Staged(self._backend, _overlapping(array, others)))
+        self._staged.append(Staged(self._backend, _overlapping(array, others)))
         return self._staged[-1].address_of(array)
 
     def _small_address(self, array: DeviceArray | Handled | NDArray[Any]) -> int:
@@ -181,34 +183,3 @@ def _overlapping(array: NDArray[Any], others: list[NDArray[Any]]) -> list[NDArra
     if len(group) > 1 and not all(member.flags.c_contiguous for member in group):
         raise _Unfit("and this array overlaps another argument; both must then be contiguous")
     return group
-
-
-class _Staged:
-    """One copy for arrays that share memory, so that they do on the device too."""
-
-    def __init__(self, backend: Backend, arrays: list[NDArray[Any]]) -> None:
-        self.arrays = arrays
-        self._dense = [np.asarray(array, order="C") for array in arrays]
-        self._start = min(dense.ctypes.data for dense in self._dense)
-        size = max(dense.ctypes.data + dense.nbytes for dense in self._dense) - self._start
-        self._memory = backend.allocate(size)
-        self._memory.write(0, self._start, size)
-
-    def address_of(self, array: NDArray[Any]) -> int:
-        (dense,) = (d for a, d in zip(self.arrays, self._dense, strict=True) if a is array)
-        return int(self._memory.address + dense.ctypes.data - self._start)
-
-    def copy_back(self) -> bool:
-        """Whether every change could be kept."""
-        kept = True
-        pairs = sorted(
-            zip(self.arrays, self._dense, strict=True), key=lambda p: not p[0].flags.writeable
-        )
-        for array, dense in pairs:
-            result = dense if array.flags.writeable else np.empty_like(dense)
-            self._memory.read(dense.ctypes.data - self._start, result.ctypes.data, dense.nbytes)
-            if not array.flags.writeable:
-                kept &= result.tobytes() == dense.tobytes()
-            elif not array.flags.c_contiguous:
-                array[...] = dense
-        return kept

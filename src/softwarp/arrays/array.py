@@ -11,7 +11,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from softwarp.arrays import exchange
-from softwarp.arrays.errors import asking_numpy
+from softwarp.arrays.dtypes import device_dtype, host_array
 from softwarp.arrays.layout import Layout
 from softwarp.errors import ArrayError, ArrayIndexError, ArrayTypeError
 from softwarp.runtime.backend import Backend, Memory
@@ -134,10 +134,8 @@ class DeviceArray(NDArrayOperatorsMixin):
         return self._part(*self._dtype.fields[index][:2])
 
     def _part(self, dtype: np.dtype[Any], offset: int) -> "DeviceArray":
-        inner, (shape, strides, start) = (
-            Layout.dense(dtype.shape, dtype.base.itemsize),
-            self._layout,
-        )
+        inner = Layout.dense(dtype.shape, dtype.base.itemsize)
+        shape, strides, start = self._layout
         return self._view(
             Layout(shape + inner.shape, strides + inner.strides, start + offset), dtype.base
         )
@@ -279,34 +277,11 @@ class DeviceArray(NDArrayOperatorsMixin):
         raise ArrayTypeError("a device array cannot be pickled; use `get()`")
 
     def __repr__(self) -> str:
-        prefix, host = (
-            "DeviceArray(",
-            exchange.in_place(self) if self._backend.name == "cpu" else self.get(),
-        )
+        prefix = "DeviceArray("
+        host = exchange.in_place(self) if self._backend.name == "cpu" else self.get()
         values = np.array2string(host, separator=", ", prefix=prefix)
         shape = f", shape={self.shape}" * ("..." in values or not self.size)
         return f"{prefix}{values}{shape}, dtype={self._dtype}, device={self._backend.name!r})"
-
-
-def device_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    """The same type in the device's byte order."""
-    with asking_numpy():
-        found = np.dtype(dtype)
-    if found.hasobject or found.kind == "T":
-        raise ArrayTypeError(f"dtype {found} holds Python objects, which a device cannot use")
-    return found if is_native(found) else found.newbyteorder("=")
-
-
-def is_native(dtype: np.dtype[Any]) -> bool:
-    """NumPy's own test does not look into arrays within records."""
-    return dtype == dtype.newbyteorder("=")
-
-
-def host_array(host: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """With the bytes that the device is to have."""
-    with asking_numpy():
-        array = np.asarray(host, dtype)
-    return np.asarray(array, device_dtype(array.dtype), order="C")
 
 
 def _sizes(shape: ShapeLike) -> tuple[int, ...]:

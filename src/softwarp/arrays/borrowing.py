@@ -6,7 +6,8 @@ import ml_dtypes
 import numpy as np
 from numpy.lib.format import descr_to_dtype
 
-from softwarp.arrays.array import DeviceArray, is_native, upload
+from softwarp.arrays.array import DeviceArray, upload
+from softwarp.arrays.dtypes import is_native
 from softwarp.arrays.errors import asking_numpy
 from softwarp.arrays.exchange import DLPACK_CODES, DLPACK_DEVICES, UNSIGNED_CODE, tensor_in
 from softwarp.arrays.layout import Layout

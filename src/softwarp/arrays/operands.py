@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from softwarp import types
-from softwarp.arrays.array import DeviceArray, host_array
+from softwarp.arrays.array import DeviceArray
 from softwarp.arrays.borrowing import as_array
+from softwarp.arrays.dtypes import host_array
 from softwarp.arrays.errors import asking_numpy
 from softwarp.arrays.layout import Layout
 from softwarp.arrays.loops import Cursor

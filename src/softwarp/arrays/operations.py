@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from softwarp import types
-from softwarp.arrays.array import Axes, DeviceArray, allocate, device_dtype, host_array, upload
+from softwarp.arrays.array import Axes, DeviceArray, allocate, upload
 from softwarp.arrays.borrowing import as_array
+from softwarp.arrays.dtypes import device_dtype, host_array
 from softwarp.arrays.elementwise import run_elementwise
 from softwarp.arrays.errors import asking_numpy
 from softwarp.arrays.loops import Loop

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from softwarp import types
-from softwarp.arrays.array import DeviceArray, host_array
+from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.dtypes import host_array
 from softwarp.arrays.operands import backend_of, c_type, is_weak, operand
 from softwarp.errors import ArrayError, ArrayTypeError
 from softwarp.runtime.backend import Backend

@@ -10,13 +10,11 @@ from softwarp.arrays.handles import Handled, one_of
 from softwarp.errors import ArrayError
 from softwarp.runtime.images import describe_image
 
-_WIDTH, _HEIGHT, _DEPTH, _LAYERS, _SAMPLES = (
-    Image.WIDTH,
-    Image.HEIGHT,
-    Image.DEPTH,
-    Image.LAYERS,
-    Image.SAMPLES,
-)
+_WIDTH = Image.WIDTH
+_HEIGHT = Image.HEIGHT
+_DEPTH = Image.DEPTH
+_LAYERS = Image.LAYERS
+_SAMPLES = Image.SAMPLES
 _FACES = Image.TAG  # no field: there are always six
 # What the array's axes are, from the first on.
 _GEOMETRIES = {

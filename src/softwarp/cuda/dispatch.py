@@ -17,8 +17,9 @@ _MODULES = {
         f"entries.{name}"
         for name in (
             "registration", "devices", "contexts", "memory", "copies", "launches", "streams",
-            "services", "modules", "pools", "hints", "textures", "graphs", "nodes", "capture",
-            "sharing", "virtual_memory", "legacy_launches",
+            "fills", "events", "services", "modules", "functions", "pointers", "pools", "hints",
+            "arrays", "textures", "signalling", "linker", "graphs", "nodes", "capture", "sharing",
+            "virtual_memory", "legacy_launches",
         )
     ],
 }  # fmt: skip

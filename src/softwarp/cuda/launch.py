@@ -5,7 +5,12 @@ from ctypes import string_at
 from functools import cache
 from typing import Any
 
-from softwarp._abi import BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR
+from softwarp._abi import (
+    BLOCKS_PER_MULTIPROCESSOR,
+    MULTIPROCESSORS,
+    THREADS_PER_MULTIPROCESSOR,
+    align_up,
+)
 from softwarp.cuda import raw
 from softwarp.cuda.allocations import needs_host_memory, registered
 from softwarp.cuda.attributes import RESERVED_SHARED
@@ -16,7 +21,7 @@ from softwarp.cuda.work import Work
 from softwarp.errors import LaunchError
 from softwarp.runtime import observers, settings
 from softwarp.runtime.backend import Configuration, Triple
-from softwarp.runtime.cpu import Running
+from softwarp.runtime.launching import Running
 from softwarp.runtime.limits import MAX_SHARED, MAX_THREADS, check_configuration
 
 _END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
@@ -34,7 +39,7 @@ def resident_blocks(function: Function, threads: int, shared: int) -> int:
     if threads > most_threads(function) or shared > function.max_dynamic_shared:
         return 0
     needed = function.manifest["shared_size"] + shared + RESERVED_SHARED
-    by_threads = THREADS_PER_MULTIPROCESSOR // (-(-threads // 32) * 32)
+    by_threads = THREADS_PER_MULTIPROCESSOR // align_up(threads, 32)
     return min(BLOCKS_PER_MULTIPROCESSOR, by_threads, (MAX_SHARED + RESERVED_SHARED) // needed)
 
 
@@ -97,10 +102,8 @@ class Launch(Work):
 
     def start(self) -> Running:
         if self._observers is not observers.current or self.code.is_outgrown:  # in a graph
-            self._observers, self.code = (
-                observers.current,
-                self._kernel.compiled(self.configuration),
-            )
+            self._observers = observers.current
+            self.code = self._kernel.compiled(self.configuration)
         unfenced = self.blocks_host or (bool(registered) and needs_host_memory(self.arguments))
         return self.code.start(self.configuration, self.arguments, self.cooperative, unfenced)
 

@@ -14,7 +14,7 @@ from softwarp.cuda.machine import Context, Owned, current, machine
 from softwarp.cuda.status import Status, require
 from softwarp.errors import LoadError
 from softwarp.runtime.binary import Binary
-from softwarp.runtime.cpu import CpuKernel
+from softwarp.runtime.launching import CpuKernel
 
 _FATBIN, _WRAPPER, _ELF = 0xBA55ED50, 0x466243B1, 0x464C457F
 # Linking gives its inputs back as one text, which clients take for a cubin.
@@ -123,6 +123,8 @@ registered_functions: dict[int, "Function"] = {}  # by the address of the host's
 
 
 class Function(Handled):
+    MAX_DYNAMIC_SHARED, CARVEOUT = 8, 9  # of CUfunction_attribute
+
     def __init__(self, library: Library, name: str) -> None:
         super().__init__()
         self.library, self.name = library, name
@@ -148,7 +150,8 @@ class Function(Handled):
 
     @property
     def max_dynamic_shared(self) -> int:
-        return self.attributes.get(8, max(0, DEFAULT_SHARED - self.manifest["shared_size"]))
+        default = DEFAULT_SHARED - self.manifest["shared_size"]
+        return self.attributes.get(self.MAX_DYNAMIC_SHARED, max(0, default))
 
     def loaded(self) -> CpuKernel:
         instance = self.library.instance()

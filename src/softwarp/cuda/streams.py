@@ -1,14 +1,12 @@
-"""Streams and events.
+"""Streams, and their capture.
 
 A launch goes straight to the native queue, and other work is done at once if its stream is idle.
 Only what has to wait goes to a thread.
 """
 
 import threading
-import time
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from softwarp.cuda.graphs import Graph, Node
 from softwarp.cuda.launch import Launch
@@ -17,6 +15,9 @@ from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.tasks import DeferredTask, Deferrer, NativeTask, Task, guarded
 from softwarp.cuda.work import Work
 from softwarp.runtime import observers
+
+if TYPE_CHECKING:
+    from softwarp.cuda.events import Event
 
 NON_BLOCKING = 1
 LEGACY, PER_THREAD = 1, 2  # the handles of the default streams
@@ -186,58 +187,8 @@ def synchronise_context(context: Context) -> None:
     require(not context.error, context.error)
 
 
-class Stamp(Work):
-    def __init__(self) -> None:
-        self.time: float | None = None
-
-    def run(self) -> None:
-        self.time = time.perf_counter()
-
-
-class Event(Owned):
-    DISABLE_TIMING, INTERPROCESS = 2, 4
-
-    def __init__(self, flags: int) -> None:
-        super().__init__()
-        self.flags, self.is_recorded = flags, False
-        self.tasks: list[Task] = []
-        self.stamp: Stamp | None = None
-        self.captured: tuple[Capture, list[Node]] | None = None
-
-    def record(self, stream: Stream) -> None:
-        require(stream.context is self.context, Status.INVALID_HANDLE)
-        capture = stream.capture
-        self.captured = (capture, capture.frontiers[stream]) if capture else None
-        if self.captured:
-            return
-        if self.flags & self.INTERPROCESS:  # so that other processes never have to wait for it
-            stream.synchronise()
-        if not self.flags & self.DISABLE_TIMING:
-            self.stamp = Stamp()
-            stream.enqueue(self.stamp)
-        self.tasks, self.is_recorded = stream.unfinished(), True
-
-
 class Command(Work):
     """A node of a graph that stands for a call on the stream into which the graph is launched."""
 
     def issue(self, stream: Stream) -> None:
         raise NotImplementedError
-
-
-@dataclass
-class WaitForEvent(Command):
-    NODE_TYPE = 6
-    event: Event
-
-    def issue(self, stream: Stream) -> None:
-        stream.wait_for(self.event)
-
-
-@dataclass
-class RecordEvent(Command):
-    NODE_TYPE = 7
-    event: Event
-
-    def issue(self, stream: Stream) -> None:
-        self.event.record(stream)

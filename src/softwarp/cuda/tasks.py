@@ -10,7 +10,7 @@ from softwarp.cuda.machine import Context
 from softwarp.cuda.status import STATUS_OF_FAULT, Status
 from softwarp.cuda.work import Work
 from softwarp.errors import KernelFault
-from softwarp.runtime.cpu import Running
+from softwarp.runtime.launching import Running
 
 _MOST_OUTSTANDING = 1024
 _LOCK_SECONDS, _LINGERING_SECONDS = 0.001, 0.5

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from softwarp._abi import GIB
+from softwarp._abi import GIB, align_up
 from softwarp.errors import LoadError
 from softwarp.gcn3.chips import SUPPORTED, chip_of
 
@@ -94,12 +94,12 @@ class CodeObject:
         end = at + section["sh_size"]
         while at + 12 <= end:
             owner_size, size, kind = struct.unpack_from("<3I", self.content, at)
-            start = at + 12 + -(-owner_size // 4) * 4
+            start = at + 12 + align_up(owner_size, 4)
             if start + size > end:
                 raise self.damaged(at, "a note reaches past the end of its section")
             owner = self.content[at + 12 : start].rstrip(b"\0")
             yield (owner, kind), Note(start, self.content[start : start + size])
-            at = start + -(-size // 4) * 4
+            at = start + align_up(size, 4)
 
     def _segment(self, header: Any) -> Segment:
         start, stored = header["p_offset"], header["p_filesz"]

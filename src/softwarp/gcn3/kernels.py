@@ -6,11 +6,10 @@ The dispatch packet and the queue lie behind the arguments, so that all three ha
 import struct
 from dataclasses import dataclass
 
-from softwarp._abi import DYNAMIC_STACK, MAX_ARGUMENT_SIZE
+from softwarp._abi import DYNAMIC_STACK, MAX_ARGUMENT_SIZE, align_up
 from softwarp._implicit import Implicit
 from softwarp.gcn3.code_object import CodeObject
 from softwarp.gcn3.metadata import Description
-from softwarp.ir.types import align_up
 
 OLD_HEADER_SIZE = 256
 _DESCRIPTOR = struct.Struct("<3I4xq24x2IH6x")

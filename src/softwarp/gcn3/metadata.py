@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from softwarp._abi import MAX_ARGUMENT_SIZE
+from softwarp._abi import MAX_ARGUMENT_SIZE, align_up
 from softwarp.gcn3.code_object import CodeObject
-from softwarp.ir.types import align_up
 
 _YAML_NOTE, _PACKED_NOTE = (b"AMD", 10), (b"AMDGPU", 32)
 
@@ -81,11 +80,9 @@ def _from_yaml(note: bytes) -> Iterator[tuple[str, Description]]:
             kind = re.sub(r"(?<!^)(?=[A-Z])", "_", a["ValueKind"]).lower()
             offset = _number(align_up(end, _number(a["Align"])))
             end = offset + _number(a["Size"])
-            name, type_, align = (
-                _text(a.get("Name")),
-                _text(a.get("TypeName")),
-                a.get("PointeeAlign", 1),
-            )
+            name = _text(a.get("Name"))
+            type_ = _text(a.get("TypeName"))
+            align = a.get("PointeeAlign", 1)
             arguments.append(Argument(name, kind, type_, offset, end - offset, _number(align)))
         most = kernel.get("CodeProps", {}).get("MaxFlatWorkGroupSize")
         block = kernel.get("Attrs", {}).get("ReqdWorkGroupSize")

@@ -31,8 +31,7 @@ class Mode:
         return bits.field(self.b, whole, position, width, signed=False)
 
     def set(self, position: int, width: int, value: Value) -> None:
-        b, mask = self.b, (1 << width) - 1 << position
-        self.value = b.or_(b.and_(self.value, ~mask), b.and_(b.shl(value, position), mask))
+        self.value = bits.replace_field(self.b, self.value, value, position, width)
 
     def has(self, bit: int) -> Value:
         return self.b.compare(self.field(bit, 1), "ne", 0)

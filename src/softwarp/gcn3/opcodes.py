@@ -184,7 +184,7 @@ _TABLES = {
     "MUBUF": _MUBUF, "MTBUF": _MTBUF, "MIMG": _MIMG, "VINTRP": _VINTRP, "EXP": _EXP,
 }  # fmt: skip
 _IN_VOP3 = {"VOPC": 0, "VOP2": 256, "VOP1": 320}  # where these have their long forms
-_TYPE_WORDS = {
+TYPE_WORDS = {
     "ubyte": "u8", "sbyte": "i8", "byte": "b8", "ushort": "u16", "sshort": "i16", "short": "b16",
     "dword": "b32", "x": "b32", "xy": "b64", "xyz": "b96", "xyzw": "b128",
     **{f"dwordx{n}": f"b{32 * n}" for n in (2, 3, 4, 8, 16)},
@@ -207,7 +207,7 @@ def _expanded(pattern: str) -> Iterator[str]:
 
 
 def _opcode(mnemonic: str, operands: str, family: str) -> Opcode:
-    words = (_TYPE_WORDS.get(word, word) for word in mnemonic.split("_"))
+    words = (TYPE_WORDS.get(word, word) for word in mnemonic.split("_"))
     types = [word for word in words if re.fullmatch(r"[biuf]\d+", word)] or ["b32"]
     named = {"D": types[0], "T": types[-1], "TT": f"b{2 * int(types[-1][1:])}"}
     pairs = (operand.split(":") for operand in operands.split())

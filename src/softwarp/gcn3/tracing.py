@@ -6,8 +6,7 @@ from softwarp.gcn3.instruction import Instruction
 from softwarp.gcn3.instructions import translate_instruction
 from softwarp.gcn3.instructions.context import Context
 from softwarp.gcn3.operands import EXEC
-from softwarp.ir import I1, Const, Op
-from softwarp.ir.tracing import Step
+from softwarp.ir.library import threads
 
 _JUMPS = re.compile(r"s_branch|s_cbranch_(scc|vcc).*")
 _NARROWS = re.compile(r"s_and_saveexec_b64|v_cmpx_.*")
@@ -15,10 +14,10 @@ _NARROWS = re.compile(r"s_and_saveexec_b64|v_cmpx_.*")
 
 def trace_instruction(context: Context, ins: Instruction) -> None:
     b, wave, before = context.b, context.wave, context.wave.active
-    b.emit(Op.STEP, (), (before,), Step.ISSUED)
+    threads.step(b, among=before)
     if _JUMPS.fullmatch(ins.mnemonic):
-        b.emit(Op.FORK, (), (before, Const(I1, 1)))
+        threads.fork(b, among=before)
     translate_instruction(context, ins)
     masks = ins.mnemonic in ("s_and_b64", "s_andn2_b64") and ins.operands[0].register == EXEC
     if masks or _NARROWS.fullmatch(ins.mnemonic):
-        b.emit(Op.FORK, (), (before, wave.active))
+        threads.fork(b, wave.active, among=before)

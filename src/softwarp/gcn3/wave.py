@@ -82,12 +82,12 @@ class Wave:
 
     def lane_bit(self, mask: Value) -> Value:
         if mask not in self._lane_bits:
-            self._lane_bits[mask] = self.b.result(Op.UNBALLOT, I1, (mask,), vector=False)
+            self._lane_bits[mask] = self.b.result(Op.UNBALLOT, I1, (mask,))
         return self._lane_bits[mask]
 
     def mask_of(self, opinion: Value) -> Value:
         """With zeros for the inactive lanes."""
-        mask = self.b.result(Op.AND, I64, (self.b.ballot(opinion, I64), self.exec), vector=False)
+        mask = self.b.result(Op.AND, I64, (self.b.ballot(opinion, I64), self.exec))
         self._lane_bits[mask] = opinion
         return mask
 

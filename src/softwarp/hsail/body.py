@@ -70,7 +70,7 @@ class Body:
             return self._addresses[variable]
         if variable.name.startswith("&"):  # in the kernel's frame, which comes first
             return Const(I32, self.kernel.private.of(variable))
-        return self.b.add(self.b.result(Op.FRAME, I32, vector=False), self.frame.of(variable))
+        return self.b.add(self.b.result(Op.FRAME, I32), self.frame.of(variable))
 
     def leave(self) -> None:
         if self.owner.is_kernel:

@@ -4,7 +4,7 @@ import math
 import struct
 
 from softwarp import _hsa_abi
-from softwarp._abi import KIB, VARIABLE_GAP
+from softwarp._abi import KIB, VARIABLE_GAP, align_up
 from softwarp._image_abi import Image, descriptor_words
 from softwarp._text import quoted
 from softwarp.hsail import entries as e
@@ -12,7 +12,6 @@ from softwarp.hsail.constants import pieces
 from softwarp.hsail.enumerations import Segment
 from softwarp.hsail.linking import Linked
 from softwarp.hsail.spelling import spell
-from softwarp.ir.types import align_up
 
 ALIGNMENT = 256
 REGION_SIZE = 64 * KIB  # of AMD's segment, which all work-groups share

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from softwarp._abi import MAX_ARGUMENT_SIZE
+from softwarp._abi import MAX_ARGUMENT_SIZE, align_up
 from softwarp._implicit import Implicit
 from softwarp._text import quoted
 from softwarp.hsail import entries as e
@@ -14,7 +14,6 @@ from softwarp.hsail.opcodes import Opcode
 from softwarp.hsail.rules import EXTENSIONS, fits, immediate
 from softwarp.hsail.validation.controls import check_controls
 from softwarp.ir.tracing import SharedLayout, Tracing
-from softwarp.ir.types import align_up
 
 _FACTS = ("threads_x", "threads_y", "threads_z", "spelt_dimensions", "packet", "memory_base")
 _ALL_EXCEPTIONS = 31

@@ -1,5 +1,6 @@
 """A kernel and its callees to per-thread IR."""
 
+from softwarp._abi import align_up
 from softwarp.hsail import entries as e
 from softwarp.hsail.body import Body
 from softwarp.hsail.enumerations import WAVESIZE
@@ -9,7 +10,6 @@ from softwarp.hsail.kernel import Kernel
 from softwarp.hsail.printer import print_entry
 from softwarp.ir import Function, Program, Site
 from softwarp.ir.nodes import SourceLine
-from softwarp.ir.types import align_up
 
 DYNAMIC_ALIGNMENT = 16
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from softwarp.ir.attributes import Compare, Query, Rounding
+from softwarp._abi import Fault
+from softwarp.ir.attributes import Access, Atomic, Compare, Query, Rounding
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 from softwarp.ir.nodes import Block, Const, Function, Inst, Reg, Site, Value
 from softwarp.ir.ops import Op
@@ -47,7 +48,12 @@ class Builder:
         self.block.insts.append(Inst(op, tuple(dests), tuple(args), attr, self.site))
 
     def result(
-        self, op: Op, type_: Type, args: Sequence[Value] = (), attr: Any = None, *, vector: bool
+        self,
+        op: Op,
+        type_: Type,
+        args: Sequence[Value] = (),
+        attr: Any = None,
+        vector: bool = False,
     ) -> Reg:
         dest = Reg(type_, "", vector)
         self.emit(op, (dest,), args, attr)
@@ -142,13 +148,26 @@ class Builder:
         return self.bitcast(a, INTEGERS[a.type.bits])
 
     def ballot(self, opinion: Value, type_: Type) -> Reg:
-        return self.result(Op.BALLOT, type_, (opinion,), vector=False)
+        return self.result(Op.BALLOT, type_, (opinion,))
 
     def table(self, index: Value, entries: Sequence[int], type_: Type) -> Value:
         return self.compute(Op.TABLE, type_, (index,), tuple(entries))
 
     def query(self, what: Query, type_: Type = I32) -> Reg:
-        return self.result(Op.QUERY, type_, attr=what, vector=False)
+        return self.result(Op.QUERY, type_, attr=what)
+
+    def load(self, type_: Type, address: Value, access: Access) -> Reg:
+        return self.result(Op.LOAD, type_, (address,), access)
+
+    def store(self, address: Value, values: Sequence[Value], access: Access) -> None:
+        self.emit(Op.STORE, (), (address, *values), access)
+
+    def update(self, address: Value, operands: Sequence[Value], access: Atomic) -> Reg:
+        """The old value."""
+        return self.result(Op.ATOMIC, operands[0].type, (address, *operands), access)
+
+    def check(self, holds: Value, fault: Fault) -> None:
+        self.emit(Op.CHECK, (), (holds,), fault)
 
     def end(
         self, op: Op, args: Sequence[Value] = (), attr: Any = None, targets: Sequence[Block] = ()
@@ -169,7 +188,16 @@ class Builder:
         self.branch(condition, target, rest, likely)
         self.block = rest
 
-    def switch(self, value: Value, cases: Mapping[int, Block], default: Block) -> None:
+    def astray(self) -> Block:
+        """Where a jump goes that has no target."""
+        with self.at(self.new_block("astray")) as block:
+            self.end(Op.TRAP, attr=Fault.ILLEGAL_JUMP)
+        return block
+
+    def switch(
+        self, value: Value, cases: Mapping[int, Block], default: Block | None = None
+    ) -> None:
+        default = default or self.astray()
         for case, target in cases.items():
             self.leave_if(self.compare(value, "eq", case), target)
         self.jump(default)

@@ -32,7 +32,3 @@ class Type(Enum):
 I1, I8, I16, I32, I64, F32, F64 = Type
 
 INTEGERS = {type_.bits: type_ for type_ in Type if not type_.is_float}
-
-
-def align_up(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment

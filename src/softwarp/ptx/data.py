@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from softwarp._text import quoted
-from softwarp.ptx.declarations import initial_values
 from softwarp.ptx.expressions import constant
+from softwarp.ptx.initialisers import initial_values
 from softwarp.ptx.module import LinkedVariable, Module
 from softwarp.ptx.syntax import SymbolValue
 

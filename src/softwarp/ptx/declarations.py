@@ -1,15 +1,15 @@
-"""Parses variables, their initialisers, and the signatures of functions."""
+"""Parses variables and the signatures of functions."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 from softwarp._text import quoted
-from softwarp.ptx.expressions import parse_count, parse_expression, parse_integer
-from softwarp.ptx.lexer import Tokens, is_name
+from softwarp.ptx.expressions import parse_count, parse_integer
+from softwarp.ptx.initialisers import initial_values, parse_scalar
+from softwarp.ptx.lexer import Tokens
 from softwarp.ptx.outline import skip_braces
-from softwarp.ptx.source import MAX_NESTING, MAX_REGISTERS, MAX_VARIABLE_BYTES, Source
-from softwarp.ptx.syntax import Integer, Number, Signature, SymbolValue, Variable
+from softwarp.ptx.source import MAX_NESTING, MAX_REGISTERS, MAX_VARIABLE_BYTES
+from softwarp.ptx.syntax import Signature, Variable
 from softwarp.ptx.types import OPAQUE, TYPES, U64
 
 SPACES = frozenset({".reg", ".global", ".const", ".shared", ".local", ".param", ".tex"})
@@ -22,7 +22,6 @@ _TUNING = frozenset(
         ".maxclusterrank", ".blocksareclusters", ".local_maxnreg",
     }
 )  # fmt: skip
-_BYTE_MASKS = {0xFF << 8 * byte: byte for byte in range(8)}
 
 
 def parse_variables(tokens: Tokens) -> list[Variable]:
@@ -61,67 +60,6 @@ def skip_pragma(tokens: Tokens) -> None:
             raise tokens.expected("a string")
         tokens.take()
     tokens.expect(";")
-
-
-def initial_values(
-    source: Source, variable: Variable
-) -> Iterator[tuple[int, Number | SymbolValue]]:
-    """Each scalar of the initialiser, with its index in the flattened variable."""
-    if variable.initialiser and variable.type.name not in OPAQUE:
-        tokens = Tokens(source, *variable.initialiser)
-        dims = variable.dims + (variable.vector,) * (variable.vector > 1)
-        yield from _nested_values(tokens, dims, 0)
-        if tokens.current:
-            raise tokens.expected("the end of the initialiser")
-
-
-def _nested_values(
-    tokens: Tokens, dims: tuple[int, ...], start: int
-) -> Iterator[tuple[int, Number | SymbolValue]]:
-    if not dims:
-        braced = tokens.accept("{")
-        yield start, _scalar(tokens)
-        if braced:
-            tokens.expect("}")
-        return
-    tokens.expect("{")
-    if tokens.current != "{" and len(dims) > 1:
-        dims = (math.prod(dims),)
-    stride, index = math.prod(dims[1:]), 0
-    while not tokens.accept("}"):
-        if index:
-            tokens.expect(",")
-        if 0 < dims[0] <= index:
-            raise tokens.error(f"more than {dims[0]} values in an initialiser")
-        yield from _nested_values(tokens, dims[1:], start + index * stride)
-        index += 1
-
-
-def _scalar(tokens: Tokens) -> Number | SymbolValue:
-    if is_name(tokens.current) and tokens.current != "WARP_SZ":
-        return _symbol(tokens)
-    number = parse_expression(tokens)
-    if not tokens.accept("("):
-        return number
-    byte = _BYTE_MASKS.get(int(number.value)) if isinstance(number, Integer) else None
-    if byte is None:
-        raise tokens.error("a mask must select one whole byte")
-    inner: Number | SymbolValue
-    if is_name(tokens.current):
-        inner = _symbol(tokens)._replace(byte=byte)
-    else:
-        inner = Integer(parse_integer(tokens) >> 8 * byte & 0xFF)
-    tokens.expect(")")
-    return inner
-
-
-def _symbol(tokens: Tokens) -> SymbolValue:
-    name = tokens.name()
-    generic = name == "generic" and tokens.accept("(")
-    if generic:
-        name = tokens.name()
-        tokens.expect(")")
-    return SymbolValue(name, parse_integer(tokens) if tokens.current in ("+", "-") else 0, generic)
 
 
 def _parameters(tokens: Tokens) -> list[Variable]:
@@ -217,7 +155,7 @@ def _note_initialiser(tokens: Tokens, variable: Variable) -> None:
     if tokens.current == "{":
         tokens.skip_to(skip_braces(tokens.source, start))
     else:
-        _scalar(tokens)
+        parse_scalar(tokens)
     variable.initialiser = (start, tokens.previous_end)
     if variable.dims[:1] == (0,):
         scalars = max(

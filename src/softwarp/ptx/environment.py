@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from softwarp._abi import align_up
 from softwarp._text import quoted
 from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space
-from softwarp.ir.types import align_up
 from softwarp.ptx.module import LinkedFunction, LinkedVariable
 from softwarp.ptx.program import Gathering, argument_layout
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Names, Register
@@ -22,7 +22,7 @@ class Environment:
         self.function = Function(gathering.name_of(linked))
         self.b = Builder(self.function)
         self.prologue = self.b.block  # it is ended last, so that it can grow
-        self.frame = self.b.result(Op.FRAME, I32, vector=False)
+        self.frame = self.b.result(Op.FRAME, I32)
         self.carry = Reg(I1, "carry")
         self._scopes = [Names()]
         signature = linked.signature()
@@ -104,5 +104,5 @@ class Environment:
             with self.b.at(self.prologue):
                 for i, reg in enumerate(buffer.regs):
                     access = Access(Space.LOCAL, buffer.in_frame.offset + i * word)
-                    self.b.emit(Op.STORE, (), (self.frame, reg), access)
+                    self.b.store(self.frame, [reg], access)
         return buffer.in_frame

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from softwarp._abi import align_up
 from softwarp._text import quoted
 from softwarp.ir import Builder, Function, Program, Query, Space
 from softwarp.ir.tracing import SharedLayout, Tracing
-from softwarp.ir.types import align_up
 from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module
 from softwarp.ptx.storage import InMemory

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from softwarp.ir import I8, I16, I32, I64, Block, Builder, Const, Query, Reg, Space, Type, Value
-from softwarp.ir.library import bits
-from softwarp.ir.types import INTEGERS
+from softwarp.ir.library import words
 from softwarp.ptx.syntax import Signature, Variable
 from softwarp.ptx.types import PtxType
 
@@ -43,23 +42,10 @@ class CallBuffer:
         self.in_frame: InMemory | None = None  # a copy, once its address has been taken
 
     def read(self, b: Builder, offset: int, type_: Type) -> Value:
-        word, integer = self.regs[0].type, INTEGERS[type_.bits]
-        first, within = divmod(offset, word.size)
-        if type_.size <= word.size:
-            return b.bitcast(b.resize(b.lshr(self.regs[first], within * 8), integer), type_)
-        words: list[Value] = [*self.regs[first : first + type_.size // word.size]]
-        words += [Const(word, 0)] * (type_.size // word.size - len(words))
-        return b.bitcast(bits.join(b, words), type_)
+        return words.read(b, self.regs, offset, type_)
 
     def write(self, b: Builder, offset: int, value: Value) -> None:
-        word, value = self.regs[0].type, b.bits(value)
-        first, within = divmod(offset, word.size)
-        if value.type.size >= word.size:
-            for reg, part in zip(self.regs[first:], bits.split(b, value, word), strict=False):
-                b.assign(reg, part)
-        else:
-            kept = b.and_(self.regs[first], ~(value.type.ones << within * 8))
-            b.assign(self.regs[first], b.or_(kept, b.shl(b.resize(value, word), within * 8)))
+        words.write(b, self.regs, offset, value)
 
 
 def passed_as(variable: Variable) -> list[Type]:

@@ -14,7 +14,7 @@ class SystemCall(NamedTuple):
 
     def emit(self, b: Builder, args: list[Value]) -> Value:
         operands = [b.resize(x, I64) for x in (*args, *map(b.query, self.queries))]
-        return b.result(Op.SERVICE, I64, operands, self.service, vector=False)
+        return b.result(Op.SERVICE, I64, operands, self.service)
 
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)

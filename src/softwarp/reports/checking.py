@@ -14,7 +14,7 @@ from softwarp.reports.sources import at_origin
 from softwarp.reports.suppressions import Rule, is_suppressed, read_rules
 from softwarp.reports.wording import FREED_HINT, Wording, at_probe, kernel_name
 from softwarp.runtime import settings
-from softwarp.runtime.cpu import Code
+from softwarp.runtime.launching import Code
 from softwarp.runtime.ledger import Ledger, Region, distance
 from softwarp.runtime.observers import Observers, observing
 from softwarp.runtime.tools import Tools, Watch
@@ -68,10 +68,8 @@ class Checker:
         return self._add(replace(worded[key], count=record[Record.OCCURRENCES]))
 
     def _leak(self, size: int, where: Location, kernel: str | None, call: str) -> None:
-        message, hint = (
-            f"{sized(size, 'allocation')} is never freed",
-            f"call `{call}` after its last use",
-        )
+        message = f"{sized(size, 'allocation')} is never freed"
+        hint = f"call `{call}` after its last use"
         self._add(Finding(**vars(where), kind="leak", message=message, kernel=kernel, hint=hint))
 
     def left_on_heap(self, tools: Tools, size: int, maker: int) -> None:

@@ -14,7 +14,7 @@ from softwarp.reports.profile import Profile
 from softwarp.reports.sources import at_place, lines_of
 from softwarp.reports.suppressions import kernel_matches
 from softwarp.reports.wording import coordinates, kernel_name
-from softwarp.runtime.cpu import Code
+from softwarp.runtime.launching import Code
 from softwarp.runtime.observers import Observers, observing
 from softwarp.runtime.tools import TRAFFIC_WORDS, Watch
 

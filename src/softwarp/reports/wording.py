@@ -16,7 +16,7 @@ from softwarp.reports.addresses import (
 )  # fmt: skip
 from softwarp.reports.findings import KINDS, Finding, Location, Triple
 from softwarp.reports.sources import at_origin, at_place, note
-from softwarp.runtime.cpu import Code
+from softwarp.runtime.launching import Code
 from softwarp.runtime.tools import Tools, Watch
 
 FREED_HINT = "free it only after its last use; in Python, keep the array, not only its `ptr`"
@@ -148,10 +148,8 @@ class Wording:
         return message, "cast a pointer to a wider type only at a multiple of that type's size"
 
     def uninitialized(self) -> tuple[str, str]:
-        message, use = (
-            f"{self._access()}, that nothing has written",
-            self.record[Record.OTHER_PROBE],
-        )
+        message = f"{self._access()}, that nothing has written"
+        use = self.record[Record.OTHER_PROBE]
         self.notes += note("the value is used", at_probe(self.code, use))
         hints = {
             Memory.GLOBAL: "write or clear it first, as `cudaMemset` and `sw.zeros` do",

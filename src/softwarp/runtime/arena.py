@@ -7,7 +7,7 @@ import os
 import threading
 from collections import defaultdict, deque
 
-from softwarp._abi import GIB, KIB, MIB, REACH
+from softwarp._abi import GIB, KIB, MIB, REACH, align_up
 from softwarp._memory_files import memory_file
 from softwarp._tool_abi import State
 from softwarp.errors import OutOfMemory
@@ -24,12 +24,8 @@ _GAP = 1 * KIB  # at least, after each of those, so that the checks can see an o
 _QUARANTINED, _QUARANTINED_FOR_CHECKS, _QUARANTINED_BYTES = 32, 4096, 1 * GIB
 
 
-def _round_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit
-
-
 def _rounded(size: int) -> int:
-    return _round_up(max(size, 1), ALIGNMENT)
+    return align_up(max(size, 1), ALIGNMENT)
 
 
 def _slot_size(size: int) -> int:
@@ -39,10 +35,10 @@ def _slot_size(size: int) -> int:
 class Arena:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.used, self.peak = capacity, 0, 0
-        span = _round_up(2 * capacity + 64 * GIB, _HUGE_PAGE)  # with room for guards and holes
+        span = align_up(2 * capacity + 64 * GIB, _HUGE_PAGE)  # with room for guards and holes
         try:
             # So that the low half of an address serves HSAIL's small machine model.
-            self.base = _round_up(libc.reserve(span + 4 * REACH + 5 * GIB), 4 * GIB) + 2 * REACH
+            self.base = align_up(libc.reserve(span + 4 * REACH + 5 * GIB), 4 * GIB) + 2 * REACH
             start = self.base + _HUGE_PAGE
         except (OSError, ctypes.ArgumentError):
             raise OutOfMemory(
@@ -138,8 +134,8 @@ class Arena:
     def share(self, address: int, size: int) -> tuple[int, int]:
         """A file that holds the allocation from now on, and its offset there. It must be idle."""
         start = address - address % _HUGE_PAGE
-        in_slab = _round_up(size, ALIGNMENT) <= _LARGEST_IN_SLAB
-        length = _SLAB if in_slab else _round_up(address + size - start, mmap.PAGESIZE)
+        in_slab = align_up(size, ALIGNMENT) <= _LARGEST_IN_SLAB
+        length = _SLAB if in_slab else align_up(address + size - start, mmap.PAGESIZE)
         with self._lock:
             if start not in self._files:
                 with open(memory_file(), "wb") as file:
@@ -159,7 +155,7 @@ class Arena:
 
     def _map(self, size: int) -> int:
         """The allocation ends where its pages do, so that running off its end faults."""
-        pages, start = _round_up(size, mmap.PAGESIZE), self._take_hole(size)
+        pages, start = align_up(size, mmap.PAGESIZE), self._take_hole(size)
         try:
             libc.commit(start, pages)
         except OSError as error:
@@ -183,4 +179,4 @@ class Arena:
 
 def _extent(size: int) -> int:
     """With the guard that follows."""
-    return _round_up(size, _HUGE_PAGE) + _HUGE_PAGE
+    return align_up(size, _HUGE_PAGE) + _HUGE_PAGE

@@ -71,10 +71,8 @@ class GpuModule:
     def __init__(self, driver: Driver, binary: Binary) -> None:
         self.driver, self.handle = driver, c_void_p()
         log = ctypes.create_string_buffer(1 << 14)
-        names, values = (
-            (c_int * 2)(_ERROR_LOG, _ERROR_LOG_SIZE),
-            (c_void_p * 2)(ctypes.addressof(log), len(log)),
-        )
+        names = (c_int * 2)(_ERROR_LOG, _ERROR_LOG_SIZE)
+        values = (c_void_p * 2)(ctypes.addressof(log), len(log))
         texts = [text.encode() + b"\0" for text in binary.ptx()]
         try:
             if len(texts) == 1:
@@ -111,12 +109,10 @@ class GpuModule:
 
 class GpuKernel:
     def __init__(self, module: GpuModule, manifest: KernelManifest) -> None:
-        self.module, self.driver, self.manifest, self.handle = (
-            module,
-            module.driver,
-            manifest,
-            c_void_p(),
-        )
+        self.module = module
+        self.driver = module.driver
+        self.manifest = manifest
+        self.handle = c_void_p()
         self.driver("cuModuleGetFunction", self.handle, module.handle, manifest["name"].encode())
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:

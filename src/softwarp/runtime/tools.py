@@ -20,7 +20,8 @@ from softwarp.runtime.once import Once
 from softwarp.runtime.origins import here
 
 if TYPE_CHECKING:
-    from softwarp.runtime.cpu import Code, CpuBackend
+    from softwarp.runtime.cpu import CpuBackend
+    from softwarp.runtime.launching import Code
 
 TRAFFIC_WORDS = Traffic.ADDRESSES + MAX_LANES
 _SIGNATURES = {

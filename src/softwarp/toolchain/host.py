@@ -27,27 +27,12 @@ def _library_path(name: str) -> str:
 
 
 def compile_c(source: str, includes: Path, *tuning: str) -> bytes:
-    flags = [
-        *tuning,
-        "-std=gnu17",
-        "-D_GNU_SOURCE",
-        "-fPIC",
-        "-fvisibility=hidden",
-        f"-I{includes}",
-    ]
+    flags = [*tuning, "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden"]
+    flags += [f"-I{includes}"]
     return zig.run("clang", [*zig.host_c_flags(), *flags, "-xc", source.encode(), "-c", "-o", "-"])
 
 
 def link(*inputs: str | bytes) -> bytes:
     """An undefined symbol is an error here, not when the result is loaded."""
-    flags = [
-        "-shared",
-        "-z",
-        "defs",
-        "-z",
-        "noexecstack",
-        "--threads=1",
-        "--as-needed",
-        "--eh-frame-hdr",
-    ]
+    flags = ["-shared", "-zdefs", "-znoexecstack", "--threads=1", "--as-needed", "--eh-frame-hdr"]
     return zig.run("ld.lld", [*flags, *inputs, *map(_library_path, _LIBRARIES), "-o", "-"])

@@ -64,10 +64,8 @@ class Gcn3Module(OpenModule):
                 if not argument.kind.startswith("hidden")
             ]
             manifest["parameters"] = [_parameter(i, argument) for i, argument in enumerate(given)]
-            manifest["max_threads"], manifest["required_block"] = (
-                described.max_threads,
-                described.required_block,
-            )
+            manifest["max_threads"] = described.max_threads
+            manifest["required_block"] = described.required_block
         else:
             manifest["undeclared_size"] = kernel.packet
         return manifest

@@ -69,10 +69,8 @@ class Operations:
 
     def table(self, inst: Inst) -> Term:
         c, element = self.c, self._type(inst).scalar
-        table, index = (
-            c.unit.table(element, inst.attr),
-            self.read(inst.args[0], vector=inst.dest.vector),
-        )
+        table = c.unit.table(element, inst.attr)
+        index = self.read(inst.args[0], vector=inst.dest.vector)
         index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
         if inst.dest.vector:
             return indexed.look_up(c, table, element, index)
@@ -106,10 +104,8 @@ class Operations:
 
     def call_tool(self, inst: Inst) -> Results:
         c, (event, probe, *_) = self.c, inst.attr
-        rows, events = (
-            self._by_address(LONG, inst.args[2:]),
-            context.word(c, Context.EVENTS, POINTER),
-        )
+        rows = self._by_address(LONG, inst.args[2:])
+        events = context.word(c, Context.EVENTS, POINTER)
         mask, warp = (c.resize(self.read(arg), 64) for arg in inst.args[:2])
         function = c.load(POINTER, c.offset(events, int(event), 8), 8).text
         c.call(VOID, function, CONTEXT, constant(LONG, probe), warp, mask, rows)
@@ -280,10 +276,8 @@ class Operations:
             indexed.scatter(self.c, where, values, probe=self._probes(where))
 
     def atomic_lanes(self, inst: Inst) -> Term:
-        operands, update = (
-            [self.vector(value) for value in inst.args[3:]],
-            self._update(inst.attr.update),
-        )
+        operands = [self.vector(value) for value in inst.args[3:]]
+        update = self._update(inst.attr.update)
         with context.ordered(self.c, inst.attr, atomic=True):
             return update_lanes(
                 self.c, inst.attr, self._indexed(inst), operands, update, inst.dest in self.used

@@ -73,10 +73,8 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
                     b.assign(dest, value)
                 b.jump(after)
             else:
-                dests, targets = (
-                    tuple(map(fresh, inst.dests)),
-                    tuple(blocks[t] for t in inst.targets),
-                )
+                dests = tuple(map(fresh, inst.dests))
+                targets = tuple(blocks[t] for t in inst.targets)
                 keep(
                     b,
                     Inst(

@@ -6,14 +6,13 @@ number. No native frame then outlives a wait, and frontiers apply across calls.
 
 from dataclasses import dataclass, field
 
-from softwarp._abi import Fault
+from softwarp._abi import Fault, align_up
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.passes.stack import STACK_ALIGN, check_room
 from softwarp.ir import I32, Access, Block, Builder, Function, Inst, Op, Reg, Space, Type
 from softwarp.ir.liveness import Liveness
-from softwarp.ir.types import align_up
 
 _SPILLED_TOGETHER = 4
 
@@ -106,7 +105,7 @@ def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
     check_room(b, top)
     for offset, regs in slots.items():
         values = [b.resize(reg, _spilled_as(reg.type)) for reg in regs]
-        b.emit(Op.STORE, (), (top, *values), Access(Space.LOCAL, offset - size))
+        b.store(top, values, Access(Space.LOCAL, offset - size))
     args = [b.copy(arg) for arg in (top, *call.args[1:])]  # they may be the callee's own parameters
     b.assign(callee.function.params[0], len(callee.callers))
     for param, arg in zip(callee.function.params[1:], args, strict=True):

@@ -5,16 +5,7 @@ from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.polling import can_steer, shared_loads_of_fixed_places
 from softwarp.compiler.options import Compilation
-from softwarp.ir import (
-    Block,
-    Builder,
-    Function,
-    Inst,
-    Op,
-    Order,
-    Scope,
-    Waiting,
-)
+from softwarp.ir import Block, Builder, Function, Inst, Op, Order, Scope, Waiting
 
 # Most loops around an atomic end within a few rounds, and then their lanes go on together.
 _PATIENCE = 8

@@ -55,7 +55,7 @@ class _Lowering:
         values = inst.dests if inst.op is Op.LOAD else operands
 
         def require(condition: Value, fault: Fault) -> None:
-            b.emit(Op.CHECK, (), (b.or_(b.not_(*guard), condition) if guard else condition,), fault)
+            b.check(b.or_(b.not_(*guard), condition) if guard else condition, fault)
 
         size = values[0].type.size
         total = size * len(values)
@@ -83,13 +83,10 @@ class _Lowering:
         for i in range(len(values)):
             places = [at(byte) for byte in range(i * size, (i + 1) * size, _WORD)]
             if inst.op is Op.LOAD:
-                words = [
-                    b.result(Op.LOAD, part, (start, *guard), place, vector=False)
-                    for place in places
-                ]
+                words = [b.result(Op.LOAD, part, (start, *guard), place) for place in places]
                 whole = bits.join(b, words) if size > _WORD else words[0]
                 b.assign(inst.dests[i], b.bitcast(whole, values[i].type))
             else:
                 parts = bits.split(b, b.bits(values[i]), I32) if size > _WORD else [values[i]]
                 for place, value in zip(places, parts, strict=True):
-                    b.emit(Op.STORE, (), (start, value, *guard), place)
+                    b.store(start, [value, *guard], place)

@@ -74,7 +74,7 @@ def _sees_lanes(inst: Inst) -> bool:
 
 
 def lane_index(b: Builder, layout: Layout) -> Value:
-    return b.result(Op.LANE_CONSTANT, I32, attr=tuple(range(layout.lanes)), vector=False)
+    return b.result(Op.LANE_CONSTANT, I32, attr=tuple(range(layout.lanes)))
 
 
 def _linear_index(b: Builder, layout: Layout) -> Value:
@@ -94,7 +94,7 @@ def _thread_index(b: Builder, layout: Layout, axis: int) -> Value:
     corner = b.mul(_digit(b, b.query(Query.WARP), layout.tiles, axis), layout.tile[axis])
     if layout.tile[axis] == 1 or layout.block[axis] == 1:
         return corner
-    return b.add(corner, b.result(Op.LANE_CONSTANT, I32, attr=layout.positions(axis), vector=False))
+    return b.add(corner, b.result(Op.LANE_CONSTANT, I32, attr=layout.positions(axis)))
 
 
 def _retire_missing_threads(b: Builder, layout: Layout) -> None:

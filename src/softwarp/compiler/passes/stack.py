@@ -1,12 +1,11 @@
 """Makes the stack explicit. It grows upward, and a callee's first parameter is its top."""
 
-from softwarp._abi import MAX_STATIC_STACK, Fault
+from softwarp._abi import MAX_STATIC_STACK, Fault, align_up
 from softwarp.compiler.analysis.calls import CallGraph
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import finish, prepend, rewrite
 from softwarp.errors import LoadError
 from softwarp.ir import I32, Builder, Const, Function, Inst, Op, Query, Reg, Value
-from softwarp.ir.types import align_up
 
 STACK_ALIGN = 16
 
@@ -35,7 +34,7 @@ def lower_stack(compilation: Compilation) -> None:
 
 def check_room(b: Builder, top: Value) -> None:
     fits = b.compare(top, "ule", b.query(Query.STACK_SIZE))
-    b.emit(Op.CHECK, (), (fits,), Fault.STACK_OVERFLOW)
+    b.check(fits, Fault.STACK_OVERFLOW)
 
 
 def _aligned(b: Builder, address: Value, align: int) -> Value:

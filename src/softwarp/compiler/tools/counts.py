@@ -15,7 +15,7 @@ def count_steps(compilation: Compilation) -> None:
     keeps_steps = program.lockstep and options.checks & STATEFUL_CHECKS
 
     def lanes(b: Builder, active: Value) -> Value:
-        mask = b.result(Op.ACTIVE_MASK, mask_type, vector=False)
+        mask = b.result(Op.ACTIVE_MASK, mask_type)
         return mask if active == ALWAYS else b.and_(mask, b.ballot(active, mask_type))
 
     def tally(b: Builder, second: Value) -> int:
@@ -50,7 +50,6 @@ def _differ(b: Builder, choice: Value, mask: Value) -> Value:
         taken = b.and_(b.ballot(choice, mask.type), mask)
         return b.and_(b.compare(taken, "ne", 0), b.compare(taken, "ne", mask))
     least, most = (
-        b.result(Op.REDUCE, choice.type, (choice, mask), op, vector=False)
-        for op in (Op.MIN_U, Op.MAX_U)
+        b.result(Op.REDUCE, choice.type, (choice, mask), op) for op in (Op.MIN_U, Op.MAX_U)
     )
     return b.compare(least, "ne", most)

@@ -36,6 +36,6 @@ def note_lifetimes(compilation: Compilation) -> None:
             b = prepend(function)
             gap = max(min(_FRAME_GAP, MAX_STATIC_STACK - size), 0)
             function.frame_size += gap
-            start = b.result(Op.FRAME, I32, vector=False)
+            start = b.result(Op.FRAME, I32)
             note(b, Event.FRAME, probes.add(None, size=gap), start, Const(I32, size))
             finish(b)

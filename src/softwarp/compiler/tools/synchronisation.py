@@ -39,7 +39,7 @@ def note_synchronisation(compilation: Compilation) -> None:
         else:
             keep(b, inst)
             if inst.attr.orders_memory:
-                note(b, Event.PART, probe, b.result(Op.ACTIVE_MASK, I64, vector=False))
+                note(b, Event.PART, probe, b.result(Op.ACTIVE_MASK, I64))
 
     for function in compilation.program.functions:
         rewrite(function, (Op.FENCE,), fence)

@@ -69,7 +69,7 @@ def follow_unset_values(compilation: Compilation, function: Function, loads: Uns
         if inst.op is Op.SELECT:
             return any_of(found[0], b.select(args[0], *found[1:]))
         if inst.op is Op.SHUFFLE:
-            return b.result(Op.SHUFFLE, I32, (found[0], inst.args[1]), vector=False)
+            return b.result(Op.SHUFFLE, I32, (found[0], inst.args[1]))
         if inst.op in (Op.AND, Op.OR) and inst.dest.type is I1:
             decides = [b.xor(arg, int(inst.op is Op.AND)) for arg in args]
             unless = [b.select(decides[1 - i], _CLEAN, found[i]) for i in (0, 1)]

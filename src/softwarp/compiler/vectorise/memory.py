@@ -88,9 +88,7 @@ class MemoryAccess:
         """The last active lane wins, as it would if the lanes stored in turn."""
         b, mask = self.b, self.mask
         last = b.resize(b.sub(mask.type.bits - 1, b.apply(Op.CLZ, mask)), I32)
-        chosen = [
-            b.result(Op.EXTRACT, v.type, (v, last), vector=False) if v.vector else v for v in values
-        ]
+        chosen = [b.result(Op.EXTRACT, v.type, (v, last)) if v.vector else v for v in values]
         b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access)
 
     def _by_rows(self, address: Lanes, values: list[Value]) -> bool:

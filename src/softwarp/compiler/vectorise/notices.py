@@ -38,8 +38,7 @@ class Notifier:
         """Whether every lane is aligned, and in the range where this access was last."""
         b, first = self.b, self.notice.probe * len(Slot)
         low, high = (
-            b.result(Op.TOOL_WORD, I64, attr=first + end, vector=False)
-            for end in (Slot.LOW, Slot.QUIET_HIGH)
+            b.result(Op.TOOL_WORD, I64, attr=first + end) for end in (Slot.LOW, Slot.QUIET_HIGH)
         )
 
         def fits(start: Value, below: int, above: int) -> Value:

@@ -66,7 +66,7 @@ class Operations:
         """For an operation that gives the same when a value is combined with itself."""
         if x.is_uniform:
             return x.parts[0]
-        return self.b.result(Op.REDUCE, x.type, (self.forms.vector(x), self.mask), op, vector=False)
+        return self.b.result(Op.REDUCE, x.type, (self.forms.vector(x), self.mask), op)
 
     def _access(self, inst: Inst, address: Lanes, *operands: Lanes) -> list[Lanes]:
         shapes = self.divergence.shapes
@@ -79,7 +79,7 @@ class Operations:
     def _fixed(self, inst: Inst) -> list[Lanes]:
         if inst.attr is Query.WARP and self._warp:
             return [Lanes.uniform(self._warp)]
-        return [Lanes.uniform(self.b.result(inst.op, inst.dest.type, attr=inst.attr, vector=False))]
+        return [Lanes.uniform(self.b.result(inst.op, inst.dest.type, attr=inst.attr))]
 
     def _lane_constant(self, inst: Inst) -> list[Lanes]:
         (shape,) = self.divergence.results[inst]
@@ -95,13 +95,13 @@ class Operations:
         b, holds = self.b, condition.parts[0]
         if not condition.is_uniform:
             holds = b.compare(b.and_(self.forms.mask(condition), self.mask), "eq", self.mask)
-        b.emit(Op.CHECK, (), (holds,), inst.attr)
+        b.check(holds, inst.attr)
         return []
 
     def _extract(self, vector: Value, lane: Value) -> Value:
         if not vector.vector:
             return vector
-        return self.b.result(Op.EXTRACT, vector.type, (vector, lane), vector=False)
+        return self.b.result(Op.EXTRACT, vector.type, (vector, lane))
 
     def _shuffle(self, inst: Inst, x: Lanes, lane: Lanes) -> list[Lanes]:
         vector = self.forms.vector(x)
@@ -122,9 +122,7 @@ class Operations:
     def _reduce(self, inst: Inst, x: Lanes, members: Lanes) -> list[Lanes]:
         b, vector, masks = self.b, self.forms.vector(x), self.forms.vector(members)
         if members.is_uniform:
-            return [
-                Lanes.uniform(b.result(Op.REDUCE, x.type, (vector, masks), inst.attr, vector=False))
-            ]
+            return [Lanes.uniform(b.result(Op.REDUCE, x.type, (vector, masks), inst.attr))]
         nothing = Const(x.type, identity(inst.attr, x.type))
         total: Value = nothing
         for lane in range(self.layout.lanes):

@@ -109,7 +109,7 @@ class Forms:
         if x.is_mask:
             return x.parts[0]
         if not isinstance(x.shape, Affine):
-            return b.result(Op.BALLOT, type_, x.parts, vector=False)
+            return b.result(Op.BALLOT, type_, x.parts)
         flipped = sum((offset & 1) << lane for lane, offset in enumerate(x.shape.offsets))
         mask: Value = Const(type_, flipped)
         for base, lanes in zip(x.parts, self.shares(len(x.parts)), strict=True):

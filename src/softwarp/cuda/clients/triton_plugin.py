@@ -35,10 +35,8 @@ def _storages(args: Sequence[Any]) -> dict[int, int]:
 class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
     def __call__(self, *args: Any) -> None:
         thread.accepts_pageable = True
-        ledger, tensors = (
-            machine().backend.arena.ledger,
-            _storages(args) if observers.current else {},
-        )
+        ledger = machine().backend.arena.ledger
+        tensors = _storages(args) if observers.current else {}
         added = [start for start in tensors if is_pageable(start) and start not in ledger.regions]
         try:
             for start in added:

@@ -1,17 +1,17 @@
-"""Copies and fills. Each is described once, and exists as a blocking call and in a stream."""
+"""Copies. Each is described once, and exists as a blocking call and in a stream."""
 
 from collections.abc import Callable
 from typing import Any
 
 from softwarp.cuda import raw
 from softwarp.cuda.allocations import report_refusal
-from softwarp.cuda.api import Int, Quadruple, Triple, UInt, entry, extend_parameters
+from softwarp.cuda.api import Int, entry, extend_parameters
 from softwarp.cuda.entries.registration import symbol_range
 from softwarp.cuda.images import Array
 from softwarp.cuda.machine import gpu
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.streams import Stream
-from softwarp.cuda.work import Box, Copy, Extent, Fill, Work
+from softwarp.cuda.work import Box, Copy, Extent, Work
 
 _DEVICE_MEMORY, _ARRAY_MEMORY = 2, 3  # of CUmemorytype
 
@@ -257,29 +257,3 @@ def copy_batch(
     lists = (raw.get(words, f"{count}P") for words in (targets, sources, sizes))
     for work in [copy_anywhere(*words) for words in zip(*lists, strict=True)]:
         stream.enqueue(work)
-
-
-def _fills(size: int, name: str, rows: str) -> None:
-    @transfer(
-        f"cuMemsetD{8 * size}_v2 {name}", f"cuMemsetD{8 * size}Async {name and name + 'Async'}"
-    )
-    def fill(target: int, value: UInt, count: int) -> Work:
-        return Fill(Box(target), value, size, (count, 1, 1))
-
-    @transfer(
-        f"cuMemsetD2D{8 * size}_v2 {rows}", f"cuMemsetD2D{8 * size}Async {rows and rows + 'Async'}"
-    )
-    def fill_rows(target: int, pitch: int, value: UInt, width: int, height: int) -> Work:
-        return Fill(Box(target, pitch), value, size, (width, height, 1))
-
-
-_fills(1, "cudaMemset", "cudaMemset2D")
-_fills(2, "", "")
-_fills(4, "", "")
-
-
-@transfer("cudaMemset3D", "cudaMemset3DAsync")
-def fill_volume(target: Quadruple, value: UInt, extent: Triple) -> Work:
-    address, pitch, _, rows = raw.get(target, "P3N")
-    width, height, depth = raw.get(extent, "3N")
-    return Fill(Box(address, pitch, rows), value, 1, (width, height, depth))

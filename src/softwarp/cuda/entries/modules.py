@@ -1,15 +1,13 @@
-"""Modules, libraries and the linker."""
+"""Modules and libraries."""
 
-import ctypes
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from softwarp.cuda import raw
-from softwarp.cuda.api import Int, UInt, entry
-from softwarp.cuda.handles import Handled
-from softwarp.cuda.libraries import Function, Library, Module, images_at, linked
-from softwarp.cuda.machine import current, machine
+from softwarp.cuda.api import UInt, entry
+from softwarp.cuda.libraries import Function, Library, Module, images_at
+from softwarp.cuda.machine import machine
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.errors import LoadError
 
@@ -18,7 +16,7 @@ _INFO_LOG, _ERROR_LOG = 3, 5  # of CUjit_option; each is followed by its size
 _LAZY_LOADING = 2
 
 
-class _Logs:
+class Logs:
     """The buffers that a caller's JIT options name."""
 
     def __init__(self, count: int = 0, names: int = 0, values: int = 0) -> None:
@@ -41,14 +39,14 @@ class _Logs:
             raise
 
 
-def _read_file(path: int) -> bytes:
+def read_file(path: int) -> bytes:
     try:
         return Path(raw.get_text(path)).read_bytes()
     except OSError:
         raise Refusal(Status.FILE_NOT_FOUND) from None
 
 
-def _load(out: int, library: Library, logs: _Logs) -> None:
+def _load(out: int, library: Library, logs: Logs) -> None:
     try:
         raw.put(out, "P", logs.around(lambda: library.binary) and library.handle)
     except BaseException:
@@ -58,7 +56,7 @@ def _load(out: int, library: Library, logs: _Logs) -> None:
 
 @entry("cuModuleLoad")
 def load_module_file(out: int, path: int) -> None:
-    _load(out, Module([_read_file(path)], raw.get_text(path)), _Logs())
+    _load(out, Module([read_file(path)], raw.get_text(path)), Logs())
 
 
 @entry("cuModuleLoadData cuModuleLoadFatBinary")
@@ -68,19 +66,19 @@ def load_module(out: int, image: int) -> None:
 
 @entry("cuModuleLoadDataEx")
 def load_module_with_options(out: int, image: int, count: UInt, names: int, values: int) -> None:
-    _load(out, Module(images_at(image)), _Logs(count, names, values))
+    _load(out, Module(images_at(image)), Logs(count, names, values))
 
 
 @entry("cuLibraryLoadData cudaLibraryLoadData")
 def load_library(out: int, image: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library(images_at(image)), _Logs(count, names, values))
+    _load(out, Library(images_at(image)), Logs(count, names, values))
 
 
 @entry("cuLibraryLoadFromFile cudaLibraryLoadFromFile")
 def load_library_file(out: int, path: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library([_read_file(path)], raw.get_text(path)), _Logs(count, names, values))
+    _load(out, Library([read_file(path)], raw.get_text(path)), Logs(count, names, values))
 
 
 @entry("cuModuleUnload cuLibraryUnload cudaLibraryUnload")
@@ -134,38 +132,3 @@ def get_variable(address: int, size: int, library: Library, name: int) -> None:
     found, variable = library.variable(raw.get_text(name))
     raw.put_if_wanted(address, "P", found)
     raw.put_if_wanted(size, "N", variable["size"])
-
-
-class Linker(Handled):
-    def __init__(self, logs: _Logs) -> None:
-        super().__init__()
-        self.logs, self.images = logs, list[bytes]()
-        self.result = ctypes.create_string_buffer(0)
-
-
-@entry("cuLinkCreate cuLinkCreate_v2")
-def create_linker(count: UInt, names: int, values: int, out: int) -> None:
-    current()
-    raw.put(out, "P", Linker(_Logs(count, names, values)).handle)
-
-
-@entry("cuLinkAddData cuLinkAddData_v2")
-def add_data(linker: Linker, kind: Int, data: int, size: int) -> None:
-    linker.images.append(raw.get_bytes(data, size))
-
-
-@entry("cuLinkAddFile cuLinkAddFile_v2")
-def add_file(linker: Linker, kind: Int, path: int) -> None:
-    linker.images.append(_read_file(path))
-
-
-@entry("cuLinkComplete")
-def complete(linker: Linker, image: int, size: int) -> None:
-    linker.result = ctypes.create_string_buffer(linker.logs.around(lambda: linked(linker.images)))
-    raw.put(image, "P", ctypes.addressof(linker.result))
-    raw.put_if_wanted(size, "N", len(linker.result))
-
-
-@entry("cuLinkDestroy")
-def destroy_linker(linker: Linker) -> None:
-    linker.destroy()

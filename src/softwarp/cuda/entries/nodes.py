@@ -11,11 +11,11 @@ from softwarp.cuda.entries import copies
 from softwarp.cuda.entries.graphs import nodes_at
 from softwarp.cuda.entries.launches import driver_launch, runtime_launch
 from softwarp.cuda.entries.pools import Allocate, Free
+from softwarp.cuda.events import Event, RecordEvent, WaitForEvent
 from softwarp.cuda.graphs import Child, Executable, Graph, Node, steps_of
 from softwarp.cuda.launch import Launch
 from softwarp.cuda.libraries import Function, registered_functions
 from softwarp.cuda.status import Refusal, Status, require
-from softwarp.cuda.streams import Event, RecordEvent, WaitForEvent
 from softwarp.cuda.work import Box, Fill, HostCall, Work
 
 Describe = Callable[..., Work]

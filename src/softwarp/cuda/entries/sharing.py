@@ -7,9 +7,10 @@ import weakref
 from softwarp.cuda import raw
 from softwarp.cuda.allocations import Allocation, Kind, containing, starting_at
 from softwarp.cuda.api import Opaque64, UInt, entry
+from softwarp.cuda.events import Event
 from softwarp.cuda.machine import current, machine
 from softwarp.cuda.status import Refusal, Status, require
-from softwarp.cuda.streams import Event, finish_all
+from softwarp.cuda.streams import finish_all
 from softwarp.runtime import libc
 
 _HANDLE = struct.Struct("8s5Q16x")  # a mark, the process, its file and inode, an offset and a size

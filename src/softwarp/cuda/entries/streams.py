@@ -1,18 +1,12 @@
-"""Streams, events and calls back to the host."""
-
-import time
+"""Streams."""
 
 from softwarp.cuda import raw
-from softwarp.cuda.allocations import READ_WRITE, check_range, containing
 from softwarp.cuda.api import Int, UInt, entry
-from softwarp.cuda.machine import current, machine
-from softwarp.cuda.status import Refusal, Status, require
-from softwarp.cuda.streams import NON_BLOCKING, Event, RecordEvent, Stream, WaitForEvent
-from softwarp.cuda.work import Action, HostCall
+from softwarp.cuda.machine import current
+from softwarp.cuda.status import Status, require
+from softwarp.cuda.streams import NON_BLOCKING, Stream
 
 _LOWEST_PRIORITY, _HIGHEST_PRIORITY = 0, -5
-_EXTERNAL = 1  # in a capture, the event is a node and not an edge
-_POLL_SECONDS = 1e-4
 
 
 @entry("cuStreamCreateWithPriority cudaStreamCreateWithPriority")
@@ -92,112 +86,3 @@ def get_contexts(stream: Stream, out: int, green: int) -> None:
 @entry("cuStreamGetGreenCtx")
 def get_green_context(stream: Stream, green: int) -> None:
     raw.put(green, "P", 0)
-
-
-@entry("cuStreamWaitEvent cudaStreamWaitEvent")
-def wait_for_event(stream: Stream, event: Event, flags: UInt) -> None:
-    require(flags <= _EXTERNAL)
-    if flags:
-        stream.enqueue(WaitForEvent(event))
-    else:
-        stream.wait_for(event)
-
-
-def _values(size: int) -> None:
-    bits, format_ = 8 * size, "I" if size == 4 else "Q"
-
-    @entry(f"cuStreamWriteValue{bits} cuStreamWriteValue{bits}_v2")
-    def write(stream: Stream, address: int, value: int) -> None:
-        check_range(address, size, on_device=True, access=READ_WRITE)
-        machine().backend.expose(address)
-        stream.enqueue(Action(lambda: raw.put(address, format_, value % 2**bits)))
-
-    @entry(f"cuStreamWaitValue{bits} cuStreamWaitValue{bits}_v2")
-    def wait(stream: Stream, address: int, value: int, flags: UInt) -> None:
-        check_range(address, size, on_device=True)
-        require(flags < 4)
-        storage, wanted = containing(address), value % 2**bits
-
-        def holds(found: int) -> bool:
-            at_least = (found - wanted) % 2**bits < 2 ** (bits - 1)
-            tests = (at_least, found == wanted, found & wanted, ~(found | wanted) % 2**bits)
-            return bool(tests[flags])
-
-        def poll() -> None:
-            while storage and storage.is_live and not holds(*raw.get(address, format_)):
-                time.sleep(_POLL_SECONDS)
-
-        stream.enqueue(Action(poll, needs_thread=True))
-
-
-_values(4)
-_values(8)
-
-
-@entry("cuLaunchHostFunc cuLaunchHostFunc_v2 cudaLaunchHostFunc cudaLaunchHostFunc_v2")
-def call_host(stream: Stream, function: int, data: int) -> None:
-    stream.enqueue(HostCall(function, data))
-
-
-@entry("cuStreamAddCallback cudaStreamAddCallback")
-def add_callback(handle: int, function: int, data: int, flags: UInt) -> None:
-    stream = Stream.find(handle)
-    require(not flags)
-    stream.forbid_capture()
-    stream.enqueue(HostCall(function, handle, Status.SUCCESS, data))
-
-
-@entry("cuEventCreate cudaEventCreateWithFlags")
-def create_event_with_flags(out: int, flags: UInt) -> None:
-    require(out and flags < 8 and (flags & Event.DISABLE_TIMING or not flags & Event.INTERPROCESS))
-    raw.put(out, "P", Event(flags).handle)
-
-
-@entry("cudaEventCreate")
-def create_event(out: int) -> None:
-    create_event_with_flags(out, 0)
-
-
-@entry("cuEventDestroy cuEventDestroy_v2 cudaEventDestroy")
-def destroy_event(event: Event) -> None:
-    event.destroy()
-
-
-@entry("cuEventRecord cudaEventRecord")
-def record(event: Event, stream: Stream) -> None:
-    event.record(stream)
-
-
-@entry("cuEventRecordWithFlags cudaEventRecordWithFlags")
-def record_with_flags(event: Event, stream: Stream, flags: UInt) -> None:
-    require(flags <= _EXTERNAL)
-    if flags:
-        stream.enqueue(RecordEvent(event))
-    else:
-        event.record(stream)
-
-
-@entry("cuEventQuery cudaEventQuery")
-def query_event(event: Event) -> int:
-    require(not event.captured, Status.CAPTURED_EVENT)
-    done = all(task.is_done() for task in event.tasks)
-    require(not event.context.error, event.context.error)
-    return Status.SUCCESS if done else Status.NOT_READY
-
-
-@entry("cuEventSynchronize cudaEventSynchronize")
-def synchronise_event(event: Event) -> None:
-    for task in event.tasks:
-        task.wait()
-    query_event(event)
-
-
-@entry("cuEventElapsedTime cuEventElapsedTime_v2 cudaEventElapsedTime cudaEventElapsedTime_v2")
-def get_elapsed_time(out: int, start: Event, end: Event) -> int:
-    current()
-    if not (start.stamp and end.stamp):
-        raise Refusal(Status.INVALID_HANDLE)
-    if start.stamp.time is None or end.stamp.time is None:
-        return Status.NOT_READY
-    raw.put(out, "f", 1e3 * (end.stamp.time - start.stamp.time))
-    return Status.SUCCESS

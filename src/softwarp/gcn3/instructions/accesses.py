@@ -76,15 +76,14 @@ class Location(NamedTuple):
                 if width == 64
                 else self.op.b.resize(words[0], INTEGERS[width])
             ]
-        self.op.b.emit(Op.STORE, (), (self.address, *words, self.guard), self._access())
+        self.op.b.store(self.address, [*words, self.guard], self._access())
 
     def update(self, update: updates.Update, *operands: Value) -> Value:
         """The old value."""
         access = Atomic(
             self.space, self.offset, Order.RELAXED, Scope.SYSTEM, guarded=True, update=update
         )
-        args = (self.address, *operands, self.guard)
-        old = self.op.b.result(Op.ATOMIC, operands[0].type, args, access, vector=False)
+        old = self.op.b.update(self.address, [*operands, self.guard], access)
         return self.op.b.select(self.allowed, old, 0)
 
 

@@ -8,18 +8,10 @@ from softwarp.gcn3.instructions.accesses import Location, named_update
 from softwarp.gcn3.instructions.buffer_formats import ELEMENT_SIZES, Format
 from softwarp.gcn3.instructions.context import Operation
 from softwarp.gcn3.instructions.registry import handles
+from softwarp.gcn3.opcodes import TYPE_WORDS
 from softwarp.gcn3.operands import M0
 from softwarp.ir import I32, I64, Const, Query, Reg, Space, Value
 from softwarp.ir.library import bits
-
-_TYPES = {
-    "ubyte": "u8",
-    "sbyte": "i8",
-    "ushort": "u16",
-    "sshort": "i16",
-    "byte": "b8",
-    "short": "b16",
-}
 
 
 class _Buffer:
@@ -118,12 +110,12 @@ def _deliver(op: Operation, words: list[Value]) -> None:
 
 @handles("buffer_load_([us]byte|[us]short|dword)x?(.?)")
 def load(op: Operation, name: str, count: str) -> None:
-    _deliver(op, _Buffer(op).load(_TYPES.get(name, "b32"), int(count or 1)))
+    _deliver(op, _Buffer(op).load(TYPE_WORDS[name], int(count or 1)))
 
 
 @handles("buffer_store_(byte|short|dword).*")
 def store(op: Operation, name: str) -> None:
-    _Buffer(op).store(_TYPES.get(name, "b32"), op.words("vdata"))
+    _Buffer(op).store(TYPE_WORDS[name], op.words("vdata"))
 
 
 @handles("buffer_store_lds_dword")

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from softwarp._abi import Fault
 from softwarp.errors import LoadError
 from softwarp.gcn3.flow import Flow
 from softwarp.gcn3.instruction import Instruction
@@ -10,7 +9,7 @@ from softwarp.gcn3.mode import Mode
 from softwarp.gcn3.operands import Operand
 from softwarp.gcn3.twins import Within
 from softwarp.gcn3.wave import UNKNOWN, Wave
-from softwarp.ir import I32, I64, Block, Const, Op, Query, Value
+from softwarp.ir import I32, I64, Block, Const, Query, Value
 
 
 class Context:
@@ -27,18 +26,14 @@ class Context:
         )
 
     def exit_to(self, address: int | None) -> Block:
-        if address in self.exits:
-            return self.exits[address]
-        with self.b.at(self.b.new_block("astray")) as astray:
-            self.b.end(Op.TRAP, attr=Fault.ILLEGAL_JUMP)
-        return astray
+        return self.exits[address] if address in self.exits else self.b.astray()
 
     def address_of(self, offset: int) -> Value:
         """In the loaded image."""
         return self.b.add(self.b.query(Query.MODULE_DATA, I64), offset)
 
     def jump_to(self, address: Value) -> None:
-        self.b.switch(self.b.sub(address, self.address_of(0)), self.exits, self.exit_to(None))
+        self.b.switch(self.b.sub(address, self.address_of(0)), self.exits)
 
 
 class Operation:

@@ -1,13 +1,12 @@
 """Branches, calls, barriers and the wave's own state."""
 
-from softwarp._abi import Service, Wait
 from softwarp.gcn3.instructions.context import Operation
 from softwarp.gcn3.instructions.registry import handles
 from softwarp.gcn3.mode import INDEXING, SKIPPING, STACK_POINTER
 from softwarp.gcn3.operands import EXEC, EXECZ, M0, VCC, VCCZ
 from softwarp.gcn3.syntax import HARDWARE_REGISTERS
-from softwarp.ir import I1, I32, I64, Const, Op, Order, Scope, Value, Waiting
-from softwarp.ir.library import bits
+from softwarp.ir import I32, Const, Op, Order, Scope, Value
+from softwarp.ir.library import bits, threads
 
 _IS_VALID = 1 << 16  # in STATUS
 _STACK_ENTRY = 4  # SGPRs for each fork: a mask and an address
@@ -28,12 +27,12 @@ def end(op: Operation) -> None:
 
 @handles("s_barrier")
 def barrier(op: Operation) -> None:
-    op.b.emit(Op.WAIT, (), (Const(I32, 0), Const(I32, 0), Const(I1, 0)), Waiting(Wait.BARRIER))
+    threads.barrier(op.b)
 
 
 @handles("s_sleep")
 def sleep(op: Operation) -> None:
-    op.b.emit(Op.WAIT, attr=Waiting(Wait.YIELD))
+    threads.give_way(op.b)
 
 
 @handles("s_waitcnt")
@@ -50,7 +49,7 @@ def invalidate_cache(op: Operation) -> None:
 
 @handles("s_mem.*time")
 def clock(op: Operation) -> None:
-    op.write(op.b.result(Op.SERVICE, I64, attr=Service.CLOCK, vector=False))
+    op.write(threads.clock(op.b))
 
 
 @handles("s_branch")
@@ -142,7 +141,7 @@ def set_indexing(op: Operation, what: str) -> None:
     if what in ("on", "off"):
         op.mode.set(INDEXING, 1, Const(I32, int(what == "on")))
     if what in ("on", "idx"):
-        m0 = b.or_(b.and_(m0, ~0xFF), b.and_(op.read("ssrc0"), 0xFF))
+        m0 = bits.replace_field(b, m0, op.read("ssrc0"), 0, 8)
     if what in ("on", "mode"):
-        m0 = b.or_(b.and_(m0, ~0xF000), (op.ins.operands[-1].value & 15) << 12)
+        m0 = bits.replace_field(b, m0, Const.of(I32, op.ins.operands[-1].value), 12, 4)
     op.wave.write(M0, m0)

@@ -3,12 +3,7 @@
 from softwarp.gcn3.instructions.registry import computes, handles
 from softwarp.gcn3.instructions.vector import Vector
 from softwarp.ir import F32, F64, I32, Builder, Const, Op, Rounding, Value
-from softwarp.ir.library import bits, formats
-
-
-def _to_integer(b: Builder, x: Value, sign: str, width: int) -> Value:
-    whole = b.convert(Op.FLOAT_TO_S if sign == "i" else Op.FLOAT_TO_U, x, I32)
-    return bits.clamp(b, whole, width, signed=sign == "i", to_signed=sign == "i")
+from softwarp.ir.library import bits, formats, reals
 
 
 def _pair(b: Builder, low: Value, high: Value) -> Value:
@@ -17,7 +12,7 @@ def _pair(b: Builder, low: Value, high: Value) -> Value:
 
 @handles("v_cvt_([iu])(..)_f..")
 def to_integer(op: Vector, sign: str, width: str) -> None:
-    op.write(_to_integer(op.b, op.read("src0"), sign, int(width)))
+    op.write(reals.to_integer(op.b, op.read("src0"), int(width), signed=sign == "i"))
 
 
 @handles("v_cvt_(rpi|flr)_i32_f32")
@@ -26,7 +21,7 @@ def to_integer_below(op: Vector, name: str) -> None:
     floor = b.apply(Op.FROUND, x, attr=Rounding.DOWN)
     if name == "rpi":
         floor = b.select(b.compare(b.fsub(x, floor), "oge", 0.5), b.fadd(floor, 1.0), floor)
-    op.write(_to_integer(b, floor, "i", 32))
+    op.write(reals.to_integer(b, floor, 32, signed=True))
 
 
 @handles(r"v_cvt_f(..)_([iuf])(\d\d)")
@@ -45,17 +40,14 @@ def to_float(op: Vector, width: str, kind: str, source_width: str) -> None:
 
 @handles("v_cvt_f32_ubyte(.)")
 def byte_to_float(op: Vector, byte: str) -> None:
-    op.write(
-        op.b.convert(
-            Op.S_TO_FLOAT, bits.field(op.b, op.read("src0"), 8 * int(byte), 8, signed=False), F32
-        )
-    )
+    number = bits.field(op.b, op.read("src0"), 8 * int(byte), 8, signed=False)
+    op.write(op.b.convert(Op.S_TO_FLOAT, number, F32))
 
 
 @handles("v_cvt_pk(accum|)_u8_f32")
 def pack_byte(op: Vector, accumulates: str) -> None:
     b, (x, byte, rest) = op.b, (*op.sources(), op.read("vdst")) if accumulates else op.sources()
-    value = _to_integer(b, b.apply(Op.FROUND, x), "u", 8)
+    value = reals.to_integer(b, b.apply(Op.FROUND, x), 8, signed=False)
     op.write(bits.insert(b, rest, value, b.shl(b.and_(byte, 3), 3), Const(I32, 8)))
 
 
@@ -65,19 +57,18 @@ def pack_normalised(op: Vector, sign: str) -> None:
     scaled = (
         b.apply(Op.FROUND, b.fmul(b.convert(Op.FCONVERT, x, F64), largest)) for x in op.sources()
     )
-    op.write(_pair(b, *(b.max_s(_to_integer(b, x, sign, 16), -largest) for x in scaled)))
+    op.write(
+        _pair(
+            b, *(b.max_s(reals.to_integer(b, x, 16, signed=sign == "i"), -largest) for x in scaled)
+        )
+    )
 
 
 @handles("v_cvt_pk_(.)16_.32")
 def pack_integers(op: Vector, sign: str) -> None:
+    b, signed = op.b, sign == "i"
     op.write(
-        _pair(
-            op.b,
-            *(
-                bits.clamp(op.b, x, 16, signed=sign == "i", to_signed=sign == "i")
-                for x in op.sources()
-            ),
-        )
+        _pair(b, *(bits.clamp(b, x, 16, signed=signed, to_signed=signed) for x in op.sources()))
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from softwarp._abi import KIB
+from softwarp._abi import KIB, align_up
 from softwarp.gcn3.code_object import CodeObject
 from softwarp.gcn3.instructions.accesses import Location
 from softwarp.gcn3.instructions.context import Operation
@@ -26,7 +26,7 @@ from softwarp.ir import (
     Value,
 )
 from softwarp.ir.library import bits, lanes, updates
-from softwarp.ir.types import INTEGERS, align_up
+from softwarp.ir.types import INTEGERS
 
 SIZE = 64 * KIB  # of either
 

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import partial, reduce
 
 from softwarp.gcn3.instructions.registry import computes, handles
 from softwarp.gcn3.instructions.vector import FORMATS, Vector
 from softwarp.gcn3.mode import IEEE
 from softwarp.ir import F32, F64, I1, Builder, Const, Op, Rounding, Value
-from softwarp.ir.library import approximations, formats, reals
+from softwarp.ir.library import approximations, extremes, formats, reals
 
 _TO_INTEGRAL = {"trunc": Rounding.ZERO, "ceil": Rounding.UP, "floor": Rounding.DOWN, "rndne": None}
 _LARGEST_ANGLE = 256.0  # in turns
@@ -78,22 +77,14 @@ def extreme(op: Vector, name: str) -> None:
     """A quiet NaN is ignored, and subnormals always stay."""
     b, fields = op.b, [field for field in op.operands if field != "vdst"]
     values = [op.exact(field) for field in fields]
-    least, greatest = partial(b.apply, Op.FMIN), partial(b.apply, Op.FMAX)
-    result = reduce(greatest if name == "max" else least, values)
-    if name == "med":
-        x, y, z = values
-        middle = greatest(least(x, y), least(greatest(x, y), z))
-        result = b.select(reduce(b.or_, map(b.is_nan, values)), result, middle)
+    result = extremes.extreme(b, name, values)
     for field, value in reversed(list(zip(fields, values, strict=True))):
         if op.bits(field) not in op.wave.quiet:
             signals = b.and_(
                 reals.is_signalling(b, op.bits(field), FORMATS[op.type]), op.mode.has(IEEE)
             )
-            result = (
-                result
-                if signals == Const(I1, 0)
-                else b.select(signals, reals.quieted(b, value), result)
-            )
+            if signals != Const(I1, 0):
+                result = b.select(signals, reals.quieted(b, value), result)
     op.write(result, exact=True)
 
 

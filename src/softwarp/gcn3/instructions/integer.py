@@ -8,7 +8,7 @@ from softwarp.gcn3.instructions.scalar import SHIFTS, bit_mask
 from softwarp.gcn3.instructions.vector import Vector
 from softwarp.gcn3.operands import width_of
 from softwarp.ir import I32, I64, Const, Op, Value
-from softwarp.ir.library import bits, media
+from softwarp.ir.library import bits, extremes, media
 
 
 @handles("v_(add|sub)(c|b|)(rev|)_u32")
@@ -42,7 +42,7 @@ def multiply_narrow(op: Vector, sign: str, short_sign: str) -> None:
 def multiply_wide(op: Vector, sign: str) -> None:
     """The carry is bit 64 of the exact result."""
     b, signed, (x, y, addend) = op.b, sign == "i", op.sources()
-    product = b.mul(b.resize(x, I64, signed=signed), b.resize(y, I64, signed=signed))
+    product = bits.wide_product(b, x, y, signed=signed)
     total = b.add(product, addend)
     carry = overflows = b.compare(total, "ult", addend)
     limit: Value = Const.of(I64, -1)
@@ -63,12 +63,7 @@ def shift(op: Vector, name: str, width: str) -> None:
 
 @handles("v_(min|max|med)3?_([iu])..")
 def extreme(op: Vector, name: str, sign: str) -> None:
-    b, (x, y, *z) = op.b, op.sources()
-    least, greatest = (b.min_s, b.max_s) if sign == "i" else (b.min_u, b.max_u)
-    if name == "med":
-        op.write(greatest(least(x, y), least(greatest(x, y), *z)))
-    else:
-        op.write(reduce(least if name == "min" else greatest, (x, y, *z)))
+    op.write(extremes.extreme(op.b, name, op.sources(), signed=sign == "i"))
 
 
 def _accumulated(op: Vector, start: Value, more: Value) -> Value:
@@ -78,16 +73,8 @@ def _accumulated(op: Vector, start: Value, more: Value) -> Value:
 @handles(r"v_m?sad_(hi_|)u(\d+)")
 def sum_of_differences(op: Vector, is_high: str, width: str) -> None:
     x, y, start = op.sources()
-    op.write(
-        _accumulated(
-            op,
-            start,
-            op.b.shl(
-                media.differences(op.b, x, y, int(width), masked=op.name[2] == "m"),
-                16 * bool(is_high),
-            ),
-        )
-    )
+    total = media.differences(op.b, x, y, int(width), masked=op.name[2] == "m")
+    op.write(_accumulated(op, start, op.b.shl(total, 16 * bool(is_high))))
 
 
 @handles("v_m?qsad_(pk_u16|u32)_u8")
@@ -128,11 +115,6 @@ def _extract(op: Vector, x: Value, position: Value, width: Value) -> Value:
     )
 
 
-def _align(op: Vector, high: Value, low: Value, amount: Value) -> Value:
-    amount = op.b.shl(amount, 3) if "byte" in op.name else amount
-    return bits.funnel_right(op.b, low, high, op.b.and_(amount, 31))
-
-
 computes(
     {
         "v_mov_b32": lambda op, x: x,
@@ -151,8 +133,10 @@ computes(
         "v_bcnt_u32_b32": lambda op, x, y: op.b.add(op.b.apply(Op.POPCOUNT, x), y),
         "v_bfm_b32": bit_mask,
         "v_bfe_.32": _extract,
-        "v_bfi_b32": lambda op, mask, x, y: op.b.xor(op.b.and_(op.b.xor(x, y), mask), y),
-        "v_align(bit|byte)_b32": _align,
+        "v_bfi_b32": lambda op, *sources: bits.blend(op.b, *sources),
+        "v_align(bit|byte)_b32": lambda op, high, low, amount: bits.align(
+            op.b, low, high, amount, in_bytes="byte" in op.name
+        ),
         "v_perm_b32": _permute_bytes,
         "v_lerp_u8": lambda op, *sources: media.average_bytes(op.b, *sources),
     }

@@ -14,15 +14,8 @@ from softwarp.ir import F32, F64, I1, I16, I32, Const, Op, Rounding, Value
 from softwarp.ir.library import bits, formats, lanes
 
 FORMATS = {"f16": formats.HALF, "f32": formats.NATIVE[F32], "f64": formats.NATIVE[F64]}
-_PARTS = [
-    (0, 8),
-    (8, 8),
-    (16, 8),
-    (24, 8),
-    (0, 16),
-    (16, 16),
-    (0, 32),
-]  # SDWA's positions and widths
+# SDWA's positions and widths.
+_PARTS = [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)]
 _PAD, _PRESERVE = 0, 2
 _INDEXED_FIELDS = ("src0", "src1", "src2", "vdst")  # in the order of their bits in M0
 
@@ -181,19 +174,11 @@ class Vector(Operation):
         return Term(self.name, tuple(self.used))
 
     def _placed(self, value: Value) -> Value:
-        b, (position, width), unused = (
-            self.b,
-            _PARTS[self.fields["dst_sel"]],
-            self.fields["dst_unused"],
-        )
-        part = b.shl(
-            bits.field(b, value, 0, width, signed=unused not in (_PAD, _PRESERVE)), position
-        )
-        if unused != _PRESERVE:
-            return part
-        return b.or_(
-            b.and_(self.plain(self.operands["vdst"]), ~((1 << width) - 1 << position)), part
-        )
+        b, unused = self.b, self.fields["dst_unused"]
+        position, width = _PARTS[self.fields["dst_sel"]]
+        if unused == _PRESERVE:
+            return bits.replace_field(b, self.plain(self.operands["vdst"]), value, position, width)
+        return b.shl(bits.field(b, value, 0, width, signed=unused != _PAD), position)
 
     def write_mask(self, opinion: Value) -> Value:
         mask = self.wave.mask_of(

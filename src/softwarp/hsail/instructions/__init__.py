@@ -18,8 +18,7 @@ from softwarp.hsail.instructions import (  # noqa: F401 - importing them registe
 from softwarp.hsail.instructions.exceptions import Policy
 from softwarp.hsail.instructions.operation import Operation
 from softwarp.hsail.instructions.registry import FOR_FLOATS, HANDLERS, REFUSALS
-from softwarp.ir import I1, Const, Op
-from softwarp.ir.tracing import Step
+from softwarp.ir.library import threads
 
 
 def translate_instruction(body: Body, policy: Policy, instruction: e.Instruction) -> None:
@@ -27,7 +26,7 @@ def translate_instruction(body: Body, policy: Policy, instruction: e.Instruction
     if opcode in REFUSALS:
         raise op.refusal(REFUSALS[opcode])
     if body.kernel.tracing:
-        op.b.emit(Op.STEP, (), (Const(I1, 1),), Step.ISSUED)
+        threads.step(op.b)
     on_floats = op.type.family == "f" and opcode in FOR_FLOATS
     (FOR_FLOATS if on_floats else HANDLERS)[opcode](op)
     policy.signal(op.b, op.raised)

@@ -24,14 +24,14 @@ _NULL = -1  # in every segment but flat, global and readonly
 
 def fact(b: Builder, kernel: Kernel, name: str) -> Value:
     """Of the launch, as an i64."""
-    return b.result(Op.ARGUMENT, I64, attr=kernel.facts[name], vector=False)
+    return b.result(Op.ARGUMENT, I64, attr=kernel.facts[name])
 
 
 def check_small_data(b: Builder, kernel: Kernel) -> None:
     if kernel.is_small and kernel.data.size:
         end = b.add(b.query(Query.MODULE_DATA, I64), kernel.data.size)
         fits = b.compare(b.sub(end, fact(b, kernel, "memory_base")), "ule", SMALL_GROUP_WINDOW)
-        b.emit(Op.CHECK, (), (fits,), Fault.BEYOND_SMALL_MODEL)
+        b.check(fits, Fault.BEYOND_SMALL_MODEL)
 
 
 def variable_in(op: Operation, address: e.Address) -> e.Variable | None:
@@ -73,7 +73,7 @@ def location(op: Operation, size: int) -> tuple[Space, Value]:
     """Where an access of so many bytes goes."""
     b, kernel, space, address = op.b, op.kernel, SPACES[op.given.segment], segment_address(op)
     if op.given.segment is Segment.AMD_GCN:
-        b.emit(Op.CHECK, (), (b.compare(address, "ule", REGION_SIZE - size),), Fault.BEYOND_REGION)
+        b.check(b.compare(address, "ule", REGION_SIZE - size), Fault.BEYOND_REGION)
         start = b.add(b.query(Query.MODULE_DATA, I64), kernel.data.region)
         return space, b.add(start, b.resize(address, I64))
     if space not in (Space.GLOBAL, Space.GENERIC):

@@ -1,14 +1,12 @@
 """The arithmetic of the extension `amd:gcn`, as the GCN instructions of the same names do it."""
 
-from functools import partial, reduce
-
 from softwarp.hsail.data import REGION_SIZE
-from softwarp.hsail.instructions.integer import bit_mask, signed_op
+from softwarp.hsail.instructions.integer import bit_mask
 from softwarp.hsail.instructions.operation import Operation
 from softwarp.hsail.instructions.registry import REFUSALS, computes, handles, opcodes
 from softwarp.hsail.instructions.rounding import entered, flushed, narrowed, widened
-from softwarp.ir import I16, I64, Op, Value
-from softwarp.ir.library import bits, media, reals
+from softwarp.ir import I16, Value
+from softwarp.ir.library import bits, extremes, media, reals
 
 REFUSALS.update(
     dict.fromkeys(
@@ -20,26 +18,13 @@ _WIDTHS = {"msad": 8, "sadw": 16, "sadd": 32}
 
 
 def _wide_product(op: Operation, x: Value, y: Value, addend: Value) -> Value:
-    x, y = (op.b.resize(value, I64, signed=op.name == "mads") for value in (x, y))
-    return op.b.add(op.b.mul(x, y), addend)
+    return op.b.add(bits.wide_product(op.b, x, y, signed=op.name == "mads"), addend)
 
 
 def _extreme(op: Operation, *raw: Value) -> Value:
-    """A NaN is ignored, and makes the median the least."""
-    b, is_float = op.b, op.type.family == "f"
-    values = [widened(b, x) for x in raw]
-    least, greatest = (
-        partial(b.apply, Op[f"F{name}"] if is_float else signed_op(op, name))
-        for name in ("MIN", "MAX")
-    )
-    result = reduce(greatest if op.name.startswith("max") else least, values)
-    if op.name == "med3":
-        x, y, z = values
-        middle = greatest(least(x, y), least(greatest(x, y), z))
-        result = (
-            b.select(reduce(b.or_, map(b.is_nan, values)), result, middle) if is_float else middle
-        )
-    return narrowed(b, result, raw[0].type) if is_float else result
+    values = [widened(op.b, x) for x in raw]
+    result = extremes.extreme(op.b, op.name[:3], values, signed=op.signed)
+    return narrowed(op.b, result, raw[0].type) if op.type.family == "f" else result
 
 
 def _of_float(op: Operation, raw: Value, *rest: Value) -> Value:

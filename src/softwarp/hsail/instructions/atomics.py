@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from functools import cache
 
-from softwarp._abi import Service
 from softwarp._hsa_abi import NANOSECONDS_PER_TICK, QueueField
 from softwarp.hsail.enumerations import MemoryOrder, MemoryScope
 from softwarp.hsail.instructions.addresses import location
 from softwarp.hsail.instructions.operation import Operation, carrier
 from softwarp.hsail.instructions.registry import handles
 from softwarp.hsail.spelling import spell
-from softwarp.ir import I64, Access, Atomic, Builder, Op, Order, Scope, Space, Type, Value
-from softwarp.ir.library import updates
+from softwarp.ir import Access, Atomic, Builder, Op, Order, Scope, Space, Type, Value
+from softwarp.ir.library import threads, updates
 
 _ORDERS = dict(zip(MemoryOrder, Order, strict=False))
 _SCOPES = {MemoryScope.WAVEFRONT: Scope.BLOCK, MemoryScope.WORKGROUP: Scope.BLOCK}
@@ -22,8 +21,7 @@ _ON_FLOATS = {"add": Op.FADD, "min": Op.FMIN, "max": Op.FMAX}
 
 
 def clock(b: Builder) -> Value:
-    nanoseconds = b.result(Op.SERVICE, I64, attr=Service.CLOCK, vector=False)
-    return b.div_u(nanoseconds, NANOSECONDS_PER_TICK)
+    return b.div_u(threads.clock(b), NANOSECONDS_PER_TICK)
 
 
 @cache
@@ -39,9 +37,9 @@ def _access(
     order, scope = _ORDERS[op.given.order], _SCOPES.get(op.given.scope, Scope.SYSTEM)
     order = Order.SEQ_CST if order is not Order.RELAXED and name in ("ld", "st") else order
     if name == "ld":
-        return b.result(Op.LOAD, type_, (address,), Access(space, 0, order, scope), vector=False)
+        return b.load(type_, address, Access(space, 0, order, scope))
     if name == "st":
-        b.emit(Op.STORE, (), (address, *operands), Access(space, 0, order, scope))
+        b.store(address, operands, Access(space, 0, order, scope))
         return None
     if type_.is_float:
         update = _float_update(name, type_)
@@ -49,7 +47,7 @@ def _access(
         sign = f"_{op.type.family}" if name in ("min", "max") else ""
         update = updates.named(_UPDATES.get(name, name + sign), type_)
     access = Atomic(space, 0, order, scope, update=update)
-    return b.result(Op.ATOMIC, type_, (address, *operands), access, vector=False)
+    return b.update(address, operands, access)
 
 
 def _give(op: Operation, old: Value | None) -> None:

@@ -1,13 +1,12 @@
 """Branches, calls, and the ends of work-items."""
 
-from collections.abc import Mapping
-
 from softwarp._abi import Fault
 from softwarp.hsail import entries as e
 from softwarp.hsail.body import Body
 from softwarp.hsail.instructions.operation import Operation
 from softwarp.hsail.instructions.registry import handles
-from softwarp.ir import I1, I32, Block, Const, Op, Value
+from softwarp.ir import I32, Op, Value
+from softwarp.ir.library import threads
 
 
 @handles("nop imagefence amd_gcn_priority")
@@ -24,24 +23,18 @@ def leave(op: Operation) -> None:
     op.b.block = op.b.new_block()
 
 
-def _switch(op: Operation, value: Value, cases: Mapping[int, Block]) -> None:
-    with op.b.at(op.b.new_block()) as illegal:
-        op.b.end(Op.TRAP, attr=Fault.ILLEGAL_JUMP)
-    op.b.switch(value, cases, illegal)
-
-
 @handles("br cbr sbr")
 def branch(op: Operation) -> None:
     b, blocks = op.b, [op.body.block(label) for label in e.targets(op.operands[-1])]
     if op.kernel.tracing:
-        b.emit(Op.FORK, (), (Const(I1, 1), Const(I1, 1) if op.name == "br" else op.one(0)))
+        threads.fork(b, None if op.name == "br" else op.one(0))
     if op.name == "cbr":
         b.leave_if(op.one(0), blocks[0])
         return
     if op.name == "br":
         b.jump(blocks[0])
     else:
-        _switch(op, op.one(0), dict(enumerate(blocks)))
+        b.switch(op.one(0), dict(enumerate(blocks)))
     b.block = b.new_block()
 
 
@@ -67,7 +60,7 @@ def call(op: Operation) -> None:
     after, blocks = b.new_block(), {callee: b.new_block() for callee in dict.fromkeys(callees)}
     handles = op.kernel.linked.handles
     cases = {handles[c] if op.name == "icall" else i: blocks[c] for i, c in enumerate(callees)}
-    _switch(op, op.one(1), cases)
+    b.switch(op.one(1), cases)
     for callee, b.block in blocks.items():
         _call(op, callee)
         b.jump(after)
@@ -76,4 +69,4 @@ def call(op: Operation) -> None:
 
 @handles("alloca")
 def allocate(op: Operation) -> None:
-    op.write(op.b.result(Op.ALLOCA, I32, (op.one(1),), op.given.align.size, vector=False))
+    op.write(op.b.result(Op.ALLOCA, I32, (op.one(1),), op.given.align.size))

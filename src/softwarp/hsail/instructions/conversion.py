@@ -4,8 +4,8 @@ from softwarp.hsail.enumerations import CompareOperation, Exceptions
 from softwarp.hsail.instructions.operation import Operation, carrier
 from softwarp.hsail.instructions.registry import computes, handles
 from softwarp.hsail.instructions.rounding import direction, entered, format_of, narrowed, rounded
-from softwarp.ir import F32, F64, I8, I16, I32, I64, Const, Op, Rounding, Value
-from softwarp.ir.library import bits, formats
+from softwarp.ir import F32, F64, I8, I16, I32, Const, Op, Rounding, Value
+from softwarp.ir.library import formats, reals
 from softwarp.ir.types import INTEGERS
 
 
@@ -41,9 +41,8 @@ def _to_integer(op: Operation, x: Value, rounding: Rounding | None, width: int) 
             op.raised.append((Exceptions.INVALID_OPERATION, b.not_(fits)))
         if "SIGNALING" in mode:
             op.raised.append((Exceptions.INEXACT, b.and_(fits, b.compare(whole, "one", x))))
-    how, word = Op.FLOAT_TO_S if signed else Op.FLOAT_TO_U, I64 if width == 64 else I32
-    result = b.convert(how, x if rounding is Rounding.ZERO else whole, word)
-    return b.resize(bits.clamp(b, result, width, signed=signed, to_signed=signed), INTEGERS[width])
+    result = reals.to_integer(b, x if rounding is Rounding.ZERO else whole, width, signed=signed)
+    return b.resize(result, INTEGERS[width])
 
 
 def _from_integer(op: Operation, x: Value, signed: bool) -> Value:

@@ -1,6 +1,6 @@
 """What a work-item can ask about itself and its launch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from softwarp._abi import MULTIPROCESSORS
 from softwarp.hsail.enumerations import WAVESIZE
@@ -10,6 +10,7 @@ from softwarp.hsail.instructions.operation import Operation, carrier
 from softwarp.hsail.instructions.registry import handles, opcodes
 from softwarp.hsail.kernel import Kernel
 from softwarp.ir import I32, I64, Builder, Const, Op, Query, Type, Value
+from softwarp.ir.library import threads
 
 _AXES = range(3)
 _GROUPS_PER_UNIT, _WAVES_PER_GROUP = 32, 1024 // WAVESIZE
@@ -33,10 +34,6 @@ class Geometry:
     def each(self, name: str) -> list[Value]:
         return [self.query(name, axis) for axis in _AXES]
 
-    def flat(self, ids: Sequence[Value], sizes: Sequence[Value]) -> Value:
-        b = self.b
-        return b.add(b.mul(b.add(b.mul(ids[2], sizes[1]), ids[1]), sizes[0]), ids[0])
-
     def grid_size(self, axis: int) -> Value:
         return fact(self.b, self.kernel, f"threads_{'xyz'[axis]}")
 
@@ -54,7 +51,7 @@ class Geometry:
     def id(self, axis: int) -> Value:
         if not self.renumbers:
             return self.query("THREAD", axis)
-        b, rest = self.b, self.flat(self.each("THREAD"), self.each("BLOCK_SIZE"))
+        b, rest = self.b, threads.flat_index(self.b, self.each("THREAD"), self.each("BLOCK_SIZE"))
         for earlier in range(axis):
             rest = b.div_u(rest, self.current_size(earlier))
         return rest if axis == 2 else b.rem_u(rest, self.current_size(axis))
@@ -67,14 +64,11 @@ class Geometry:
 
     def flat_absolute_id(self) -> Value:
         sizes = [self.b.resize(self.grid_size(axis), self.type) for axis in _AXES]
-        return self.flat([*map(self.absolute_id, _AXES)], sizes)
-
-    def flat_group_id(self) -> Value:
-        return self.flat(self.each("BLOCK"), self.each("GRID"))
+        return threads.flat_index(self.b, [*map(self.absolute_id, _AXES)], sizes)
 
     def wave_id(self) -> Value:
         b = self.b
-        slot = b.rem_u(b.div_u(self.flat_group_id(), MULTIPROCESSORS), _GROUPS_PER_UNIT)
+        slot = b.rem_u(b.div_u(threads.block_number(b), MULTIPROCESSORS), _GROUPS_PER_UNIT)
         return b.add(b.mul(slot, _WAVES_PER_GROUP), b.query(Query.WARP))
 
 
@@ -91,8 +85,10 @@ _ANSWERS: dict[str, Callable[..., Value]] = {
     "workitemid": Geometry.id,
     "workitemabsid": Geometry.absolute_id,
     "workitemflatabsid": Geometry.flat_absolute_id,
-    "workitemflatid": lambda g: g.flat(g.ids(), g.each("BLOCK_SIZE")),
-    "currentworkitemflatid": lambda g: g.flat(g.ids(), [*map(g.current_size, _AXES)]),
+    "workitemflatid": lambda g: threads.flat_index(g.b, g.ids(), g.each("BLOCK_SIZE")),
+    "currentworkitemflatid": lambda g: threads.flat_index(
+        g.b, g.ids(), [*map(g.current_size, _AXES)]
+    ),
     "workgroupid": lambda g, axis: g.query("BLOCK", axis),
     "workgroupsize": lambda g, axis: g.query("BLOCK_SIZE", axis),
     "currentworkgroupsize": Geometry.current_size,
@@ -103,7 +99,7 @@ _ANSWERS: dict[str, Callable[..., Value]] = {
     "laneid": lambda g: g.b.query(Query.LANE),
     "waveid": Geometry.wave_id,
     "maxwaveid": lambda g: Const(I32, _GROUPS_PER_UNIT * _WAVES_PER_GROUP - 1),
-    "cuid": lambda g: g.b.rem_u(g.flat_group_id(), MULTIPROCESSORS),
+    "cuid": lambda g: threads.multiprocessor(g.b),
     "maxcuid": lambda g: Const(I32, MULTIPROCESSORS - 1),
     "clock": lambda g: clock(g.b),
     "amd_dg_groupstaticsize": lambda g: g.b.query(Query.STATIC_SHARED),

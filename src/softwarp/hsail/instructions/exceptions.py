@@ -14,7 +14,6 @@ from softwarp.ir import (
     AtomicOp,
     Builder,
     Const,
-    Op,
     Order,
     Query,
     Scope,
@@ -40,22 +39,22 @@ class Policy:
     def reset(self, b: Builder) -> None:
         if self._is_read:
             access = Access(Space.SHARED, order=Order.RELAXED, scope=Scope.BLOCK)
-            b.emit(Op.STORE, (), (self._address(b), Const(I32, 0)), access)
+            b.store(self._address(b), [Const(I32, 0)], access)
 
     def update(self, b: Builder, how: AtomicOp, flags: Value) -> None:
         if self._is_read:
             access = Atomic(Space.SHARED, order=Order.RELAXED, scope=Scope.BLOCK, update=how)
-            b.result(Op.ATOMIC, I32, (self._address(b), flags), access, vector=False)
+            b.update(self._address(b), [flags], access)
 
     def read(self, b: Builder) -> Value:
         access = Access(Space.SHARED, order=Order.RELAXED, scope=Scope.BLOCK)
-        return b.result(Op.LOAD, I32, (self._address(b),), access, vector=False)
+        return b.load(I32, self._address(b), access)
 
     def signal(self, b: Builder, raised: Sequence[tuple[Exceptions, Value]]) -> None:
         for exception, condition in raised:
             if exception & self._breaking:
                 assert exception.name
-                b.emit(Op.CHECK, (), (b.not_(condition),), Fault[exception.name])
+                b.check(b.not_(condition), Fault[exception.name])
         flags = [b.select(c, Const(I32, int(x)), 0) for x, c in raised if x & self._detected]
         if flags:
             found = reduce(b.or_, flags)

@@ -26,13 +26,13 @@ _ANY_CHANNEL = 0xFF
 
 
 def _field(op: Operation, handle: Value, field: Image) -> Value:
-    return op.b.result(Op.LOAD, I64, (handle,), Access(Space.GLOBAL, 8 * field), vector=False)
+    return op.b.load(I64, handle, Access(Space.GLOBAL, 8 * field))
 
 
 def _checked(op: Operation, index: int, wanted: int, ignored: int = 0) -> Value:
     b, handle = op.b, op.one(index)
     found = b.and_(_field(op, handle, Image.SIGNATURE), ~ignored)
-    b.emit(Op.CHECK, (), (b.compare(found, "eq", wanted & ~ignored),), Fault.WRONG_IMAGE)
+    b.check(b.compare(found, "eq", wanted & ~ignored), Fault.WRONG_IMAGE)
     return handle
 
 

@@ -80,11 +80,6 @@ def _first_bit(op: Operation, x: Value) -> Value:
     return (bits.leading_signs if is_signed else bits.leading_zeros)(op.b, x)
 
 
-def _align(op: Operation, low: Value, high: Value, amount: Value) -> Value:
-    amount = op.b.shl(amount, 3) if op.name == "bytealign" else amount
-    return bits.funnel_right(op.b, low, high, op.b.and_(amount, 31))
-
-
 @handles("lerp")
 def average(op: Operation) -> None:
     op.write(media.average_bytes(op.b, op.word(1), op.word(2), op.word(3)))
@@ -118,9 +113,11 @@ computes(
         "bitinsert": lambda op, x, y, *field: bits.insert(op.b, x, y, *_within(op, *field)),
         "bitmask": bit_mask,
         "bitrev": lambda op, x: op.b.apply(Op.BIT_REVERSE, x),
-        "bitselect": lambda op, mask, x, y: op.b.xor(op.b.and_(op.b.xor(x, y), mask), y),
+        "bitselect": lambda op, *sources: bits.blend(op.b, *sources),
         "firstbit": _first_bit,
         "lastbit": lambda op, x: bits.trailing_zeros(op.b, x),
-        "bitalign bytealign": _align,
+        "bitalign bytealign": lambda op, *sources: bits.align(
+            op.b, *sources, in_bytes=op.name == "bytealign"
+        ),
     }
 )

@@ -7,8 +7,8 @@ from softwarp.hsail.instructions.addresses import address_operand, location, var
 from softwarp.hsail.instructions.operation import Operation, carrier, element_count
 from softwarp.hsail.instructions.registry import handles
 from softwarp.hsail.opcodes import Opcode
-from softwarp.ir import I8, I32, Access, Builder, Op, Reg, Space, Value
-from softwarp.ir.library import bits
+from softwarp.ir import I8, Access, Builder, Op, Reg, Space, Value
+from softwarp.ir.library import bits, words
 
 _WORD = 4
 
@@ -19,37 +19,21 @@ def load_or_store(op: Operation) -> None:
     count, variable = op.instruction.length * element_count(op.type), variable_in(op, operand)
     dests = [Reg(carrier(op.type)) for _ in range(count * loads)]
     values = [] if loads else op.read(0)
-    words = op.body.words(variable) if variable else []
-    if words and not operand.register:
-        _in_registers(b, words, operand.offset, dests, values)
-    elif variable and words:
+    registers = op.body.words(variable) if variable else []
+    if registers and not operand.register:
+        for i, dest in enumerate(dests):
+            b.assign(dest, words.read(b, registers, operand.offset + i * dest.type.size, dest.type))
+        for i, value in enumerate(values):
+            words.write(b, registers, operand.offset + i * value.type.size, value)
+    elif variable and registers:
         home = op.body.private_address(variable)  # for this one access
-        b.emit(Op.STORE, (), (home, *words), Access(Space.LOCAL, align=1))
+        b.store(home, registers, Access(Space.LOCAL, align=1))
         _in_memory(op, dests, values)
-        b.emit(Op.LOAD, words, (home,), Access(Space.LOCAL, align=1))
+        b.emit(Op.LOAD, registers, (home,), Access(Space.LOCAL, align=1))
     else:
         _in_memory(op, dests, values)
     if loads:
         op.write(*dests)
-
-
-def _in_registers(
-    b: Builder, words: list[Reg], offset: int, dests: Sequence[Reg], values: Sequence[Value]
-) -> None:
-    type_ = (dests or values)[0].type
-    unit = I32 if type_.size >= _WORD and offset % _WORD == 0 else I8
-    step = type_.size // unit.size
-    for i, value in enumerate(dests or values):
-        places = [divmod(offset + (i * step + j) * unit.size, _WORD) for j in range(step)]
-        if dests:
-            parts = [b.resize(b.lshr(words[n], 8 * byte), unit) for n, byte in places]
-            b.assign(dests[i], b.bitcast(bits.join(b, parts), type_))
-            continue
-        for (n, byte), part in zip(places, bits.split(b, b.bits(value), unit), strict=True):
-            moved = b.shl(b.resize(part, I32), 8 * byte)
-            if unit is I8:
-                moved = b.or_(moved, b.and_(words[n], ~(0xFF << 8 * byte)))
-            b.assign(words[n], moved)
 
 
 def _in_memory(op: Operation, dests: Sequence[Reg], values: Sequence[Value]) -> None:
@@ -79,7 +63,7 @@ def _by_bytes(
 ) -> None:
     for i, dest in enumerate(dests):
         places = (Access(space, i * dest.type.size + j) for j in range(dest.type.size))
-        parts = [b.result(Op.LOAD, I8, (address,), place, vector=False) for place in places]
+        parts = [b.load(I8, address, place) for place in places]
         b.assign(dest, b.bitcast(bits.join(b, parts), dest.type))
     for i, part in enumerate(part for x in values for part in bits.split(b, b.bits(x), I8)):
-        b.emit(Op.STORE, (), (address, part), Access(space, i))
+        b.store(address, [part], Access(space, i))

@@ -24,7 +24,7 @@ from softwarp.ir import (
     Value,
     Waiting,
 )  # fmt: skip
-from softwarp.ir.library import bits, lanes, updates
+from softwarp.ir.library import bits, lanes, threads, updates
 
 # An fbarrier is a word of group memory: its members, those that have arrived, and its round.
 _MEMBER, _ARRIVAL, _ROUND = 1, 1 << 16, 1 << 32
@@ -38,7 +38,7 @@ _CHANGES = {
 
 @handles("barrier")
 def barrier(op: Operation) -> None:
-    op.b.emit(Op.WAIT, (), (Const(I32, 0), Const(I32, 0), Const(I1, 0)), Waiting(Wait.BARRIER))
+    threads.barrier(op.b)
 
 
 @handles("wavebarrier")
@@ -48,7 +48,7 @@ def rejoin(op: Operation) -> None:
 
 @handles("amd_gcn_sleep")
 def sleep(op: Operation) -> None:
-    op.b.emit(Op.WAIT, attr=Waiting(Wait.YIELD))
+    threads.give_way(op.b)
 
 
 def _fbarrier(op: Operation, index: int) -> Value:
@@ -67,7 +67,7 @@ def fbarrier_address(op: Operation) -> None:
 @handles("initfbar releasefbar")
 def reset_fbarrier(op: Operation) -> None:
     access = Access(Space.SHARED, 0, Order.RELAXED, Scope.BLOCK)
-    op.b.emit(Op.STORE, (), (_fbarrier(op, 0), Const(I64, 0)), access)
+    op.b.store(_fbarrier(op, 0), [Const(I64, 0)], access)
 
 
 @cache
@@ -86,15 +86,15 @@ def count_at_fbarrier(op: Operation) -> None:
     b, address, change = op.b, _fbarrier(op, 0), Const.of(I64, _CHANGES[op.name])
     rejoin(op)
     access = Atomic(Space.SHARED, 0, Order.ACQ_REL, Scope.BLOCK, update=_counting())
-    before = b.result(Op.ATOMIC, I64, (address, change), access, vector=False)
+    before = b.update(address, [change], access)
     if op.name != "waitfbar":
         return
-    b.emit(Op.WAIT, attr=Waiting(Wait.YIELD))
+    threads.give_way(b)
     again, after = b.new_block("fbarrier"), b.new_block()
     b.jump(again)
     b.block = again
     watch = Access(Space.SHARED, 0, Order.ACQUIRE, Scope.BLOCK)
-    now = b.result(Op.LOAD, I64, (address,), watch, vector=False)
+    now = b.load(I64, address, watch)
     b.leave_if(b.compare(b.xor(now, before), "uge", _ROUND), after)
     b.emit(Op.WAIT, attr=Waiting(Wait.STALL))
     b.jump(again)
@@ -103,7 +103,7 @@ def count_at_fbarrier(op: Operation) -> None:
 
 def _active(op: Operation) -> Value:
     rejoin(op)
-    return op.b.result(Op.ACTIVE_MASK, I64, vector=False)
+    return op.b.result(Op.ACTIVE_MASK, I64)
 
 
 @handles("activelanecount activelanemask")

@@ -27,6 +27,17 @@ def field(b: Builder, value: Value, position: int, width: int, *, signed: bool) 
     return b.and_(shifted, (1 << width) - 1) if above else shifted
 
 
+def replace_field(b: Builder, base: Value, value: Value, position: int, width: int) -> Value:
+    """A field at a fixed place takes the low bits of `value`."""
+    mask = (1 << width) - 1 << position
+    return b.or_(b.and_(base, ~mask), b.and_(b.shl(value, position), mask))
+
+
+def blend(b: Builder, mask: Value, ones: Value, zeros: Value) -> Value:
+    """Each bit comes from the operand that the mask's bit chooses."""
+    return b.xor(b.and_(b.xor(ones, zeros), mask), zeros)
+
+
 def shift(b: Builder, op: Op, value: Value, amount: Value) -> Value:
     """A shift by an i32 that may be the width or more, which shifts everything out."""
     bits = value.type.bits
@@ -66,6 +77,11 @@ def funnel_right(b: Builder, low: Value, high: Value, amount: Value) -> Value:
     return funnel_left(b, low, high, b.sub(low.type.bits, amount))
 
 
+def align(b: Builder, low: Value, high: Value, amount: Value, *, in_bytes: bool) -> Value:
+    """The word that begins so far into a pair of i32. The amount wraps."""
+    return funnel_right(b, low, high, b.and_(b.shl(amount, 3 * in_bytes), 31))
+
+
 def pick_byte(b: Builder, low: Value, high: Value, index: Value) -> Value:
     """Byte `index` modulo 8 of two i32 words."""
     word = b.select(b.compare(b.and_(index, 4), "ne", 0), high, low)
@@ -96,6 +112,10 @@ def saturating(b: Builder, op: Op, x: Value, y: Value) -> Value:
     """A signed i32 sum or difference that sticks at the limits."""
     exact = b.apply(op, b.resize(x, I64, signed=True), b.resize(y, I64, signed=True))
     return b.resize(clamp(b, exact, 32, signed=True, to_signed=True), I32)
+
+
+def wide_product(b: Builder, x: Value, y: Value, *, signed: bool) -> Value:
+    return b.mul(b.resize(x, I64, signed=signed), b.resize(y, I64, signed=signed))
 
 
 def absolute(b: Builder, value: Value) -> Value:

@@ -10,11 +10,11 @@ def per_lane(b: Builder, numbers: Iterable[int]) -> Value:
     values = tuple(numbers)
     if len(set(values)) == 1:
         return Const.of(I32, values[0])
-    return b.result(Op.LANE_CONSTANT, I32, attr=values, vector=False)
+    return b.result(Op.LANE_CONSTANT, I32, attr=values)
 
 
 def from_lane(b: Builder, value: Value, lane: Value) -> Value:
-    return b.result(Op.SHUFFLE, value.type, (value, lane), vector=False)
+    return b.result(Op.SHUFFLE, value.type, (value, lane))
 
 
 def choose(b: Builder, options: Sequence[Value], choices: Sequence[int]) -> Value:

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from softwarp.ir import F32, F64, I32, I64, Builder, Const, Op, Rounding, Value
-from softwarp.ir.library.bits import funnel_left
+from softwarp.ir.library.bits import clamp, funnel_left
 from softwarp.ir.library.formats import NATIVE, Format
 
 _BITS_OF_TWO_OVER_PI = 1201
@@ -41,6 +41,12 @@ def is_in_classes(b: Builder, bits: Value, format_: Format, classes: Value) -> V
     of_nan = b.resize(b.not_(is_signalling(b, bits, format_)), I32)
     number = b.select(b.compare(size, "ugt", format_.infinity), of_nan, number)
     return b.compare(b.and_(b.lshr(classes, number), 1), "ne", 0)
+
+
+def to_integer(b: Builder, x: Value, width: int, *, signed: bool) -> Value:
+    """It truncates and saturates, and NaN gives 0. What is narrower than an i32 comes as one."""
+    whole = b.convert(Op.FLOAT_TO_S if signed else Op.FLOAT_TO_U, x, I64 if width == 64 else I32)
+    return clamp(b, whole, width, signed=signed, to_signed=signed)
 
 
 def _power_of_two(b: Builder, exponent: Value) -> Value:

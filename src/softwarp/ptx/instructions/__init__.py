@@ -1,12 +1,14 @@
 """What each PTX instruction means, one file for each family."""
 
-from softwarp.ir import I1, Const, Op
+from softwarp.ir.library import threads
 from softwarp.ir.tracing import Step
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers their handlers
     asynchronous,
     atomics,
     bitwise,
+    caches,
+    calls,
     comparison,
     control,
     conversion,
@@ -15,8 +17,10 @@ from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers
     integer,
     matrix_movement,
     matrix_product,
+    mbarriers,
     memory,
     movement,
+    stack,
     synchronisation,
     video,
     warp,
@@ -30,17 +34,17 @@ from softwarp.ptx.types import PRED
 def translate_instruction(env: Environment, instruction: Instruction) -> None:
     ins = Operands(env, instruction)
     handler = find_handler(ins)
-    b, everyone = env.b, Const(I1, 1)
+    b = env.b
     guard = None if instruction.guard is None else ins.read(instruction.guard, PRED)
     if env.gathering.tracing:
-        b.emit(Op.STEP, (), (everyone,), Step.ISSUED)
+        threads.step(b)
         if ins.opcode == "bra":
-            b.emit(Op.FORK, (), (everyone, guard or everyone))
+            threads.fork(b, guard)
     if guard is None:
         handler(ins)
     else:
         with b.when(guard):
             if env.gathering.tracing and ins.opcode != "bra":
-                b.emit(Op.STEP, (), (everyone,), Step.ENABLED)
+                threads.step(b, Step.ENABLED)
             handler(ins)
     ins.check_all_used()

@@ -4,8 +4,9 @@ from functools import cache
 
 from softwarp.ir import Atomic, AtomicOp, Builder, Function, Op, Order, Scope, Space, Value
 from softwarp.ir.library import updates
+from softwarp.ptx.instructions.caches import take_with_cache_policy
 from softwarp.ptx.instructions.floating import pack, unpack
-from softwarp.ptx.instructions.memory import SCOPES, SPACES, take_with_cache_policy
+from softwarp.ptx.instructions.memory import SCOPES, SPACES
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.types import FLOAT, FLOATS, HALVES, PtxType
@@ -37,8 +38,7 @@ def atomic(ins: Operands) -> None:
     update = _update(name, type_, flush=type_ is FLOAT)
     in_shared = _float_adder(type_, flush=False) if type_ is FLOAT else None
     access = Atomic(space, offset, order, scope, update=update, shared_update=in_shared)
-    args = (address, *(ins.read(operand, type_) for operand in operands))
-    old = ins.b.result(Op.ATOMIC, type_.storage, args, access, vector=False)
+    old = ins.b.update(address, [ins.read(operand, type_) for operand in operands], access)
     if returns:
         ins.result(old, type_)
 

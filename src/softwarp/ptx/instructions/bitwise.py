@@ -84,12 +84,10 @@ def count_or_reverse(ins: Operands) -> None:
 def find_leading_bit(ins: Operands) -> None:
     b, type_ = ins.b, ins.type("u32 s32 u64 s64")
     (x,) = ins.sources(type_)
-    top = x.type.bits - 1
-    if type_.signed:
-        x = b.xor(x, b.ashr(x, top))
-    zeros = b.resize(b.apply(Op.CLZ, x), I32)
-    found = zeros if ins.flag("shiftamt") else b.sub(top, zeros)
-    ins.result(b.select(b.compare(x, "eq", 0), -1, found), U32)
+    found = (bits.leading_signs if type_.signed else bits.leading_zeros)(b, x)
+    if not ins.flag("shiftamt"):
+        found = b.select(b.compare(found, "eq", -1), -1, b.sub(x.type.bits - 1, found))
+    ins.result(found, U32)
 
 
 @handles("fns")

@@ -1,7 +1,7 @@
 """`cvt` in all its forms."""
 
 from softwarp.ir import F64, I8, I16, I32, I64, Op, Rounding, Value
-from softwarp.ir.library import bits, formats
+from softwarp.ir.library import bits, formats, reals
 from softwarp.ptx.instructions.floating import ROUNDINGS, rectify, unpack
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
@@ -45,10 +45,8 @@ def _to_integer(ins: Operands, value: Value, source: PtxType, target: PtxType) -
     b, rounding = ins.b, ROUNDINGS[ins.choice(_TO_INTEGRAL)[:2]]
     ins.flag("sat")  # it always saturates
     whole = value if rounding is Rounding.ZERO else b.apply(Op.FROUND, value, attr=rounding)
-    op, storage = Op.FLOAT_TO_S if target.signed else Op.FLOAT_TO_U, target.storage
-    result = b.convert(op, whole, I64 if storage is I64 else I32)
-    result = bits.clamp(b, result, storage.bits, signed=target.signed, to_signed=target.signed)
-    result = b.resize(result, storage)
+    storage = target.storage
+    result = b.resize(reals.to_integer(b, whole, storage.bits, signed=target.signed), storage)
     if source.storage is F64 or storage is I64:
         result = b.select(b.is_nan(value), storage.sign_bit, result)
     return result

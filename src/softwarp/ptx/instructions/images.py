@@ -115,10 +115,8 @@ def _surface(ins: Operands, place: Operand, geometries: str, size: int) -> Reque
 def load_or_store_surface(ins: Operands) -> None:
     b, loads, formatted = ins.b, ins.opcode == "suld.b", ins.opcode == "sust.p"
     ins.option("ca cg cs cv" if loads else "wb cg cs wt")
-    count, type_ = (
-        int(ins.option("v2 v4")[1:] or 1),
-        ins.type("b32" if formatted else "b8 b16 b32 b64"),
-    )
+    count = int(ins.option("v2 v4")[1:] or 1)
+    type_ = ins.type("b32" if formatted else "b8 b16 b32 b64")
     data, place = ins.take(2)[:: 1 if loads else -1]
     request = _surface(ins, place, "1d 2d 3d a1d a2d", type_.size)
     request[ImageOperand.ELEMENTS] = count
@@ -161,10 +159,8 @@ def query_image(ins: Operands) -> None:
         "txq": f"{_SURFACE_QUERIES} {_TEXTURE_QUERIES}",
         "suq": f"{_SURFACE_QUERIES} memory_layout",
     }
-    query, type_ = (
-        ImageQuery[ins.choice(names.get(ins.opcode, "width height depth")).upper()],
-        ins.type("b32"),
-    )
+    query = ImageQuery[ins.choice(names.get(ins.opcode, "width height depth")).upper()]
+    type_ = ins.type("b32")
     _, place, *level = ins.take(3 if ins.opcode == "txq.level" else 2)
     if not (isinstance(place, Address) and place.base and not place.extra):
         raise ins.error("an operand must be `[image]`")

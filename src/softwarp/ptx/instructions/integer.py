@@ -1,6 +1,6 @@
 """Integer arithmetic, with the carry chains."""
 
-from softwarp.ir import I1, I64, Const, Op, Value
+from softwarp.ir import I1, Const, Op, Value
 from softwarp.ir.library import bits
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
@@ -60,8 +60,10 @@ def multiply_24_bits(ins: Operands) -> None:
     x, y, *addend = ins.sources(*[type_] * (2 if ins.opcode == "mul24" else 3))
     x, y = (bits.field(b, v, 0, 24, signed=type_.signed) for v in (x, y))
     if mode == "hi":
-        x, y = (b.resize(v, I64, signed=type_.signed) for v in (x, y))
-    value = b.resize(b.lshr(b.mul(x, y), 16 if mode == "hi" else 0), type_.storage)
+        product = bits.wide_product(b, x, y, signed=type_.signed)
+        value = b.resize(b.lshr(product, 16), type_.storage)
+    else:
+        value = b.mul(x, y)
     if addend:
         value = _accumulate(ins, value, addend[0], may_saturate=(mode, type_) == ("hi", S32))
     ins.result(value, type_)

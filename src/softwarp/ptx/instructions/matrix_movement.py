@@ -40,20 +40,16 @@ def _load_lines(
         lanes.per_lane(b, (lane % length * word.size for lane in LANES)), lines[0].type
     )
     access = Access(like.space, like.offset, whole_warp=True)
-    loaded = [
-        b.result(Op.LOAD, word, (b.add(line, offsets),), access, vector=False) for line in lines
-    ]
+    loaded = [b.load(word, b.add(line, offsets), access) for line in lines]
     starts = range(0, len(lines), WARP_SIZE // length)
     return [lanes.choose(b, loaded, [start + lane // length for lane in LANES]) for start in starts]
 
 
 def _deal(b: Builder, words: Sequence[Value], fragment: Fragment) -> list[Value]:
     """The registers of a fragment, from its matrix's words in row-major order."""
-    per_word, width, columns = (
-        fragment.element.per_register,
-        fragment.element.bits,
-        _extent(fragment)[1],
-    )
+    per_word = fragment.element.per_register
+    width = fragment.element.bits
+    columns = _extent(fragment)[1]
     places = [
         [divmod(cell.row * columns + cell.column, per_word) for cell in cells]
         for cells in fragment.cells
@@ -137,17 +133,13 @@ def store_fragment(ins: Operands) -> None:
             lanes.per_lane(b, (cell.column * size for cell in fragment.cells[i])), pitch.type
         )
         address = b.add(b.add(start.address, within), b.mul(rows, pitch))
-        b.emit(
-            Op.STORE, (), (address, *values[i : i + together]), Access(start.space, start.offset)
-        )
+        b.store(address, values[i : i + together], Access(start.space, start.offset))
 
 
 def _load_own_lines(b: Builder, location: Location, count: int) -> list[Value]:
     """Slower, but the tools see the accesses that a GPU makes: each lane loads its line."""
-    words, names_one = (
-        [Reg(I32) for _ in range(4)],
-        b.compare(b.query(Query.LANE), "ult", 8 * count),
-    )
+    words = [Reg(I32) for _ in range(4)]
+    names_one = b.compare(b.query(Query.LANE), "ult", 8 * count)
     access = Access(location.space, location.offset, guarded=True)
     b.emit(Op.LOAD, words, (location.address, names_one), access)
     return [

@@ -1,11 +1,12 @@
-"""Loads, stores, the stack, and hints to caches that the CPU has no use for."""
+"""Loads and stores."""
 
-from softwarp.ir import I32, I64, Access, Const, Op, Order, Reg, Scope, Space
+from softwarp.ir import Access, Op, Order, Reg, Scope, Space
+from softwarp.ptx.instructions.caches import EVICTION_HINTS, PREFETCH_SIZES, take_with_cache_policy
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.storage import CallBuffer
 from softwarp.ptx.syntax import Address, Operand
-from softwarp.ptx.types import B64, BITS, BYTES, FLOAT, FLOATS, INTEGERS, PtxType
+from softwarp.ptx.types import B64, BITS, BYTES, FLOATS, INTEGERS, PtxType
 
 SPACES = {
     "global": Space.GLOBAL,
@@ -19,27 +20,10 @@ SPACES = {
 }
 SCOPES = {"cta": Scope.BLOCK, "cluster": Scope.DEVICE, "gpu": Scope.DEVICE, "sys": Scope.SYSTEM}
 
-_EVICTIONS = "evict_normal evict_unchanged evict_first evict_last"
-_L2_EVICTIONS = " ".join(f"L2::{name}" for name in _EVICTIONS.split())
-_HINTS = (
-    " ".join(f"L1::{name}" for name in [*_EVICTIONS.split(), "no_allocate"]),
-    _L2_EVICTIONS,
-)
-PREFETCH_SIZES = "L2::64B L2::128B L2::256B"
-
-
-def take_with_cache_policy(ins: Operands, *counts: int) -> list[Operand]:
-    """The operands, less the cache policy that `.L2::cache_hint` adds to them."""
-    if not ins.flag("L2::cache_hint"):
-        return ins.take(*counts)
-    *operands, policy = ins.take(*(count + 1 for count in counts))
-    ins.read(policy, B64)
-    return operands
-
 
 def load(ins: Operands, location: Location, type_: PtxType, count: int = 1) -> list[Reg]:
     dests = [Reg(type_.storage) for _ in range(count)]
-    ins.b.emit(Op.LOAD, dests, (location.address,), Access(location.space, location.offset))
+    ins.b.emit(Op.LOAD, dests, (location.address,), location.access)
     return dests
 
 
@@ -50,7 +34,7 @@ def load_or_store(ins: Operands) -> None:
         space_name, order, scope = ins.option("global"), Order.WEAK, Scope.SYSTEM
     else:
         space_name, (order, scope) = ins.option(" ".join(SPACES)), _ordering(ins, storing)
-        for hints in _HINTS if storing else (*_HINTS, PREFETCH_SIZES, "nc"):
+        for hints in EVICTION_HINTS if storing else (*EVICTION_HINTS, PREFETCH_SIZES, "nc"):
             ins.option(hints)
     count = int(ins.option("v2 v4 v8")[1:] or 1)
     type_ = ins.type(BYTES + BITS + INTEGERS + FLOATS + "b128")
@@ -109,56 +93,3 @@ def _call_buffer(
     if place.offset < 0 or place.offset % type_.size or end > sum(r.type.size for r in buffer.regs):
         raise ins.error(f"the access is misaligned or outside `{buffer.variable.name}`")
     return buffer, range(place.offset, end, type_.size)
-
-
-@handles("alloca")
-def allocate(ins: Operands) -> None:
-    b, type_ = ins.b, ins.type("u32 u64")
-    dest, size, *alignment = ins.take(2, 3)
-    align = ins.literal(alignment[0]) if alignment else 8
-    if align.bit_count() != 1 or not 0 < align <= 1 << 23:
-        raise ins.error("the alignment must be a power of two up to 2**23")
-    limited = b.resize(b.min_u(ins.read(size, type_), 1 << 30), I32)
-    address = b.result(Op.ALLOCA, I32, (limited,), max(align, 8), vector=False)
-    ins.write(dest, b.resize(address, type_.storage), type_)
-
-
-@handles("stacksave")
-def save_stack(ins: Operands) -> None:
-    type_ = ins.type("u32 u64")
-    ins.sources()
-    ins.result(ins.b.resize(ins.b.result(Op.STACK_SAVE, I32, vector=False), type_.storage), type_)
-
-
-@handles("stackrestore")
-def restore_stack(ins: Operands) -> None:
-    top = ins.read(ins.take(1)[0], ins.type("u32 u64"))
-    ins.b.emit(Op.STACK_RESTORE, (), (ins.b.resize(top, I32),))
-
-
-@handles("prefetch prefetchu applypriority discard")
-def cache_hint(ins: Operands) -> None:
-    space = SPACES.get(ins.option("global local"), Space.GENERIC)
-    ins.choice("L1 L2 " + _L2_EVICTIONS)
-    place, *size = ins.take(1 if ins.opcode.startswith("prefetch") else 2)
-    ins.location(place, space)
-    for operand in size:
-        ins.literal(operand)
-
-
-@handles("createpolicy")
-def create_cache_policy(ins: Operands) -> None:
-    kind, type_ = ins.choice("range fractional cvt"), ins.type("b64")
-    if kind == "cvt":
-        ins.choice("L2")
-        ins.sources(B64)
-    else:
-        ins.choice(_L2_EVICTIONS)
-        ins.option(_L2_EVICTIONS)
-    if kind == "range":
-        ins.flag("global")
-        ins.location(ins.take(4)[1], Space.GLOBAL)
-    elif kind == "fractional":
-        for fraction in ins.take(1, 2)[1:]:
-            ins.read(fraction, FLOAT)
-    ins.result(Const(I64, 0), type_)

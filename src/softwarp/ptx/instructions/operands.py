@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from softwarp._text import quoted
 from softwarp.errors import LoadError
-from softwarp.ir import I32, I64, Access, Const, Op, Reg, Space, Type, Value
+from softwarp.ir import I32, I64, Access, Const, Reg, Space, Type, Value
 from softwarp.ir.types import INTEGERS
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.expressions import constant
@@ -24,6 +24,11 @@ class Location(NamedTuple):
     space: Space
     address: Value
     offset: int
+
+    @property
+    def access(self) -> Access:
+        """A plain one."""
+        return Access(self.space, self.offset)
 
 
 class Operands:
@@ -149,7 +154,7 @@ class Operands:
             location = self.variable_location(operand)
             value = self.b.add(location.address, location.offset)
             if isinstance(operand, Name) and self._is_opaque(operand):
-                value = self.b.result(Op.LOAD, I64, (value,), Access(location.space), vector=False)
+                value = self.b.load(I64, value, Access(location.space))
         return self.b.resize(value, type_.storage)
 
     def _is_opaque(self, name: Name) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
-from softwarp._abi import MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR, Service
-from softwarp.ir import I32, I64, Builder, Const, Op, Query, Value
+from softwarp._abi import MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR
+from softwarp.ir import I32, I64, Builder, Const, Query, Value
+from softwarp.ir.library import threads
 from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.program import RESERVED_SHARED, Gathering
 from softwarp.ptx.syntax import Name
@@ -20,19 +21,8 @@ _RESERVED = {
 }
 
 
-def _clock(b: Builder) -> Value:
-    """Nanoseconds of wall time, as a 1 GHz clock would count."""
-    return b.result(Op.SERVICE, I64, attr=Service.CLOCK, vector=False)
-
-
 def _lanes_below(b: Builder, extra: int) -> Value:
     return b.sub(b.shl(1 << extra, b.query(Query.LANE)), 1)
-
-
-def _multiprocessor(b: Builder) -> Value:
-    x, y, z = (b.query(Query[f"BLOCK_{axis}"]) for axis in "XYZ")
-    row = b.add(b.mul(z, b.query(Query.GRID_Y)), y)
-    return b.rem_u(b.add(b.mul(row, b.query(Query.GRID_X)), x), MULTIPROCESSORS)
 
 
 _SCALARS: dict[str, Callable[[Builder], Value]] = {
@@ -41,7 +31,7 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%laneid": lambda b: b.query(Query.LANE),
     "%warpid": lambda b: b.query(Query.WARP),
     "%nwarpid": lambda b: Const(I32, THREADS_PER_MULTIPROCESSOR // WARP_SIZE),
-    "%smid": _multiprocessor,
+    "%smid": threads.multiprocessor,
     "%nsmid": lambda b: Const(I32, MULTIPROCESSORS),
     "%lanemask_eq": lambda b: b.shl(1, b.query(Query.LANE)),
     "%lanemask_lt": lambda b: _lanes_below(b, 0),
@@ -53,8 +43,8 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%total_smem_size": lambda b: b.add(
         b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)
     ),
-    **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), _clock),
-    **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(_clock(b), 32)),
+    **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), threads.clock),
+    **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(threads.clock(b), 32)),
 }
 _ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, *_RESERVED, _ZERO.pattern, _HOPPER.pattern]))
 

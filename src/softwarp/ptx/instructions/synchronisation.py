@@ -2,6 +2,7 @@
 
 from softwarp._abi import BARRIERS, Wait
 from softwarp.ir import I1, I32, Const, Op, Reg, Waiting
+from softwarp.ir.library import threads
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.types import PRED, U32
@@ -38,4 +39,4 @@ def barrier(ins: Operands) -> None:
 def sleep(ins: Operands) -> None:
     """The specification allows any duration from zero, so this only lets others run."""
     ins.read(ins.take(1)[0], ins.type("u32"))
-    ins.b.emit(Op.WAIT, attr=Waiting(Wait.YIELD))
+    threads.give_way(ins.b)

@@ -49,11 +49,6 @@ def _operate(b: Builder, name: str, x: Value, y: Value) -> Value:
     return b.apply(_SIGNED_OPS[name], x, y)
 
 
-def _merge(b: Builder, word: Value, part: Value, position: int, width: int) -> Value:
-    mask = (1 << width) - 1 << position
-    return b.or_(b.and_(word, ~mask), b.and_(b.shl(part, position), mask))
-
-
 @handles("vadd vsub vabsdiff vmin vmax vshl vshr vset")
 def scalar_video(ins: Operands) -> None:
     b, name = ins.b, ins.opcode[1:]
@@ -79,7 +74,11 @@ def scalar_video(ins: Operands) -> None:
         value = bits.clamp(b, value, width, signed=True, to_signed=signed)
     if third:
         z = b.resize(ins.read(third[0], B32), I64, signed=signed)
-        value = _operate(b, second, value, z) if second else _merge(b, z, value, position, width)
+        value = (
+            _operate(b, second, value, z)
+            if second
+            else bits.replace_field(b, z, value, position, width)
+        )
     ins.write(dest, b.resize(value, I32), B32)
 
 
@@ -97,11 +96,9 @@ def video_multiply_add(ins: Operands) -> None:
             "only one of the product and the addend can be negated, and none with `.po`"
         )
     signed = x_signed or y_signed or negate_product or negate_addend
-    x, y, z = (
-        _read_part(ins, first, x_signed),
-        _read_part(ins, other, y_signed),
-        ins.read(third, B32),
-    )
+    x = _read_part(ins, first, x_signed)
+    y = _read_part(ins, other, y_signed)
+    z = ins.read(third, B32)
     addend = b.add(
         b.resize(b.not_(z) if negate_addend else z, I64, signed=signed),
         int(negate_addend or plus_one),
@@ -158,5 +155,5 @@ def packed_video(ins: Operands) -> None:
         if not compares and ins.flag("sat"):
             results = [bits.clamp(b, r, width, signed=True, to_signed=signed) for r in results]
         for i in kept:
-            third = _merge(b, third, results[i], i * width, width)
+            third = bits.replace_field(b, third, results[i], i * width, width)
     ins.write(dest, third, B32)

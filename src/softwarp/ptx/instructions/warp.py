@@ -15,7 +15,7 @@ def converge(ins: Operands, members: Value | None, tag: str, *values: Value) -> 
     """Wait for the members. Gives those that took part, and then the values that they brought."""
     b = ins.b
     if members is None:  # the forms from before sm_70 take whichever lanes are here
-        return [b.result(Op.ACTIVE_MASK, I32, vector=False), *values]
+        return [b.result(Op.ACTIVE_MASK, I32), *values]
     members = b.copy(members)
     arrived, *brought = (Reg(I32) for _ in range(1 + len(values)))
     waiting = Waiting(Wait.CONVERGE, tag, orders_memory=not values)
@@ -67,7 +67,7 @@ def vote(ins: Operands) -> None:
     opinion, *members = ins.sources(PRED, *[B32] * ins.flag("sync"))
     tag = f"vote.{mode}"
     voters, opinion = converge(ins, members[0] if members else None, tag, b.resize(opinion, I32))
-    ballot = b.result(Op.BALLOT, I32, (b.compare(opinion, "ne", 0),), vector=False)
+    ballot = b.result(Op.BALLOT, I32, (b.compare(opinion, "ne", 0),))
     in_favour = b.and_(ballot, voters)
     everyone, anyone = b.compare(in_favour, "eq", voters), b.compare(in_favour, "ne", 0)
     outcomes = {"all": everyone, "any": anyone, "uni": b.or_(everyone, b.not_(anyone))}
@@ -80,7 +80,7 @@ def match(ins: Operands) -> None:
     ins.choice("sync")
     value, members = ins.sources(type_, B32)
     present, *words = converge(ins, members, f"match.{mode}{type_}", *bits.split(b, value, I32))
-    alike = reduce(b.and_, (b.result(Op.MATCH, I32, (w,), vector=False) for w in words), present)
+    alike = reduce(b.and_, (b.result(Op.MATCH, I32, (w,)) for w in words), present)
     if mode == "any":
         ins.result(alike, B32)
     else:
@@ -95,4 +95,4 @@ def reduce_across_lanes(ins: Operands) -> None:
     op = signed_op(name, type_) if name in ("min", "max") else Op[name.upper()]
     value, members = ins.sources(type_, B32)
     present, value = converge(ins, members, f"redux.{op}", value)
-    ins.result(ins.b.result(Op.REDUCE, I32, (value, present), op, vector=False), type_)
+    ins.result(ins.b.result(Op.REDUCE, I32, (value, present), op), type_)

@@ -136,7 +136,7 @@ _Noreturn void fail_assertion(const struct thread *thread, const word *details, 
 word heap_allocate(word size, word alignment);
 bool heap_free(word address);
 
-/* images.c */
+/* surfaces.c */
 void serve_image(struct worker *worker, word service, word *values);
 
 /* memory.c */

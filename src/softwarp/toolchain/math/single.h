@@ -56,10 +56,7 @@ INLINE float single_sine(float x, int more_quarters) {
     static constexpr auto EVEN = inverse_factorials<float, 5>(2, 2);
     double k = nearest(x * (1 / HALF_PI.high));
     Angle angle = is_large(x) ? reduce_large(x) : Angle{fused(-k, HALF_PI.low, fused(-k, HALF_PI.high, double(x))), int(k)};
-    float r = angle.rest.high, z = -r * r;
-    int quarters = angle.quarters + more_quarters;
-    float found = either(quarters & 1, fused(z, polynomial(z, EVEN.terms), 1.0f), fused(z * r, polynomial(z, ODD.terms), r));
-    return quarters & 2 ? -found : found;
+    return from_series(float(angle.rest.high), angle.quarters + more_quarters, ODD, EVEN);
 }
 
 INLINE float sin(float x) { return either(x == 0, x, single_sine(x, 0)); }

@@ -58,16 +58,20 @@ INLINE Wide sine(Angle angle, int more_quarters = 0) {
     return quarters & 2 ? -found : found;
 }
 
+// The sine of `r` plus so many quarter turns, from the series of the sine and of the cosine.
+template <class Real, class Odd, class Even> INLINE Real from_series(Real r, int quarters, const Odd &odd, const Even &even) {
+    Real z = -r * r;
+    Real found = either(quarters & 1, fused(z, polynomial(z, even.terms), Real(1)), fused(z * r, polynomial(z, odd.terms), r));
+    return quarters & 2 ? -found : found;
+}
+
 // Within two units in the last place, for a third of the work.
 INLINE double quick_sine(double x, int more_quarters) {
     static constexpr auto ODD = inverse_factorials<double, 8>(3, 2), EVEN = inverse_factorials<double, 8>(2, 2);
     double k = nearest(x * (1 / HALF_PI.high));
     double rest = fused(-k, HALF_PI_REST, fused(-k, HALF_PI.low, fused(-k, HALF_PI.high, x)));
     Angle angle = is_large(x) ? reduce_large(x) : Angle{rest, int(k)};
-    double r = angle.rest.high, z = -r * r;
-    int quarters = angle.quarters + more_quarters;
-    double found = either(quarters & 1, fused(z, polynomial(z, EVEN.terms), 1.0), fused(z * r, polynomial(z, ODD.terms), r));
-    return quarters & 2 ? -found : found;
+    return from_series(angle.rest.high, angle.quarters + more_quarters, ODD, EVEN);
 }
 
 INLINE double sin(double x) { return either(x == 0, x, quick_sine(x, 0)); }
