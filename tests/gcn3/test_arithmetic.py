@@ -251,6 +251,12 @@ def test_rounding_modes(mode, monkeypatch):
     assert list(problems(forms("VOP3", pattern=ROUNDED), mode)) == []
 
 
+@pytest.mark.parametrize("variant", ["avx2", "sse4"])
+def test_integers_round_down_on_cpus_with_no_unsigned_conversion(variant, monkeypatch):
+    variants.select(monkeypatch, variant)
+    assert list(problems(forms("VOP3", pattern="v_cvt_f.._[iu]32"), "rm")) == []
+
+
 @pytest.mark.parametrize(
     "pattern", [ROUNDED, r"v_(cmp_(lt|class)|min|ceil|frexp|rcp|sqrt|cvt_(flr|pkrtz)|div).*f\d\d"]
 )

@@ -158,7 +158,9 @@ def _directed(c: Code, op: Op, rounding: Rounding, ty: Ty, args: tuple[Term, ...
         switch_to(None)
         return result
 
-    return c.helper(f"{name}.{rounding}.{types}", ty, args, "noinline strictfp", build)
+    result = c.helper(f"{name}.{rounding}.{types}", ty, args, "noinline strictfp", build)
+    # Without AVX-512, LLVM converts by subtracting a bias, and x - x rounds down to -0.
+    return c.intrinsic("fabs", result) if op is Op.U_TO_FLOAT else result
 
 
 _OTHERS: dict[Op, Callable[..., Term]] = {
