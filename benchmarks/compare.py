@@ -48,7 +48,6 @@ HELD_TO_AVX2 = {
     "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
     "POCL_LLVM_CPU_NAME": "haswell",
     "POCL_KERNELLIB_NAME": "avx2",
-    "PYOPENCL_NO_CACHE": "1",  # it would hand back code for the whole CPU
 }
 SETTLE_SECONDS = 0.01  # lets the previous runner's idle threads stop spinning
 PEER_RECIPES = {
@@ -139,6 +138,7 @@ def timed(start: Callable[[], None]) -> float:
 def opencl_peers(threads: int) -> dict[str, Runner]:
     """A runner for the first device of each platform, under a name such as pocl-7.1."""
     os.environ.update(dict.fromkeys(PEER_THREADS, str(threads)))
+    os.environ["PYOPENCL_NO_CACHE"] = "1"  # it would hand back code that was made for another CPU
     cl = importlib.import_module("pyopencl")
     warnings.simplefilter("ignore", cl.CompilerWarning)
     peers: dict[str, Runner] = {}
