@@ -28,6 +28,7 @@ class Optimisation(StrEnum):
     GAPS = auto()  # access strided lanes as long vectors, whose shuffles are slow to compile
     PROBE = auto()  # test at run time whether an irregular access is contiguous
     PREFETCH = auto()  # fetch what the next blocks, or rounds of a grid-stride loop, will need
+    PIECES = auto()  # work through a long vector in pieces that fit the CPU's registers
     WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
     LLVM = auto()  # run LLVM's optimiser
     BACK_END = auto()  # let LLVM's back end optimise
@@ -41,6 +42,21 @@ class Target:
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether several values of 64 lanes fit in its registers, and masks have their own."""
+        return self.has("avx512bw")
+
+    @property
+    def selects_floats(self) -> bool:
+        """Whether it chooses between two scalar floats without a branch."""
+        return self.is_wide or not self.triple.startswith("x86")
+
+    @property
+    def register_size(self) -> int:
+        """In bytes, of a vector register."""
+        return 64 if self.has("avx512bw") else 32 if self.has("avx") else 16
 
     def masks_loads(self, size: int) -> bool:
         """Whether one instruction loads some of a vector's elements of this many bytes."""

@@ -11,6 +11,7 @@ from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.clean import clean
 from softwarp.compiler.passes.constants import propagate_constants
 from softwarp.compiler.passes.flatten import flatten
+from softwarp.compiler.passes.full_waves import clone_for_full_waves
 from softwarp.compiler.passes.inline import inline
 from softwarp.compiler.passes.join_calls import join_calls
 from softwarp.compiler.passes.loops import shape_loops
@@ -54,6 +55,8 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     ("constants", propagate_constants, Optimisation.CONSTANTS),
     ("pairs", rebuild_pairs, Optimisation.PAIRS),
     *_TIDY,
+    ("full-waves", clone_for_full_waves, Optimisation.CLONE),
+    ("constants", propagate_constants, Optimisation.CONSTANTS),
     ("outline", outline_accesses, Optimisation.OUTLINE),
     ("spaces", lower_spaces, None),
     ("watch", tools.watch, None),

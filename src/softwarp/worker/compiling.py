@@ -54,7 +54,7 @@ def _options(
         off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
     if hasty:
         off |= {Optimisation.CLONE, Optimisation.GAPS, Optimisation.PREFETCH}
-        off |= {Optimisation.LLVM, Optimisation.BACK_END}
+        off |= {Optimisation.PIECES, Optimisation.LLVM, Optimisation.BACK_END}
     if shuffled:
         off |= {Optimisation.WARP_LOOP}
     x, y, z = block

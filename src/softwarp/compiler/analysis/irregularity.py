@@ -10,7 +10,7 @@ from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.stretches import SPARSEST
 from softwarp.compiler.layout import NARROW
 from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Query, Space, Value
-from softwarp.ir.graph import dependents, reverse_postorder
+from softwarp.ir.graph import dependents, postorder, reverse_postorder
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
 _ROUNDS = 8  # of a loop, as a guess
@@ -20,8 +20,7 @@ _FAR = 512  # a stride that is not constant counts as so many elements
 
 
 def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
-    varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
-    on_data = dependents(kernel, (inst for inst in varying if inst.op is Op.LOAD))
+    on_data = _on_own_results(kernel, Op.LOAD)
     depth: Counter[Block] = Counter()
     uneven: set[Block] = set()
     for loop in order_blocks(kernel).loops:
@@ -50,6 +49,23 @@ def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
         return None
     # Threads that walk their rows in step hide each other's latency.
     return NARROW if max(apart, default=1) > 1 and not uneven else 1
+
+
+def diverges_in_loops(kernel: Function) -> bool:
+    """Whether lanes part in a loop by their data, not only at the ends of their arrays."""
+    on_data = _on_own_results(kernel, Op.LOAD, Op.FCMP)
+    # A loop behind another such branch is mostly a rare case, as in the sine of a huge number.
+    usual = set(
+        postorder([kernel.entry], lambda b: () if b.terminator in on_data else b.successors)
+    )
+    in_loops = {block for loop in order_blocks(kernel).loops for block in loop}
+    return any(block.terminator in on_data for block in usual & in_loops)
+
+
+def _on_own_results(kernel: Function, *ops: Op) -> set[Inst]:
+    """What depends on such an operation, where that differs from thread to thread."""
+    varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
+    return dependents(kernel, (inst for inst in varying if inst.op in ops))
 
 
 def _strides(kernel: Function) -> dict[Value, int]:

@@ -29,15 +29,12 @@ class Pattern:
     size: int
     count: int
 
-    def stretches(self, run: int) -> list[Stretch]:
-        found = []
-        for first in range(0, len(self.offsets), run):
-            used = self._used(first, run)
-            start = min(used.values(), default=0)
-            places = {lane: (offset - start) // self.size for lane, offset in used.items()}
-            length = max(places.values()) + self.count if places else 0
-            found.append(Stretch(first, start, length, tuple(map(places.get, range(run)))))
-        return found
+    def stretch(self, first: int, run: int) -> Stretch:
+        used = self._used(first, run)
+        start = min(used.values(), default=0)
+        places = {lane: (offset - start) // self.size for lane, offset in used.items()}
+        length = max(places.values()) + self.count if places else 0
+        return Stretch(first, start, length, tuple(map(places.get, range(run))))
 
     def longest_run(self, at_most: int, *, overlap: bool, gaps: bool) -> int | None:
         """`overlap` lets lanes share elements, and `gaps` lets a stretch have unused ones."""

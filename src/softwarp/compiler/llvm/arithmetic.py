@@ -52,6 +52,16 @@ def compute(c: Code, op: Op, attr: Any, ty: Ty, *args: Term) -> Term:
     return _OTHERS[op](c, ty, *args)
 
 
+def select_by_bits(c: Code, condition: Term, a: Term, b: Term) -> Term:
+    """For floats, where a `select` would become a branch that the data makes unpredictable."""
+    if not a.ty.is_float or a.ty.lanes:
+        return c.select(condition, a, b)
+    x, y = (c.cast("bitcast", term, a.ty.integer()) for term in (a, b))
+    ones = c.binary("or", c.resize(condition, 64, signed=True), c.unknown_zero())
+    changed = c.binary("and", c.binary("xor", x, y), c.resize(ones, a.ty.bits))
+    return c.cast("bitcast", c.binary("xor", y, changed), a.ty)
+
+
 def _real(ty: Ty, number: float) -> Term:
     return constant(ty, Const.of(F32 if ty.bits == 32 else F64, number).bits)
 

@@ -79,7 +79,8 @@ def constants(element: Ty, values: Iterable[int | None]) -> Term:
 class Unit:
     """One LLVM module."""
 
-    def __init__(self) -> None:
+    def __init__(self, register_size: int) -> None:
+        self.register_size = register_size
         self.definitions: dict[str, str] = {}
         self._tables: dict[tuple[Ty, tuple[int, ...]], str] = {}
 

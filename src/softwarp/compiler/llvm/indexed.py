@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant, constants
+from softwarp.compiler.llvm.permutation import permute
 from softwarp.ir import Access, Space
 
 CHUNK, SHORTEST_CHUNK = 16, 4
@@ -53,7 +54,7 @@ def gather(c: Code, where: Indexed, element: Ty, count: int, *, probe: int) -> l
     data = c.buffer("data", ty)
     _copy(c, where, data, element.size * count, outward=False, probe=probe)
     whole = c.op(ty, f"freeze {c.load(ty, data)}")
-    return [c.shuffle(whole, range(i, lanes * count, count)) for i in range(count)]
+    return [permute(c, whole, range(i, lanes * count, count)) for i in range(count)]
 
 
 def gather_in_line(c: Code, where: Indexed, element: Ty, count: int) -> list[Term]:
@@ -84,8 +85,8 @@ def gather_natively(c: Code, where: Indexed, element: Ty, position: int) -> Term
 
 def scatter(c: Code, where: Indexed, values: Sequence[Term], *, probe: int) -> None:
     lanes, count = where.index.ty.lanes, len(values)
-    whole = c.shuffle(
-        c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)]
+    whole = permute(
+        c, c.concatenate(values), [i * lanes + lane for lane in range(lanes) for i in range(count)]
     )
     data = c.buffer("data", whole.ty, whole)
     _copy(c, where, data, whole.ty.size // lanes, outward=True, probe=probe)
@@ -103,23 +104,56 @@ def _copy(c: Code, where: Indexed, data: Term, size: int, *, outward: bool, prob
             places = where.place(c, base, indices, lane), c.offset(data, lane, size)
             c.store(c.load(ty, places[outward]), places[not outward])
 
-        chunk_starts = sum(1 << first for first in range(0, lanes, chunk))
-        with c.each_bit(constant(LONG, chunk_starts)) as first:
-            bits, done = c.resize(c.binary("lshr", mask, first), chunk), c.fresh("done")
-            with c.when(c.compare(bits, "ne", -1), go_to=done), c.each_bit(bits) as lane:
-                move(c.binary("add", first, lane))
+        def collect(first: Term) -> None:
+            """A vector that was stored whole can be loaded at once."""
+            element = Ty(f"i{8 * size}")
+            whole = constant(Ty(element.element, chunk), 0)
+            for i in range(chunk):
+                value = c.load(element, where.place(c, base, indices, c.binary("add", first, i)))
+                whole = c.op(whole.ty, f"insertelement {whole}, {value}, i32 {i}")
+            c.store(whole, c.offset(data, first, size))
+
+        starts, rest = _full_chunks(c, mask, lanes, chunk, in_order=outward)
+        with c.each_bit(starts) as first:
+            done = c.fresh("done")
             if probe:
                 with c.when(_is_contiguous(c, where, indices, first, chunk, size), go_to=done):
                     move(first, chunk)
-            for i in range(chunk):
-                move(c.binary("add", first, i))
+            if not outward and size in (4, 8):
+                collect(first)
+            else:
+                for i in range(chunk):
+                    move(c.binary("add", first, i))
             c.jump(done)
             c.begin(done)
+        with c.each_bit(rest) as lane:
+            move(lane)
 
     name = (
         f"{'scatter' if outward else 'gather'}.{size}.{where.name}{f'.probe{chunk}' * bool(probe)}"
     )
     c.helper(name, VOID, [*where.operands(c), data], "noinline", build)
+
+
+def _full_chunks(
+    c: Code, mask: Term, lanes: int, chunk: int, *, in_order: bool
+) -> tuple[Term, Term]:
+    """The first lanes of the chunks whose lanes are all on, and the lanes that are left over.
+
+    `in_order` takes only the chunks that come before all of those.
+    """
+    full = mask = c.binary("and", mask, (1 << lanes) - 1)
+    for step in range(chunk.bit_length() - 1):
+        full = c.binary("and", full, c.binary("lshr", full, 1 << step))
+    starts = c.binary("and", full, sum(1 << first for first in range(0, lanes, chunk)))
+
+    def left_over() -> Term:
+        return c.binary("xor", mask, c.binary("mul", starts, (1 << chunk) - 1))
+
+    if in_order:
+        rest = left_over()
+        starts = c.binary("and", starts, c.binary("xor", rest, c.binary("sub", rest, 1)))
+    return starts, left_over()
 
 
 def _is_contiguous(

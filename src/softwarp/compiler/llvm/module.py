@@ -12,7 +12,7 @@ from softwarp.ir.graph import reverse_postorder
 
 
 def emit_module(compilation: Compilation, sites: SiteTable | None) -> str:
-    unit, program = Unit(), compilation.program
+    unit, program = Unit(compilation.options.target.register_size), compilation.program
     # The user's names stay out of the text.
     symbols = {name: f"callee{i}" for i, name in enumerate(program.callees)}
     for name, callee in program.callees.items():
@@ -50,6 +50,7 @@ class _FunctionEmitter(Operations):
         params = [Term(self.registers.type_of(p), f"%p{i}") for i, p in enumerate(function.params)]
         for reg, param in zip(function.params, params, strict=True):
             self.registers.write(reg, param)
+        self.queue.flush()
         c.jump(self.labels[function.entry])
         for block, label in self.labels.items():
             c.begin(label)
@@ -57,6 +58,7 @@ class _FunctionEmitter(Operations):
             for inst in block.insts[:-1]:
                 self._go_to(inst.site)
                 self.emit(inst)
+            self.queue.flush()
             self._go_to(block.terminator.site)
             self._end(block.terminator)
         for (fault, site), label in self.faults.items():

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.analysis.elements import as_element
 from softwarp.compiler.layout import NARROW
-from softwarp.compiler.llvm import context, indexed
-from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute
+from softwarp.compiler.llvm import context, indexed, masks
+from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, select_by_bits
 from softwarp.compiler.llvm.atomics import Update, update_lanes
 from softwarp.compiler.llvm.code import (
     INT,
@@ -22,14 +22,15 @@ from softwarp.compiler.llvm.code import (
 )
 from softwarp.compiler.llvm.context import CONTEXT
 from softwarp.compiler.llvm.indexed import Indexed
+from softwarp.compiler.llvm.pieces import Piece, Queue, Vector
 from softwarp.compiler.llvm.registers import Registers
 from softwarp.compiler.llvm.rows import Rows
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import definitions
-from softwarp.ir import I1, Access, AtomicOp, Const, Effect, Function, Inst, Op, Space, Value
+from softwarp.ir import I1, Access, AtomicOp, Const, Effect, Function, Inst, Op, Order, Space, Value
 from softwarp.ir.evaluate import identity
 
-Results = Sequence[Term]
+Results = Sequence[Term | Vector]
 _REDUCTIONS = {
     Op.ADD: "add", Op.AND: "and", Op.OR: "or", Op.XOR: "xor",
     Op.MIN_S: "smin", Op.MIN_U: "umin", Op.MAX_S: "smax", Op.MAX_U: "umax",
@@ -41,12 +42,17 @@ class Operations:
 
     def __init__(self, c: Code, compilation: Compilation, function: Function) -> None:
         self.c, self.compilation, self.lanes = c, compilation, function.lanes
-        self.registers = Registers(c, function)
+        self.target = compilation.options.target
+        divides = compilation.enabled(Optimisation.PIECES) and not self.target.is_wide
+        self.queue = Queue(c, self.lanes or 1, divides=divides)
+        self.registers = Registers(c, function, self.queue)
         self.read, self.vector = self.registers.read, self.registers.vector
         self._definitions = definitions(function)
         self.used = {arg for inst in function.instructions() for arg in inst.args}
 
     def emit(self, inst: Inst) -> None:
+        if inst.op.effect is Effect.WRITES:
+            self.queue.flush()
         is_arithmetic = inst.op.effect is Effect.PURE and inst.op is not Op.TABLE
         results = self.arithmetic(inst) if is_arithmetic else getattr(self, str(inst.op))(inst)
         for dest, term in zip(
@@ -57,20 +63,30 @@ class Operations:
     def _type(self, inst: Inst) -> Ty:
         return self.registers.type_of(inst.dest)
 
-    def arithmetic(self, inst: Inst) -> Term:
-        op, last = inst.op, inst.args[-1]
+    def arithmetic(self, inst: Inst) -> Results:
+        op, last, ty = inst.op, inst.args[-1], self.registers.piece_type(inst.dest)
+
+        def build(*args: Term) -> list[Term]:
+            if op in DIVISIONS and isinstance(last, Const) and last.signed not in (0, -1):
+                return [self.c.binary(DIVISIONS[op], *args)]
+            if op is Op.SELECT and self.lanes == 1 and not self.target.selects_floats:
+                return [select_by_bits(self.c, *args)]
+            return [compute(self.c, op, inst.attr, ty, *args)]
+
+        if not inst.dest.vector:
+            return build(*map(self.read, inst.args))
         args = [
-            self.read(arg, vector=inst.dest.vector and not (op is Op.SELECT and i == 0))
+            self.queue.repeat(self.read(arg))
+            if op is Op.SELECT and i == 0 and not arg.vector
+            else self.registers.in_pieces(arg)
             for i, arg in enumerate(inst.args)
         ]
-        if op in DIVISIONS and isinstance(last, Const) and last.signed not in (0, -1):
-            return self.c.binary(DIVISIONS[op], *args)
-        return compute(self.c, op, inst.attr, self._type(inst), *args)
+        return self.queue.add(lambda piece: build(*(arg[piece] for arg in args)))
 
     def table(self, inst: Inst) -> Term:
         c, element = self.c, self._type(inst).scalar
         table = c.unit.table(element, inst.attr)
-        index = self.read(inst.args[0], vector=inst.dest.vector)
+        index = (self.vector if inst.dest.vector else self.read)(inst.args[0])
         index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
         if inst.dest.vector:
             return indexed.look_up(c, table, element, index)
@@ -138,35 +154,56 @@ class Operations:
         return c.offset(frame, offset), min(ty.size, 64)
 
     def save(self, inst: Inst) -> None:
-        value = self.read(inst.args[1])
-        self.c.store(value, *self._frame_slot(inst, value.ty))
+        value = inst.args[1]
+        place, align = self._frame_slot(inst, self.registers.type_of(value))
+        if not value.vector or value.type is I1:
+            self.c.store(self.read(value), place, align)
+            return
+        for i, piece in enumerate(self.queue.finish(self.registers.in_pieces(value))):
+            self.c.store(piece, self.c.offset(place, i, piece.ty.size), min(align, piece.ty.size))
 
-    def restore(self, inst: Inst) -> Term:
-        return self.c.load(self._type(inst), *self._frame_slot(inst, self._type(inst)))
+    def restore(self, inst: Inst) -> Results:
+        c, (place, align) = self.c, self._frame_slot(inst, self._type(inst))
+        if not inst.dest.vector or inst.dest.type is I1:
+            return [c.load(self._type(inst), place, align)]
+        ty = self.registers.piece_type(inst.dest)
+        return self.queue.add(
+            lambda piece: [
+                c.load(ty, c.offset(place, piece.start, ty.scalar.size), min(align, ty.size))
+            ]
+        )
 
     # Across lanes.
 
-    def undefined(self, inst: Inst) -> Term:
-        return self.c.op(self._type(inst), f"freeze {self._type(inst)} poison")
+    def undefined(self, inst: Inst) -> Results:
+        ty = self.registers.piece_type(inst.dest)
+        anything = self.c.op(ty, f"freeze {ty} poison")
+        return [self.queue.repeat(anything) if inst.dest.vector else anything]
 
-    def lane_constant(self, inst: Inst) -> Term:
-        return constants(self._type(inst).scalar, inst.attr)
+    def lane_constant(self, inst: Inst) -> Results:
+        element = self._type(inst).scalar
+        pieces = {p: constants(element, inst.attr[p.start : p.stop]) for p in self.queue.pieces}
+        return [Vector(pieces, constants(element, inst.attr))]
 
     def ballot(self, inst: Inst) -> Term:
-        bits = self.c.cast("bitcast", self.vector(inst.args[0]), Ty(f"i{self.lanes}"))
-        return self.c.resize(bits, inst.dest.type.bits)
+        pieces = self.queue.finish(self.registers.in_pieces(inst.args[0]))
+        return masks.to_bits(self.c, pieces, inst.dest.type.bits)
 
-    def _unballot(self, mask: Value) -> Term:
-        return self.c.cast(
-            "bitcast", self.c.resize(self.read(mask), self.lanes), Ty("i1", self.lanes)
-        )
+    def unballot(self, inst: Inst) -> Results:
+        mask = self.read(inst.args[0])
+        return self.queue.add(lambda piece: [masks.to_lanes(self.c, self.target, mask, piece)])
 
-    def unballot(self, inst: Inst) -> Term:
-        return self._unballot(inst.args[0])
+    def spread(self, inst: Inst) -> Results:
+        c, share = self.c, self.lanes // len(inst.args)
+        rows = [self.read(arg) for arg in inst.args]
 
-    def spread(self, inst: Inst) -> Term:
-        share = self.lanes // len(inst.args)
-        return self.c.concatenate([self.c.splat(self.read(arg), share) for arg in inst.args])
+        def build(piece: Piece) -> list[Term]:
+            length = min(share, len(piece))
+            return [
+                c.concatenate([c.splat(rows[lane // share], length) for lane in piece[::share]])
+            ]
+
+        return self.queue.add(build)
 
     def extract(self, inst: Inst) -> Term:
         lane = self.c.binary("and", self.read(inst.args[1]), self.lanes - 1)
@@ -182,7 +219,8 @@ class Operations:
     def reduce(self, inst: Inst) -> Term:
         values = self.vector(inst.args[0])
         nothing = constant(values.ty, identity(inst.attr, inst.dest.type))
-        counted = self.c.select(self._unballot(inst.args[1]), values, nothing)
+        members = masks.to_lanes(self.c, self.target, self.read(inst.args[1]), range(self.lanes))
+        counted = self.c.select(members, values, nothing)
         return self.c.intrinsic(
             f"vector.reduce.{_REDUCTIONS[inst.attr]}", counted, result=self._type(inst)
         )
@@ -219,9 +257,7 @@ class Operations:
     def _rows(self, inst: Inst, elements: Sequence[Value]) -> Rows:
         mask, bases = inst.args[0], [self.read(base) for base in inst.args[1 : 1 + inst.attr.rows]]
         known = mask.bits if isinstance(mask, Const) else None
-        rows = Rows(
-            self.c, self.compilation.options.target, inst.attr, self.read(mask), known, bases
-        )
+        rows = Rows(self.c, self.target, inst.attr, self.read(mask), known, bases)
         if self._gains_by_prefetch(inst.attr):
             rows.prefetch(Ty.of(elements[0].type), len(elements))
         elif inst.attr.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH):
@@ -239,17 +275,25 @@ class Operations:
         )
 
     def load_rows(self, inst: Inst) -> Results:
+        element, count = self._type(inst).scalar, len(inst.dests)
         with context.ordered(self.c, inst.attr):
-            return self._rows(inst, inst.dests).load(self._type(inst).scalar, len(inst.dests))
+            rows = self._rows(inst, inst.dests)
+            results = self.queue.add(lambda piece: rows.load(piece, element, count), count)
+            if inst.attr.order is not Order.WEAK:
+                self.queue.flush()
+        return results
 
     def store_rows(self, inst: Inst) -> None:
         values = inst.args[1 + inst.attr.rows :]
         with context.ordered(self.c, inst.attr):
-            self._rows(inst, values).store([self.vector(value) for value in values])
+            rows, vectors = self._rows(inst, values), list(map(self.registers.in_pieces, values))
+            self.queue.flush()
+            for piece in self.queue.pieces:
+                rows.store(piece, [vector[piece] for vector in vectors])
 
     def _indexed(self, inst: Inst) -> Indexed:
         mask, base, index = inst.args[:3]
-        indices = self.read(index, vector=inst.op is not Op.ATOMIC_LANES)
+        indices = (self.read if inst.op is Op.ATOMIC_LANES else self.vector)(index)
         return Indexed.of(self.c, inst.attr, self.read(mask), self.read(base), indices)
 
     def _probes(self, where: Indexed) -> int:
@@ -260,7 +304,7 @@ class Operations:
 
     def gather(self, inst: Inst) -> Results:
         c, where, element = self.c, self._indexed(inst), self._type(inst).scalar
-        native = self.compilation.options.target.gathers and element.size >= 4
+        native = self.target.gathers and element.size >= 4
         with context.ordered(c, inst.attr):
             if where.index.ty.lanes <= NARROW and inst.attr.in_loop:
                 return indexed.gather_in_line(c, where, element, len(inst.dests))

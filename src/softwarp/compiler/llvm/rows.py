@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from softwarp.compiler.analysis.stretches import Pattern, Stretch
-from softwarp.compiler.llvm import context
+from softwarp.compiler.llvm import context, masks
 from softwarp.compiler.llvm.code import INT, LONG, VOID, Code, Term, Ty, constant
+from softwarp.compiler.llvm.permutation import permute
+from softwarp.compiler.llvm.pieces import Piece
 from softwarp.compiler.options import Target
 from softwarp.ir import Access, Space
 
@@ -28,9 +30,9 @@ class Rows:
         self.pointers = [context.pointer(c, base, access) for base in bases]
         self.private = access.space is not Space.GLOBAL
 
-    def load(self, element: Ty, count: int) -> list[Term]:
+    def load(self, piece: Piece, element: Ty, count: int) -> list[Term]:
         c, parts = self.c, []
-        for stretch, place in self._stretches(element, count):
+        for stretch, place in self._stretches(element, count, piece):
             ty = Ty(element.element, stretch.length or 1)
             if not stretch.length:
                 whole = constant(ty, 0)
@@ -43,29 +45,29 @@ class Rows:
                 )
             parts.append(
                 [
-                    c.shuffle(whole, [(p or 0) + i * (p is not None) for p in stretch.places])
+                    permute(c, whole, [(p or 0) + i * (p is not None) for p in stretch.places])
                     for i in range(count)
                 ]
             )
         return [c.concatenate(column) for column in zip(*parts, strict=True)]
 
-    def store(self, values: Sequence[Term]) -> None:
+    def store(self, piece: Piece, values: Sequence[Term]) -> None:
         c, lanes, joined = self.c, values[0].ty.lanes, self.c.concatenate(values)
-        for stretch, place in self._stretches(joined.ty.scalar, len(values)):
+        for stretch, place in self._stretches(joined.ty.scalar, len(values), piece):
             if not stretch.length:
                 continue
             sources = self._sources(stretch, len(values))
-            picks = [0 if s is None else s[1] * lanes + stretch.first_lane + s[0] for s in sources]
-            whole = c.shuffle(joined, picks)
+            picks = [s and s[1] * lanes + stretch.first_lane - piece.start + s[0] for s in sources]
+            whole = permute(c, joined, picks)
             if self.known is not None and None not in sources:
                 c.store(whole, place)
             elif self.target.masks_stores or not self.private:
                 name = f"llvm.masked.store.{whole.ty.suffix}.p0"
                 c.external(name, VOID, whole, place, self._wanted(stretch, sources))
             else:
-                c.store(
-                    c.select(self._wanted(stretch, sources), whole, c.load(whole.ty, place)), place
-                )
+                # Volatile, or LLVM would make this a masked store after all.
+                old = c.op(whole.ty, f"load volatile {whole.ty}, {place}, align 1")
+                c.store(c.select(self._wanted(stretch, sources), whole, old), place)
 
     def prefetch(self, element: Ty, count: int) -> None:
         """A block's rows are too short and too many for the CPU to see them as streams."""
@@ -88,20 +90,22 @@ class Rows:
         hints = (constant(INT, hint) for hint in (0, 2, 1))  # to read, into L2, as data
         self.c.external("llvm.prefetch.p0", VOID, place, *hints)
 
-    def _stretches(self, element: Ty, count: int) -> Iterator[tuple[Stretch, Term]]:
+    def _stretches(
+        self, element: Ty, count: int, piece: Piece | None = None
+    ) -> Iterator[tuple[Stretch, Term]]:
         c, offsets = self.c, self.access.lane_offsets
+        piece = piece or range(len(offsets))
         pattern = Pattern(offsets, -1 if self.known is None else self.known, element.size, count)
-        for stretch in pattern.stretches(self.access.run):
+        run = min(self.access.run, len(piece))
+        for stretch in (pattern.stretch(first, run) for first in piece[::run]):
             place = c.offset(
                 self.pointers[stretch.first_lane * self.access.rows // len(offsets)], stretch.start
             )
             if self.known is None and self.access.run < len(offsets):
                 # With no lane on, the address may be wild, and even a masked access is then slow.
-                place = context.harmless_unless(c, c.compare(self._bits(stretch), "ne", 0), place)
+                bits = c.resize(c.binary("lshr", self.mask, stretch.first_lane), run)
+                place = context.harmless_unless(c, c.compare(bits, "ne", 0), place)
             yield stretch, place
-
-    def _bits(self, stretch: Stretch) -> Term:
-        return self.c.resize(self.c.binary("lshr", self.mask, stretch.first_lane), self.access.run)
 
     @staticmethod
     def _sources(stretch: Stretch, count: int) -> list[tuple[int, int] | None]:
@@ -115,8 +119,5 @@ class Rows:
         return list(map(users.get, range(stretch.length)))
 
     def _wanted(self, stretch: Stretch, sources: list[tuple[int, int] | None]) -> Term:
-        run = self.access.run
-        active = self.c.cast("bitcast", self._bits(stretch), Ty("i1", run))
-        return self.c.shuffle(
-            active, [run if s is None else s[0] for s in sources], constant(active.ty, 0)
-        )
+        bits = [source and stretch.first_lane + source[0] for source in sources]
+        return masks.to_lanes(self.c, self.target, self.mask, bits)

@@ -2,15 +2,16 @@
 
 import dataclasses
 import math
+from collections import Counter
 
 from softwarp._abi import DYNAMIC_STACK, Wait
 from softwarp.compiler import layout as layouts
 from softwarp.compiler.analysis.frontiers import is_for_whole_block
-from softwarp.compiler.analysis.irregularity import lanes_if_irregular
+from softwarp.compiler.analysis.irregularity import diverges_in_loops, lanes_if_irregular
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
-from softwarp.ir import I32, Builder, Const, Inst, Op, Order, Query, Value
+from softwarp.ir import F32, F64, I32, Builder, Const, Inst, Op, Order, Query, Value
 from softwarp.ir.ops import CROSS_LANE
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
@@ -51,15 +52,23 @@ def _choose_layout(compilation: Compilation) -> Layout:
         map(_sees_lanes, program.instructions())
     ):
         return layouts.faithful(block, program.warp_size)
-    small = sum(function.size for function in program.functions) <= _SMALL_KERNEL
-    if not any(inst.op is Op.WAIT for inst in program.instructions()) and (
-        lanes := lanes_if_irregular(program.kernel, block[1:] == (1, 1))
-    ):
-        return layouts.tiled(block, lanes)
-    layout = layouts.tiled(block, 64 if small else 32)
+    layout = layouts.tiled(block, _best_width(compilation))
     while layout.rows > _FEW_ROWS and layout.lanes > 16:
         layout = layouts.tiled(block, layout.lanes // 2)
     return layout
+
+
+def _best_width(compilation: Compilation) -> int:
+    program, is_wide = compilation.program, compilation.options.target.is_wide
+    if not any(inst.op is Op.WAIT for inst in program.instructions()):
+        if lanes := lanes_if_irregular(program.kernel, compilation.options.block[1:] == (1, 1)):
+            return lanes
+        if not is_wide and diverges_in_loops(program.kernel):
+            return 16
+        types = Counter(dest.type for inst in program.instructions() for dest in inst.dests)
+        if not is_wide and types[F64] > types[F32]:
+            return 32
+    return 64 if sum(function.size for function in program.functions) <= _SMALL_KERNEL else 32
 
 
 def _sees_lanes(inst: Inst) -> bool:

@@ -1,0 +1,46 @@
+"""Shuffles of long vectors, one of the CPU's registers at a time.
+
+Left to itself, LLVM does one whose lengths are not powers of two element by element.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from softwarp.compiler.llvm.code import Code, Term
+
+Places = Sequence[int | None]  # None for an element that may be anything
+
+
+def permute(c: Code, source: Term, places: Places) -> Term:
+    width, length = c.unit.register_size // source.ty.scalar.size, source.ty.lanes
+    if length <= width or all(place in (i, None) for i, place in enumerate(places)):
+        return c.shuffle(source, places)
+    padded = c.shuffle(source, _padded(range(length), width))
+
+    @cache
+    def register(number: int) -> Term:
+        return c.shuffle(padded, range(number * width, (number + 1) * width))
+
+    def collect(wanted: Places) -> Term:
+        numbers = sorted({place // width for place in wanted if place is not None}) or [0]
+        result, order = register(numbers[0]), _within(wanted, numbers[0], width)
+        for number in numbers[1:]:
+            found = _within(wanted, number, width)
+            order = [
+                old if new is None else width + new for old, new in zip(order, found, strict=True)
+            ]
+            result = c.shuffle(result, order, register(number))
+            order = [None if place is None else i for i, place in enumerate(order)]
+        return c.shuffle(result, order)
+
+    every = _padded(places, width)
+    parts = [collect(every[first : first + width]) for first in range(0, len(every), width)]
+    return c.shuffle(c.concatenate(parts), range(len(places)))
+
+
+def _padded(places: Places, width: int) -> list[int | None]:
+    return [*places, *[None] * (-len(places) % width)]
+
+
+def _within(places: Places, register: int, width: int) -> list[int | None]:
+    return [p % width if p is not None and p // width == register else None for p in places]
