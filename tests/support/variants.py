@@ -11,7 +11,7 @@ VARIANTS = {
     "default": {},
     "no-optimisation": {"SOFTWARP_DISABLE": "all"},
     **{f"no-{name}": {"SOFTWARP_DISABLE": name} for name in Optimisation},
-    "hasty": {"SOFTWARP_DISABLE": "clone,gaps,prefetch,llvm,back_end"},
+    "hasty": {"SOFTWARP_DISABLE": "clone,gaps,probe,prefetch,pieces,llvm,back_end"},
     "avx2": {"SOFTWARP_CPU": "x86-64-v3"},
     "sse4": {"SOFTWARP_CPU": "x86-64-v2"},
 }

@@ -22,6 +22,7 @@ class Optimisation(StrEnum):
     ROUNDING = auto()  # round downward without switching the CPU's mode
     SUMS = auto()  # let each worker add up its atomic additions
     TABLES = auto()  # load both rows of a table of two, and choose
+    NEIGHBOURS = auto()  # join a thread's accesses of neighbouring elements
     RESHAPE = auto()  # widen and pad warps where the kernel cannot tell
     AFFINE = auto()  # keep a scalar base for values with constant lane offsets
     CLONE = auto()  # add code without masks, for when all lanes are on

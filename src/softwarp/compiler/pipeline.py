@@ -15,6 +15,7 @@ from softwarp.compiler.passes.full_waves import clone_for_full_waves
 from softwarp.compiler.passes.inline import inline
 from softwarp.compiler.passes.join_calls import join_calls
 from softwarp.compiler.passes.loops import shape_loops
+from softwarp.compiler.passes.neighbours import join_neighbours
 from softwarp.compiler.passes.outline import outline_accesses
 from softwarp.compiler.passes.pairs import rebuild_pairs
 from softwarp.compiler.passes.rewriting import reassigned
@@ -65,6 +66,7 @@ PASSES: list[tuple[str, Pass, Optimisation | None]] = [
     ("rounding", round_without_mode, Optimisation.ROUNDING),
     *_TIDY,
     ("tables", split_table_loads, Optimisation.TABLES),
+    ("neighbours", join_neighbours, Optimisation.NEIGHBOURS),
     ("sums", defer_sums, Optimisation.SUMS),
     ("streams", mark_streams, Optimisation.PREFETCH),
     ("loops", shape_loops, None),

@@ -53,7 +53,7 @@ def _options(
     if checks & STATEFUL_CHECKS or profile or shuffled:
         off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
     if hasty:
-        off |= {Optimisation.CLONE, Optimisation.GAPS, Optimisation.PREFETCH}
+        off |= {Optimisation.CLONE, Optimisation.GAPS, Optimisation.PROBE, Optimisation.PREFETCH}
         off |= {Optimisation.PIECES, Optimisation.LLVM, Optimisation.BACK_END}
     if shuffled:
         off |= {Optimisation.WARP_LOOP}

@@ -8,15 +8,15 @@ from collections import Counter
 
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.stretches import SPARSEST
+from softwarp.compiler.analysis.strides import FAR, guess_strides
 from softwarp.compiler.layout import NARROW
-from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Query, Space, Value
-from softwarp.ir.graph import dependents, postorder, reverse_postorder
+from softwarp.ir import Block, Effect, Function, Inst, Op, Query, Space, Value
+from softwarp.ir.graph import dependents, postorder
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
 _ROUNDS = 8  # of a loop, as a guess
 _OPERATIONS_PER_GATHER = 14  # with fewer, scalar code is the faster
 _OPERATIONS_PER_STRIDED = 8
-_FAR = 512  # a stride that is not constant counts as so many elements
 
 
 def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
@@ -36,14 +36,14 @@ def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
         for inst in block.insts
         if inst.op is Op.LOAD and inst in on_data and inst.attr.space is not Space.LOCAL
     )
-    strides = _strides(kernel)
+    strides = guess_strides(kernel)
     # In a loop, vectors still gain where the lanes are close together, or other rows reuse them.
     apart = [
         _ROUNDS ** depth[block]
         for block in kernel.blocks
         for inst in block.insts
         if (stride := _sparse_stride(inst, strides))
-        and (not depth[block] or (is_one_row and stride >= _FAR))
+        and (not depth[block] or (is_one_row and stride >= FAR))
     ]
     if work >= _OPERATIONS_PER_GATHER * gathers + _OPERATIONS_PER_STRIDED * sum(apart):
         return None
@@ -66,24 +66,6 @@ def _on_own_results(kernel: Function, *ops: Op) -> set[Inst]:
     """What depends on such an operation, where that differs from thread to thread."""
     varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
     return dependents(kernel, (inst for inst in varying if inst.op in ops))
-
-
-def _strides(kernel: Function) -> dict[Value, int]:
-    """Roughly: how much each value grows from one thread to the next."""
-    strides: dict[Value, int] = {}
-    for inst in (inst for block in reverse_postorder(kernel) for inst in block.insts):
-        found = [strides.get(arg, 0) for arg in inst.args]
-        if inst.attr is Query.THREAD_X:
-            strides[inst.dest] = 1
-        elif inst.op in (Op.MOV, Op.ADD, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.FROM_GENERIC):
-            strides[inst.dest] = sum(found)
-        elif inst.op in (Op.MUL, Op.SHL) and isinstance(factor := inst.args[1], Const):
-            strides[inst.dest] = found[0] * (
-                factor.signed if inst.op is Op.MUL else 1 << factor.bits % 64
-            )
-        elif inst.op is Op.MUL:
-            strides[inst.dest] = _FAR * sum(found)
-    return strides
 
 
 def _sparse_stride(inst: Inst, strides: dict[Value, int]) -> int:

@@ -43,6 +43,8 @@ def compute(c: Code, op: Op, attr: Any, ty: Ty, *args: Term) -> Term:
         return c.intrinsic(_INTRINSICS[op], *args)
     if op in _CASTS:
         return c.cast("fpext" if op is Op.FCONVERT and ty.bits > a.ty.bits else _CASTS[op], a, ty)
+    if op is Op.LSHR and ty.lanes and ty.bits == 64 and args[1] == constant(ty, 32):
+        return _upper_halves(c, a)
     if op in _SHIFTS:
         return _shift(c, _SHIFTS[op], a, c.binary("and", args[1], ty.bits - 1))
     if op in DIVISIONS:
@@ -74,12 +76,19 @@ def _shift(c: Code, name: str, a: Term, amount: Term) -> Term:
     return c.binary(name, a, amount)
 
 
+def _upper_halves(c: Code, a: Term) -> Term:
+    """A shift by 32 that LLVM can merge with what follows, though it is not told of a shift."""
+    halves = c.cast("bitcast", a, Ty("i32", 2 * a.ty.lanes))
+    places = [halves.ty.lanes if i % 2 else i + 1 for i in range(halves.ty.lanes)]
+    return c.cast("bitcast", c.shuffle(halves, places, constant(halves.ty, 0)), a.ty)
+
+
 def _high_product(c: Code, a: Term, b: Term, *, signed: bool) -> Term:
     bits = a.ty.bits
     wide = c.binary(
         "mul", c.resize(a, 2 * bits, signed=signed), c.resize(b, 2 * bits, signed=signed)
     )
-    return c.resize(_shift(c, "lshr", wide, constant(wide.ty, bits)), bits)
+    return c.resize(compute(c, Op.LSHR, None, wide.ty, wide, constant(wide.ty, bits)), bits)
 
 
 def _divide(c: Code, name: str, a: Term, b: Term) -> Term:

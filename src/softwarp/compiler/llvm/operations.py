@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.analysis.elements import as_element
 from softwarp.compiler.layout import NARROW
-from softwarp.compiler.llvm import context, indexed, masks
+from softwarp.compiler.llvm import context, copying, indexed, masks
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, select_by_bits
 from softwarp.compiler.llvm.atomics import Update, update_lanes
 from softwarp.compiler.llvm.code import (
@@ -89,7 +89,7 @@ class Operations:
         index = (self.vector if inst.dest.vector else self.read)(inst.args[0])
         index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
         if inst.dest.vector:
-            return indexed.look_up(c, table, element, index)
+            return copying.look_up(c, table, element, index)
         return c.load(element, c.offset(table, c.resize(index, 64), element.size))
 
     # What the runtime provides.
@@ -214,7 +214,7 @@ class Operations:
         if inst.attr:
             return c.shuffle(source, inst.attr)
         lanes = c.binary("and", self.vector(inst.args[1]), self.lanes - 1)
-        return indexed.look_up(c, c.buffer("shuffled", source.ty, source), source.ty.scalar, lanes)
+        return copying.look_up(c, c.buffer("shuffled", source.ty, source), source.ty.scalar, lanes)
 
     def reduce(self, inst: Inst) -> Term:
         values = self.vector(inst.args[0])
@@ -300,7 +300,7 @@ class Operations:
         """How many lanes are tested for contiguity together, or 0."""
         if where.is_constant or not self.compilation.enabled(Optimisation.PROBE):
             return 0
-        return min(max(self.compilation.layout.row_length, indexed.SHORTEST_CHUNK), indexed.CHUNK)
+        return min(max(self.compilation.layout.row_length, copying.SHORTEST_CHUNK), copying.CHUNK)
 
     def gather(self, inst: Inst) -> Results:
         c, where, element = self.c, self._indexed(inst), self._type(inst).scalar
@@ -312,12 +312,12 @@ class Operations:
                 return [
                     indexed.gather_natively(c, where, element, i) for i in range(len(inst.dests))
                 ]
-            return indexed.gather(c, where, element, len(inst.dests), probe=self._probes(where))
+            return copying.gather(c, where, element, len(inst.dests), probe=self._probes(where))
 
     def scatter(self, inst: Inst) -> None:
         where, values = self._indexed(inst), [self.vector(value) for value in inst.args[3:]]
         with context.ordered(self.c, inst.attr):
-            indexed.scatter(self.c, where, values, probe=self._probes(where))
+            copying.scatter(self.c, where, values, probe=self._probes(where))
 
     def atomic_lanes(self, inst: Inst) -> Term:
         operands = [self.vector(value) for value in inst.args[3:]]

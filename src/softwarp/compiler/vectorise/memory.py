@@ -32,9 +32,25 @@ class MemoryAccess:
         if op is Op.LOAD and (shape := self.shapes.scalar_result(address.shape, address.type)):
             assert isinstance(shape, Affine)
             return self._load_scalars(address, shape)
+        if op is Op.LOAD and len(self.dests) > 1 and self._lanes_overlap(address):
+            return [self._element(i).build(address, ())[0] for i in range(len(self.dests))]
         values = [self.forms.vector(operand) for operand in operands]
         (self._unless_empty if self.access.guarded else self._for_lanes)(address, values)
         return [Lanes.varying(dest) for dest in self.dests]
+
+    def _lanes_overlap(self, address: Lanes) -> bool:
+        """As in a stencil, where each element is best loaded as a row of its own."""
+        found = lane_offsets(self.shapes, address)
+        step = abs(found[1][1] - found[1][0]) if found and self.layout.lanes > 1 else 0
+        return 0 < step < sum(dest.type.size for dest in self.dests)
+
+    def _element(self, i: int) -> "MemoryAccess":
+        inst, dest = self.inst, self.inst.dests[i]
+        access = replace(inst.attr, offset=inst.attr.offset + i * dest.type.size)
+        single = Inst(Op.LOAD, (dest,), inst.args, access, inst.site)
+        return MemoryAccess(
+            self.forms, self.shapes, self.options, self.mask, single, self.access.in_loop
+        )
 
     def _for_lanes(self, address: Lanes, values: list[Value]) -> None:
         if self.inst.op is Op.STORE and address.is_uniform:
