@@ -1,6 +1,6 @@
 """Shuffles of long vectors, one of the CPU's registers at a time.
 
-Left to itself, LLVM does one whose lengths are not powers of two element by element.
+Left to itself, LLVM goes element by element unless the lengths are powers of two.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ Places = Sequence[int | None]  # None for an element that may be anything
 
 def permute(c: Code, source: Term, places: Places) -> Term:
     width, length = c.unit.register_size // source.ty.scalar.size, source.ty.lanes
-    if length <= width or all(place in (i, None) for i, place in enumerate(places)):
+    is_regular = length.bit_count() == len(places).bit_count() == 1
+    if is_regular or length <= width or all(place in (i, None) for i, place in enumerate(places)):
         return c.shuffle(source, places)
     padded = c.shuffle(source, _padded(range(length), width))
 
