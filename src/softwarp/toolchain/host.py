@@ -5,6 +5,7 @@ import os
 from functools import cache
 from pathlib import Path
 
+from softwarp.errors import CompileError
 from softwarp.toolchain import zig
 
 # libgcc_s has the helpers for halves and for 128-bit integers.
@@ -34,5 +35,17 @@ def compile_c(source: str, includes: Path, *tuning: str) -> bytes:
 
 def link(*inputs: str | bytes) -> bytes:
     """An undefined symbol is an error here, not when the result is loaded."""
+    return _link([*inputs, *map(_library_path, _LIBRARIES)])
+
+
+def link_kernel(code: bytes) -> bytes:
+    """Few kernels call the system's libraries, and reading those is a third of a link's time."""
+    try:
+        return _link([code])
+    except CompileError:
+        return link(code)
+
+
+def _link(inputs: list[str | bytes]) -> bytes:
     flags = ["-shared", "-zdefs", "-znoexecstack", "--threads=1", "--as-needed", "--eh-frame-hdr"]
-    return zig.run("ld.lld", [*flags, *inputs, *map(_library_path, _LIBRARIES), "-o", "-"])
+    return zig.run("ld.lld", [*flags, *inputs, "-o", "-"])

@@ -72,7 +72,7 @@ def _options(
 
 def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None = None) -> bytes:
     watch = _deadline if compilation.enabled(Optimisation.BACK_END) else nullcontext
-    return host.link(compile_program(compilation, printed.append, watch, sites))
+    return host.link_kernel(compile_program(compilation, printed.append, watch, sites))
 
 
 def _communicates(program: Program) -> bool:

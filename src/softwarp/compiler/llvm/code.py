@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from softwarp.ir import Type
@@ -71,8 +72,13 @@ def constant(ty: Ty, bits: int) -> Term:
     return Term(ty, f"splat ({ty.element} {text})" if ty.lanes else text)
 
 
+@lru_cache(4096)
+def _item(element: Ty, bits: int | None) -> str:
+    return f"{element} poison" if bits is None else str(constant(element, bits))
+
+
 def constants(element: Ty, values: Iterable[int | None]) -> Term:
-    items = [f"{element} poison" if x is None else str(constant(element, x)) for x in values]
+    items = [_item(element, bits) for bits in values]
     return Term(Ty(element.element, len(items)), f"<{', '.join(items)}>")
 
 
@@ -87,7 +93,7 @@ class Unit:
     def table(self, element: Ty, entries: tuple[int, ...]) -> Term:
         name = self._tables.setdefault((element, entries), f"@table{len(self._tables)}")
         if name not in self.definitions:
-            items = ", ".join(str(constant(element, entry)) for entry in entries)
+            items = ", ".join(_item(element, entry) for entry in entries)
             self.definitions[name] = (
                 f"{name} = private constant [{len(entries)} x {element}] [{items}]"
             )

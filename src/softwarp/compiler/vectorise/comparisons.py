@@ -1,5 +1,6 @@
 """Compares an index with a bound by scalar code, which gives the mask sooner than vectors do."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 from softwarp.compiler.analysis.shapes import Affine, Shapes
@@ -28,13 +29,8 @@ def compare_by_table(
     if beyond > min(_LONGEST_TABLE, x.type.ones):
         return None
 
-    def outcome(distance: int) -> int:
-        """The lowest lane stands at 1, so that a bound below it is no negative number."""
-        votes = (evaluate(Op.ICMP, relation, I64, I1, (step + 1, distance + 1)) for step in steps)
-        return sum(vote << lane for lane, vote in enumerate(votes))
-
     b, mask_type = forms.b, forms.layout.mask_type
-    table = [outcome(distance) for distance in range(beyond + 1)]
+    when_below, *table = _outcomes(relation, steps)
 
     def mask_of(base: Value, bound: Value, lanes: Const) -> Value:
         lowest = b.add(base, least)
@@ -42,10 +38,23 @@ def compare_by_table(
         mask = b.table(distance, table, mask_type)
         if relation not in (Compare.EQ, Compare.NE):
             below = b.compare(bound, f"{relation[0]}lt", lowest)
-            mask = b.select(below, Const(mask_type, outcome(-1)), mask)
+            mask = b.select(below, Const(mask_type, when_below), mask)
         return b.and_(mask, lanes)
 
     bases = forms.bases(x, per_row)
     return Lanes.predicate(
         reduce(b.or_, map(mask_of, bases, forms.bases(y, per_row), forms.shares(len(bases))))
     )
+
+
+def _outcomes(relation: Compare, steps: list[int]) -> Iterator[int]:
+    """The mask for each bound, from one below the lowest lane to one above the highest."""
+    if_less, if_equal, if_greater = (evaluate(Op.ICMP, relation, I64, I1, (x, 1)) for x in range(3))
+    lanes_at = dict.fromkeys(range(-1, max(steps) + 2), 0)
+    for lane, step in enumerate(steps):
+        lanes_at[step] |= 1 << lane
+    less, greater = 0, (1 << len(steps)) - 1
+    for equal in lanes_at.values():
+        greater ^= equal
+        yield less * if_less | equal * if_equal | greater * if_greater
+        less |= equal
