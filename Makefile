@@ -31,10 +31,15 @@ PACKAGES_cuda_core := 'cuda-core[cu13]'
 PACKAGES_cuda_bindings := cuda-bindings nvidia-cuda-nvrtc numpy
 PACKAGES_triton := triton numpy
 PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
+PACKAGES_torch := torch pytest pytest-xdist --editable .
 RUN := $(BIN)/softwarp run --require-launch --
 
-clients: $(VENV)/.installed-test $(VENV)/.installed-torch $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda,$(CLIENTS)/$(name))
-	$(BIN)/pytest -n auto -m heavy $(ARGS)
+# PyTorch pins some of NVIDIA's wheels to versions that do not suit the others, so it is kept apart too.
+PYTORCH_TEST := tests/arrays/test_exchange.py::test_pytorch
+
+clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda torch,$(CLIENTS)/$(name))
+	$(BIN)/pytest -n auto -m heavy --deselect $(PYTORCH_TEST) $(ARGS)
+	$(CLIENTS)/torch/bin/pytest -m heavy $(PYTORCH_TEST)
 
 # Other projects' own tests, and the conformance cases through the stand-in driver.
 suites: $(VENV)/.installed-test $(CLIENTS)/numba
@@ -82,8 +87,4 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.installed-%: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable '.[$*]'
-	touch $@
-
-$(VENV)/.installed-torch: $(VENV)/.installed
-	$(BIN)/pip install --quiet torch
 	touch $@
