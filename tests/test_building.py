@@ -81,6 +81,15 @@ def test_several_sources_run_again_after_a_header_changes(project):
         assert softwarp(*words, cwd=project).stdout == f"{30 + 12 * amount} 7 0\n"
 
 
+def test_libraries_may_come_before_what_needs_them(tmp_path):
+    (tmp_path / "a.cu").write_text("int first(); int main() { return first(); }")
+    for name, text in {"first": "int second(); int first() { return second(); }", "second": "int second() { return 5; }"}.items():  # fmt: skip
+        oracles.run([oracles.program("g++"), "-xc++", "-c", "-", "-o", tmp_path / f"{name}.o"], text.encode())  # fmt: skip
+        oracles.run([oracles.program("ar"), "rc", tmp_path / f"lib{name}.a", tmp_path / f"{name}.o"])  # fmt: skip
+    softwarp("cc", "-L.", "-lsecond", "libfirst.a", "a.cu", cwd=tmp_path)
+    running.run(tmp_path / "a.out", status=5)
+
+
 def test_arguments_and_the_status_pass_through(tmp_path):
     (tmp_path / "a.cu").write_text("int main(int n, char **words) { puts(words[2]); return n; }")
     assert softwarp("run", "a.cu", "--", "-o", "b c", status=3, cwd=tmp_path).stdout == "b c\n"

@@ -1,12 +1,12 @@
 import pytest
-from random_kernels.judge import PRODUCERS, disagreements, seeds_for
+from random_kernels.judge import PRODUCERS, disagreements, kernels_for
 from support import variants
 
 
 @pytest.mark.parametrize("producer", PRODUCERS)
 def test_each_compilers_kernels_agree_with_the_host(producer):
     first = 100 * list(PRODUCERS).index(producer)
-    assert disagreements(seeds_for(producer, first, 4, optimised=True), producer) == []
+    assert disagreements(kernels_for(producer, first, 4, optimised=True), producer) == []
 
 
 @pytest.mark.parametrize("variant", variants.VARIANTS)
@@ -14,5 +14,5 @@ def test_kernels_agree_with_the_host_under_each_switch(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     first = 1000 + 10 * list(variants.VARIANTS).index(variant)
     producer = "gcn3" if variant in variants.FOR_GCN3 else "nvrtc"
-    seeds = seeds_for(producer, first, 1 if producer == "gcn3" else 2, optimised=True)
-    assert disagreements(seeds, producer) == []
+    kernels = kernels_for(producer, first, 1 if producer == "gcn3" else 2, optimised=True)
+    assert disagreements(kernels, producer) == []

@@ -3,12 +3,16 @@
 import ctypes
 import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import oracles
 
 import softwarp as sw
+from softwarp.building import for_ptx
+from softwarp.building.clang import Source
+from softwarp.building.options import parse
 from softwarp.toolchain import headers, zig
 
 FILL = 'extern "C" __global__ void fill(int *out) { out[threadIdx.x] = VALUE; }\n'
@@ -188,6 +192,59 @@ def test_the_cache_follows_headers(tmp_path, alone, monkeypatch):
     assert value() == 2
     (first / "value.h").write_text("#define VALUE 3")
     assert value() == 3
+
+
+OPTIONAL = "#if {}\n#define VALUE 2\n#else\n#define VALUE 1\n#endif"
+# The text of src/main.cu, the files beside it, the flags, and the file that then defines VALUE as 2.
+CHANGES = {
+    "behind a linked folder": ('#include "../value.h"', ["real/value.h"], [], "real/value.h"),
+    "in a subfolder that shadows": ("#include <lib/value.h>", ["b/lib/value.h", "a/lib/other.h"], ["-Ia,b"], "a/lib/value.h"),
+    "in a new subfolder": ("#include <x/y/value.h>", ["b/x/y/value.h", "a/other.h"], ["-Ia,b"], "a/x/y/value.h"),
+    "in a new folder": ("#include <value.h>", ["b/value.h"], ["-Ia", "-isystem", "b"], "a/value.h"),
+    "in a system folder": ("#include <value.h>", ["b/value.h", "a/other.h"], ["-isystem", "a,b"], "a/value.h"),
+    "beside the source": ('#include "lib/value.h"', ["b/lib/value.h"], ["-Ib"], "src/lib/value.h"),
+    "named by a macro": ('#define NAME "value.h"\n#include NAME', ["b/value.h"], ["-Ib"], "src/value.h"),
+    "included by a flag": ("", ["b/value.h"], ["-Ib", "-include", "value.h"], "value.h"),
+    "in CPATH": ("#include <value.h>", ["b/value.h"], ["-isystem", "b"], "cpath/value.h"),
+    "probed": (OPTIONAL.format('__has_include("local.h")'), [], [], "src/local.h"),
+    "probed in a folder": (OPTIONAL.format("__has_include(<x/local.h>)"), ["a/x/other.h"], ["-Ia"], "a/x/local.h"),
+    "probed by a wrapper": ("#define MY_HAS_INCLUDE(x) __has_include(x)\n" + OPTIONAL.format("MY_HAS_INCLUDE(<local.h>)"), [], ["-Ia"], "a/local.h"),
+    "probed by any macro": ("#define EXISTS(x) __has_include(<x.h>)\n" + OPTIONAL.format("EXISTS(local)"), [], ["-Ia"], "a/local.h"),
+    "probed under a computed name": ("#define TEXT(x) #x\n" + OPTIONAL.format("__has_include(TEXT(local.h))"), [], [], "src/local.h"),
+    "probed by a flag": (OPTIONAL.format("FOUND"), [], ["-Ia", "-DFOUND=__has_include(<local.h>)"], "a/local.h"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_cache_is_never_stale(change, tmp_path, alone, monkeypatch):
+    text, files, flags, changed = CHANGES[change]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CPATH", "cpath")
+
+    def write(path, content):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(content)
+
+    def value():
+        ptx = for_ptx.compile_cuda(Source("src/main.cu"), parse(flags)).content
+        return re.findall(rb"value = (\d)", ptx)
+
+    write("real/src/main.cu", f"{text}\n__device__ int value = VALUE;")
+    os.symlink("real/src", "src")
+    for path in files:
+        write(path, "#define VALUE 1")
+    assert value() == [b"1"]
+    write(changed, "#define VALUE 2")
+    assert value() == [b"2"]
+
+
+def test_what_uses_nvidias_libraries_is_cached(monkeypatch):
+    source = Source(
+        "a.cu", b"#include <cuda/std/version>\n#include <cuda_fp16.h>\n#include <vector>"
+    )
+    first = for_ptx.compile_cuda(source, parse([]), headers.find_system())
+    monkeypatch.delattr(zig, "attempt")
+    assert for_ptx.compile_cuda(source, parse([]), headers.find_system()) == first
 
 
 PLAIN_C = """

@@ -3,9 +3,12 @@
 import random
 import re
 import subprocess
+from ast import literal_eval
+from pathlib import Path
 
 import numpy as np
 import pytest
+from random_kernels.generator import RandomKernel
 from random_kernels.judge import disagreements
 from support import oracles
 
@@ -41,7 +44,13 @@ def steps_of(t):
 
 
 def test_the_kernels_that_optimising_gets_wrong():
-    assert disagreements((9, 1032112), "gcn3") == []
+    """Two random kernels. The first line of each file has its grid, its block and its `n`."""
+    texts = {path.stem: path.read_text() for path in Path(__file__).parent.glob("miscompiled/*.cu")}
+    kernels = tuple(
+        RandomKernel(name, text, *literal_eval(text.partition("\n")[0].removeprefix("// ")))
+        for name, text in texts.items()
+    )
+    assert len(kernels) == 2 and disagreements(kernels, "gcn3") == []
 
 
 @pytest.mark.parametrize("where", SOURCES)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import softwarp as sw
 from random_kernels.generator import generate
-from random_kernels.judge import PRODUCERS, disagreements, seeds_for
+from random_kernels.judge import PRODUCERS, disagreements, kernels_for
 
 BATCH = 25
 
@@ -16,22 +16,24 @@ parser.add_argument("--count", type=int, default=500)
 parser.add_argument("--producer", choices=PRODUCERS, default="nvrtc")
 parser.add_argument("--show", action="store_true", help="only print the first kernel")
 parser.add_argument("--tools", action="store_true", help="with the checks and the profiler on")
+parser.add_argument("--no-gotos", action="store_true", help="so that GCN3 is always optimised")
 options = parser.parse_args()
 if options.show:
     print(generate(options.first).source)
     sys.exit()
 
-seeds, failures = seeds_for(options.producer, options.first, options.count), 0
-for start in range(0, len(seeds), BATCH):
+kernels = kernels_for(options.producer, options.first, options.count, optimised=options.no_gotos)
+failures = 0
+for start in range(0, len(kernels), BATCH):
     with ExitStack() as tools:
         if options.tools:
             report = tools.enter_context(sw.checking())
             tools.enter_context(sw.profiling())
-        lines = disagreements(seeds[start : start + BATCH], options.producer)
+        lines = disagreements(kernels[start : start + BATCH], options.producer)
     for line in [*lines, *(report.findings if options.tools else ())]:
         failures += 1
         print(line, flush=True)
 print(
-    f"{len(seeds) - failures} of {len(seeds)} kernels from {options.producer} agree with the host"
+    f"{len(kernels) - failures} of {len(kernels)} kernels from {options.producer} agree with the host"
 )
 sys.exit(failures > 0)

@@ -15,6 +15,11 @@ struct __attribute__((aligned(16))) Quad {
 INLINE u32 divide(i32 a, i32 b) { return b == 0 || b == -1 ? 7 : a / b; }
 INLINE u64 remainder_of(u64 a, u64 b) { return b ? a % b : 9; }
 INLINE i32 to_integer(double x) { return x > -1e9 && x < 1e9 ? (i32)x : 3; }
+/* The least value of a signed type cannot be divided by -1. */
+template <class T> INLINE T not_least(T x) { return sizeof x >= 4 && T(-1) < 0 ? x | 1 : x; }
+
+INLINE u32 doubled(u32 x) { return x * 2; }
+NOINLINE u32 either(bool first, u32 a, u32 b) { return first ? a : b; }
 
 NOINLINE u32 recurse(u32 x, u32 depth) {
     if (depth == 0 || x % 7 == 0)

@@ -8,6 +8,7 @@
 #define BLOCK(axis) READ(ctaid_##axis)
 #define BLOCK_SIZE(axis) READ(ntid_##axis)
 #define SYNC() __syncthreads()
+#define UNSET = 1 /* Clang by itself takes an unset argument for a path that never runs */
 #define SYNC_APART() __nvvm_barrier_sync(0)
 #define SHUFFLE(x, lane) __nvvm_shfl_sync_idx_i32(~0u, x, lane, 31)
 #define BALLOT(x) __nvvm_vote_ballot_sync(~0u, x)
@@ -20,6 +21,7 @@
 #define BLOCK(axis) blockIdx.axis
 #define BLOCK_SIZE(axis) blockDim.axis
 #define SYNC() __syncthreads()
+#define UNSET
 #define SYNC_APART() __barrier_sync(0)
 #define SHUFFLE(x, lane) __shfl_sync(~0u, x, lane, 32)
 #ifdef __AMDGCN__

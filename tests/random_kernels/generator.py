@@ -14,10 +14,12 @@ BLOCKS = [
 ]  # fmt: skip
 TYPES = ["i8", "u8", "i16", "u16", "i32", "u32", "u32", "i32", "i64", "u64"]
 EDGES = [0, 1, 2, 3, 5, 16, 31, 32, 64, 255, 0x7FFFFFF0, 0x80000000, 0xFFFFFFF0, 0xFFFFFFFF]
+MASKS = [0x7F, 0xFF, 0x3FF, 0xFFFF, 0x7FFFFF, 0xFFFFFF, 0x1FFFFFF, 0xFFFFFFFFFF]
+DIVISORS = [1, 2, 3, 7, 10, 127, 255, 641, 0xFFFF, 0x1FB3B3, 0xFFFFFF]
 IDS = ["tx", "ty", "tz", "tid", "gid", "gx", "gy"]
 
 
-@dataclass
+@dataclass(frozen=True)
 class RandomKernel:
     name: str
     source: str
@@ -46,7 +48,7 @@ class _Generator:
         self.size = math.prod(self.block)
         self.total = self.size * math.prod(self.grid)
         # "together": barriers where all threads agree; "apart": barriers anywhere.
-        styles = ["alone", "together", "together", "apart"] + ["warp"] * (self.size % 32 == 0)
+        styles = ["alone", "together", "together", "apart"] + ["warp"] * 2 * (self.size % 32 == 0)
         self.style = self.choice(styles)
         self.variables = {f"v{i}": self.choice(TYPES) for i in range(self.random.randint(3, 7))}
         self.loop_counters, self.counters, self.budget = [], [], self.random.randint(8, 36)
@@ -110,7 +112,59 @@ class _Generator:
             (1, lambda: f"(u32)to_integer((float)(i16){a} * 0.37f + (float){b} / 3.0f)"),
             (2, lambda: f"({self.condition(depth - 1)} ? {a} : {b})"),
             (5, self.load),
+            (5, lambda: self.operation(a, b)),
             (0.3, lambda: f"recurse({a}, {b} % 4)"),
+        )
+
+    def narrowed(self, word):
+        """Of any type, and with as few bits as masks, shifts and casts leave."""
+        noise = f"in[gid + {self.below(9)}]"
+        value = self.choice([word, f"({word} ^ {noise})", f"((u64){noise} << 32 | {word})"])
+        for _ in range(self.random.randint(1, 3)):
+            value = self.pick(
+                (3, lambda v=value: f"({self.choice(TYPES)}){v}"),
+                (2, lambda v=value: f"({v} & {self.choice(MASKS)})"),
+                (1, lambda v=value: f"({v} >> {self.choice([1, 7, 8, 9, 16, 24])})"),
+            )
+        return value
+
+    def operation(self, a, b):
+        """Any operator on narrowed operands. What could overflow is done without a sign."""
+        a, b, unsigned = self.narrowed(a), self.narrowed(b), self.choice(["u32", "u64"])
+        divisor = self.choice(
+            [
+                f"({b} | 1)",
+                f"(({b} & {self.choice(MASKS)}) + 1)",
+                f"({self.choice(TYPES)})({b} | 1)",
+                f"{self.choice(DIVISORS)}{self.choice(['', 'u', 'll', 'ull'])}",
+            ]
+        )
+        value = self.pick(
+            (5, lambda: f"(not_least({a}) {self.choice('/%')} {divisor})"),
+            (2, lambda: f"(({unsigned}){a} {self.choice('+-*')} ({unsigned}){b})"),
+            (1, lambda: f"({a} {self.choice('&|^')} {b})"),
+            (1, lambda: f"({a} {self.choice(['<', '<=', '==', '>'])} {b})"),
+            (1, lambda: self.choice([f"({a} >> ({b} & 31))", f"(({unsigned}){a} << ({b} & 31))"])),
+            (0.5, lambda: self.choice([f"(~{a})", f"(-({unsigned}){a})", f"(!{a})"])),
+        )
+        return f"(u32)({self.choice(TYPES)}){value}"
+
+    def partly_set(self):
+        """Some threads leave a value unset, compute with it and pass it on, but never use it."""
+        variable, type_ = self.choice(list(self.variables)), self.choice([*TYPES, "bool"])
+        derived = self.choice(["(u32)unset", "(u32)unset * 3 + tx", "doubled(unset)"])
+        return (
+            f"{{ {type_} unset UNSET; bool has = {self.condition()}; if (has) unset = {self.expression()};"
+            f" {variable} = either(has, {derived}, {self.expression(1)}); }}"
+        )
+
+    def broadcast(self):
+        """Only one lane of each warp sets the value."""
+        variable, lane = self.choice(list(self.variables)), self.below(32)
+        offered = self.choice(["(u32)unset", "doubled(unset)", "1000u / (u32)unset"])
+        return (
+            f"{{ {self.choice(TYPES)} unset UNSET; if (tid % 32 == {lane}) unset = {self.expression()} | 1;"
+            f" {variable} = (u32)SHUFFLE({offered}, {lane}); }}"
         )
 
     def condition(self, depth=1):
@@ -163,7 +217,9 @@ class _Generator:
 
     def exchange(self):
         variable, value = self.choice(list(self.variables)), self.expression()
-        if self.style == "warp" and self.chance(0.7):
+        if self.style == "warp" and self.chance(0.3):
+            return self.broadcast()
+        if self.style == "warp" and self.chance(0.6):
             lane = self.choice([self.expression(1), self.affine(), self.uniform()])
             forms = [f"(u32)SHUFFLE({value}, {lane} % 32)", f"BALLOT({self.condition()} != 0)"]
             return f"{variable} = {self.choice(forms)};"
@@ -231,6 +287,7 @@ class _Generator:
                 self.pick(
                     (4, self.assignment),
                     (3, self.store),
+                    (1, self.partly_set),
                     (3 * meets, self.exchange),
                     (3 * nests, lambda: self.branch(depth, together, jumps)),
                     (2 * nests, lambda: self.loop(depth, together)),

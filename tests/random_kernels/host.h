@@ -9,6 +9,7 @@
 #define BLOCK(axis) block.axis
 #define BLOCK_SIZE(axis) block_size.axis
 #define SYNC() swapcontext(&threads[current].context, &scheduler)
+#define UNSET = 1
 #define SYNC_APART() SYNC()
 #define ATOMIC_ADD(place, x) (*(place) += (x))
 

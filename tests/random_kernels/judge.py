@@ -18,14 +18,16 @@ PRODUCERS = {
     "nvcc-G": lambda source: sw.load(oracles.nvcc(source, "-fmad=false", "-G")),
     "clang": lambda source: sw.load(oracles.clang(source, "-ffp-contract=off")),
     "softwarp": lambda source: sw.compile(source, options=["-fmad=false", "-w"]),
+    "softwarp-G": lambda source: sw.compile(source, options=["-fmad=false", "-w", "-G"]),
+    "gcn3-G": lambda source: sw.compile(source, "gcn3", options=["-fmad=false", "-w", "-G"]),
     "gcn3": lambda source: sw.compile(source, "gcn3", options=["-fmad=false", "-w"]),
 }
 _INPUT = np.random.default_rng(0).integers(0, 2**32, INPUT_WORDS, np.uint32)
 
 
-def _source(side, seeds):
+def _source(side, kernels):
     headers = [Path(__file__).with_name(name).read_text() for name in (f"{side}.h", "common.h")]
-    return "".join(headers + [generate(seed).source for seed in seeds])
+    return "".join(headers + [kernel.source for kernel in kernels])
 
 
 def _arrays(kernel):
@@ -37,38 +39,37 @@ def _arrays(kernel):
 
 
 @cache
-def _expected(seeds):
+def _expected(kernels):
     library = oracles.host_library(
-        _source("host", seeds), "-O1", "-ffp-contract=off", "-fno-strict-aliasing"
+        _source("host", kernels), "-O1", "-ffp-contract=off", "-fno-strict-aliasing"
     )
     results = {}
-    for seed in seeds:
-        kernel = generate(seed)
-        arrays = results[seed] = _arrays(kernel)
+    for kernel in kernels:
+        arrays = results[kernel] = _arrays(kernel)
         grid, block = ((ctypes.c_uint * 3)(*shape) for shape in (kernel.grid, kernel.block))
         pointers = (ctypes.c_void_p * 3)(*(array.ctypes.data for array in arrays))
         library.launch(library[kernel.name], grid, block, pointers, kernel.n)
     return results
 
 
-def seeds_for(producer, first, count, *, optimised=False):
+def kernels_for(producer, first, count, *, optimised=False):
     """A wave cannot wait at two barriers at once, and gotos can keep Clang from optimising for it."""
-    unfit = ["SYNC_APART", *["goto"] * optimised] if producer == "gcn3" else []
-    fitting = (s for s in itertools.count(first) if not any(w in generate(s).source for w in unfit))
+    unfit = ["SYNC_APART", *["goto"] * optimised] if producer.startswith("gcn3") else []
+    kernels = map(generate, itertools.count(first))
+    fitting = (kernel for kernel in kernels if not any(word in kernel.source for word in unfit))
     return tuple(itertools.islice(fitting, count))
 
 
-def disagreements(seeds, producer):
+def disagreements(kernels, producer):
     """A line for each kernel that fails."""
-    module, found = PRODUCERS[producer](_source("device", seeds)), []
-    for seed, expected in _expected(seeds).items():
-        kernel = generate(seed)
+    module, found = PRODUCERS[producer](_source("device", kernels)), []
+    for kernel, expected in _expected(kernels).items():
         arrays = _arrays(kernel)
         try:
             module[kernel.name].launch(kernel.grid, kernel.block, *arrays, kernel.n, timeout=20)
         except sw.Error as error:
-            found.append(f"seed {seed}, block {kernel.block}: {error}")
+            found.append(f"{kernel.name}, block {kernel.block}: {error}")
             continue
         if wrong := sum(np.count_nonzero(a != b) for a, b in zip(arrays, expected, strict=True)):
-            found.append(f"seed {seed}, block {kernel.block}: {wrong} words differ")
+            found.append(f"{kernel.name}, block {kernel.block}: {wrong} words differ")
     return found

@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from softwarp.building import clang, generation, irreducible, plain_c
+from softwarp.building import (
+    clang,
+    exact_division,
+    generation,
+    irreducible,
+    like_nvcc,
+    macros,
+    plain_c,
+)
 from softwarp.building.clang import Source
 from softwarp.building.options import Options
-from softwarp.building.remembering import Product, remembered
+from softwarp.building.remembering import UNREPEATABLE, Product
 from softwarp.errors import CompileError
-from softwarp.runtime.cache import key_of
 from softwarp.toolchain import amdgpu, headers
 
 # With later versions, LLVM makes a callee read the apertures through a null pointer.
@@ -23,17 +31,14 @@ _AS_CUDA = [
 _OF_THE_RUNTIME = ("printf", "puts", "putchar", "malloc", "free")
 
 
-def _code_generation(options: Options) -> list[str | bytes]:
+def _front_end(options: Options) -> list[str | bytes]:
     flags = generation.flags(options, _TARGET)
-    return [*flags, "-D__SOFTWARP_GCN3", "-fno-builtin-printf", "-gline-tables-only", "-S"]
+    return [*flags, "-D__SOFTWARP_GCN3", "-fno-builtin-printf", "-gline-tables-only"]
 
 
 def _linked(product: Product, source: Source) -> Product:
-    def link(_: int) -> Product:
-        return Product(amdgpu.link(product.content), {})
-
     try:
-        return product._replace(content=remembered(key_of(product.content.hex()), link).content)
+        return product._replace(content=amdgpu.link(product.content))
     except CompileError as error:
         missing = re.search(r"undefined (?:\w+ )?symbol: (.*)", str(error))
         if not missing:
@@ -47,39 +52,57 @@ def _linked(product: Product, source: Source) -> Product:
 
 
 def _at_risk(code: Product) -> list[str]:
-    return irreducible.functions_at_risk(code.content.decode(errors="replace"))
+    return irreducible.functions_at_risk(generation.text_of(code))
 
 
 def _code_object(
-    optimised: Callable[[Sequence[str]], Product], source: Source, options: Options
+    front_end: Callable[[Sequence[str]], Product], source: Source, options: Options
 ) -> Product:
-    """`optimised` gives LLVM's text, under some more flags."""
-    level = "-O0" if "-O0" in options.for_device else "-O3"
-    code = optimised(["-emit-llvm"])
+    """`front_end` gives LLVM's text, under some more flags."""
+
+    def translated(level: str) -> Product:
+        rewrite = partial(like_nvcc.rewrite, spelling=like_nvcc.GCN3)
+        return generation.edited(front_end([level]), rewrite)
+
+    def optimised(code: Product, *flags: str) -> Product:
+        words = [*_TARGET, *flags, "-w", "-S", "-emit-llvm", "-xir"]
+        return clang.transform(words, source.name, code)
+
+    level = generation.level(options)
+    plain = translated(level)
+    code = optimised(plain, level)
     if level != "-O0" and (names := _at_risk(code)):
         spared = (f"-force-attribute={n}:{how}" for n in names for how in ("noinline", "optnone"))
-        code = optimised(["-emit-llvm", *(word for flag in spared for word in ("-mllvm", flag))])
+        code = optimised(plain, level, *(word for flag in spared for word in ("-mllvm", flag)))
         if _at_risk(code):  # the loop came from a function that was inlined
             level = "-O0"
-            code = optimised(["-emit-llvm", level])
+            code = optimised(translated(level), level)
+    code = generation.edited(code, exact_division.rewrite)
     flags = [*_TARGET, level, "-Xclang", "-disable-llvm-passes", "-c", "-xir"]
-    made = clang.run(flags, Source(source.name, code.content))
-    return _linked(code._replace(content=made.content), source)
+    return _linked(clang.transform(flags, source.name, code), source)
 
 
 def compile_cuda(source: Source, options: Options) -> Product:
-    flags = [*headers.for_cuda(None, None), *options.after_wrapper, *options.everywhere]
-    flags += [*options.for_cxx, *_AS_CUDA, *_code_generation(options)]
-    return _code_object(lambda more: clang.run([*flags, *more], source), source, options)
+    flags = [
+        *headers.for_cuda(None, None), *macros.for_cuda(options, None, None),
+        *options.after_wrapper, *options.everywhere, *options.for_cxx,
+        *_AS_CUDA, *_front_end(options), *generation.UNOPTIMISED,
+    ]  # fmt: skip
+
+    def front_end(more: Sequence[str]) -> Product:
+        return clang.run([*flags, *more], source)
+
+    return clang.cached(flags, source, partial(_code_object, front_end, source, options))
 
 
 def compile_c(source: Source, options: Options) -> Product:
-    flags = [*_TARGET, *_code_generation(options)]
-    return _code_object(
-        lambda more: plain_c.compile_(source, options, flags, b"amdgpu_kernel", more),
-        source,
-        options,
-    )
+    flags = [*_TARGET, *_front_end(options)]
+
+    def front_end(more: Sequence[str]) -> Product:
+        return plain_c.compile_(source, options, [*flags, *more], b"amdgpu_kernel")
+
+    make = partial(_code_object, front_end, source, options)
+    return clang.cached([*flags, repr(options)], source, make)
 
 
 def assemble(source: Source, chip: str | None) -> bytes:
@@ -88,5 +111,10 @@ def assemble(source: Source, chip: str | None) -> bytes:
     named = re.search(rb'^\s*\.amdgcn_target\s+"[^"]*?(gfx[^"]*)"', text, re.MULTILINE)
     chip = chip or (named[1].decode(errors="replace") if named else amdgpu.CHIP)
     flags = [f"--target={amdgpu.TARGET}", f"-mcpu={chip}", "-xassembler", "-c", "-w"]
-    marked = Source(source.name, b'# 1 "%s"\n%s' % (source.name.encode(errors="replace"), text))
-    return _linked(clang.run(flags, marked), source).content
+    marked = b'# 1 "%s"\n%s' % (source.name.encode(errors="replace"), text)
+    given = Product(marked, UNREPEATABLE if re.search(rb"\.inc(lude|bin)\b", text) else {})
+
+    def make() -> Product:
+        return _linked(clang.transform(flags, source.name, given), source)
+
+    return clang.cached(flags, source, make).content

@@ -3,17 +3,20 @@
 import re
 import struct
 from collections.abc import Sequence
+from functools import partial
 
-from softwarp.building import clang, generation, plain_c
+from softwarp.building import clang, generation, like_nvcc, macros, plain_c
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.diagnostics import EXTRA
-from softwarp.building.options import Options
+from softwarp.building.options import FUSING, Options
 from softwarp.building.remembering import Product
 from softwarp.errors import CompileError
 from softwarp.runtime import settings
 from softwarp.toolchain import headers
 
-_PTX_VERSION = "+ptx80"  # the oldest that has sm_89
+_TARGET = "--target=nvptx64-nvidia-cuda"
+# That version of PTX is the oldest that has sm_89.
+_FOR_EACH_STAGE = ["--cuda-feature=+ptx80", "--cuda-path=/nonexistent", "-gline-directives-only"]
 _DECLARED = re.compile(
     rb"^\.extern \.(?:func(?: +\([^)]*\))?|global[^;]*?|const[^;]*?) +([\w$]+)(?:\[\d*\])?\s*[(;]",
     re.M,
@@ -22,16 +25,24 @@ _OF_THE_RUNTIME = {b"vprintf", b"malloc", b"free", b"__assertfail"}
 _ONLY_IN_LIBDEVICE = re.compile(r"([jy][01n]|cyl_bessel_i[01]|r?norm)f?")
 
 
-def _code_generation(options: Options) -> list[str | bytes]:
+def _front_end(options: Options) -> list[str | bytes]:
     nvidia = nvidia_headers()
     libdevice = [str(nvidia.libdevice)] if nvidia and nvidia.libdevice else []
-    math = ["--target=nvptx64-nvidia-cuda", "-march=sm_70"]
+    math = [_TARGET, "-march=sm_70"]
     math += ["-DFAST_MATH"] * options.fast_math + ["-DLIBDEVICE"] * bool(libdevice)
-    flags = generation.flags(options, math, libdevice)
+    return [*generation.flags(options, math, libdevice), *_FOR_EACH_STAGE]
+
+
+def _target(options: Options) -> list[str]:
+    return [_TARGET, f"-march=sm_{options.architecture(settings.architecture())}"]
+
+
+def _back_end(code: Product, source: Source, options: Options) -> Product:
+    flags = [*_target(options), *_FOR_EACH_STAGE, generation.level(options), FUSING[options.fuses]]
     if options.fast_math:
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
-    flags += ["-gline-directives-only", f"--cuda-feature={_PTX_VERSION}"]
-    return [*flags, "--cuda-path=/nonexistent", "-S"]
+    code = generation.edited(code, partial(like_nvcc.rewrite, spelling=like_nvcc.PTX))
+    return clang.transform([*flags, "-w", "-S", "-fno-verbose-asm", "-xir"], source.name, code)
 
 
 def compile_cuda(source: Source, options: Options, system: headers.System | None = None) -> Product:
@@ -41,20 +52,23 @@ def compile_cuda(source: Source, options: Options, system: headers.System | None
 def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
     architecture = options.architecture(settings.architecture())
     flags = [
-        *header_flags, *options.after_wrapper, *options.everywhere, *options.for_cxx,
+        *header_flags, *macros.for_cuda(options, nvidia_headers(), architecture),
+        "-DCUDA_DOUBLE_MATH_FUNCTIONS",
+        *options.after_wrapper, *options.everywhere, *options.for_cxx,
         "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
-        f"--cuda-gpu-arch=sm_{architecture}", f"-D__CUDA_ARCH_LIST__={architecture}0",
-        "-Xclang", "-target-sdk-version=12.9",
+        f"--cuda-gpu-arch=sm_{architecture}", "-Xclang", "-target-sdk-version=12.9",
+        *_front_end(options), *generation.UNOPTIMISED,
     ]  # fmt: skip
-    return clang.run([*flags, *_code_generation(options)], source)
+    return clang.cached(flags, source, lambda: _back_end(clang.run(flags, source), source, options))
 
 
 def compile_c(source: Source, options: Options) -> Product:
-    target = [
-        "--target=nvptx64-nvidia-cuda",
-        f"-march=sm_{options.architecture(settings.architecture())}",
-    ]
-    return plain_c.compile_(source, options, [*target, *_code_generation(options)], b"nvptx_kernel")
+    flags = [*_target(options), *_front_end(options)]
+
+    def make() -> Product:
+        return _back_end(plain_c.compile_(source, options, flags, b"nvptx_kernel"), source, options)
+
+    return clang.cached([*flags, repr(options)], source, make)
 
 
 def undefined(ptx: bytes) -> list[str]:

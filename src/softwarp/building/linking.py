@@ -26,6 +26,15 @@ def _needs_cxx(inputs: Sequence[str | bytes]) -> bool:
     return any(isinstance(item, str) or _USES_CXX.search(item) for item in inputs)
 
 
+def _is_library(item: str | bytes) -> bool:
+    return isinstance(item, str) and not item.endswith(".o")
+
+
+def names_other_files(options: Options) -> bool:
+    """Whether flags may make the linker read more than the inputs."""
+    return bool(options.for_linker) or any(w.startswith(("-Wl,", "-l")) for w in options.for_host)
+
+
 def link(
     inputs: Sequence[str | bytes], options: Options, libraries: Path, say: Callable[[str], None]
 ) -> bytes:
@@ -34,18 +43,16 @@ def link(
     command = [system.compiler] if system else by_zig
     command += [f"-L{libraries}", *options.for_linker]
     with tempfile.TemporaryDirectory() as folder:
-        for i, item in enumerate(inputs):
+        # As with nvcc, libraries come after all objects, and may refer to each other in any order.
+        command.append("-Wl,--start-group")
+        for i, item in enumerate(sorted(inputs, key=_is_library)):
             if isinstance(item, bytes):
                 Path(folder, f"{i}.o").write_bytes(item)
                 command.append(f"{folder}/{i}.o")
             elif item not in _IN_THE_STAND_IN:
                 command.append(item)
-        command += [
-            *filter(_ALSO_FOR_LINKER.match, options.for_host),
-            "-lcudart",
-            "-lm",
-            "-lpthread",
-        ]
+        command += filter(_ALSO_FOR_LINKER.match, options.for_host)
+        command += ["-Wl,--end-group", "-lcudart", "-lm", "-lpthread"]
         command += ["-shared"] * (options.product == "shared") + ["-o", f"{folder}/linked"]
         cache = settings.cache_folder()
         kept = str(cache / "zig") if os.access(cache, os.W_OK) else folder

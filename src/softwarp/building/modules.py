@@ -65,7 +65,7 @@ def _compile(source: Source, target: str, language: str, options: Options) -> by
     # Only success is cached, so the attempts that fail on the way are remembered here.
     circumstances = [os.getcwd(), settings.architecture(), settings.cuda_headers(), REGISTERED]
     key = [source.name, text, target, repr(options), circumstances]
-    return remembered(key, lambda _: cluda.compile_(attempt, text)).content
+    return remembered(key, lambda: cluda.compile_(attempt, text)).content
 
 
 def compile_loop(text: str, *, is_built_in: bool) -> bytes:

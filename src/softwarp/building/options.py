@@ -25,11 +25,12 @@ _WITH_VALUE = {
     "rdc", "Xcompiler", "Xlinker", "fmad", "x", "m", "t", "cudart",
 }  # fmt: skip
 # These ask for what is always so.
-_IMPLIED = {
-    "lineinfo", "extended-lambda", "expt-extended-lambda", "expt-relaxed-constexpr",
-    "Wno-deprecated-gpu-targets",
+_IMPLIED = {"lineinfo", "Wno-deprecated-gpu-targets"}
+_SWITCHES = {
+    "c", "dc", "dlink", "ptx", "fatbin", "shared", "g", "G", "w", "use_fast_math",
+    "extended-lambda", "expt-extended-lambda", "expt-relaxed-constexpr",
 }  # fmt: skip
-_SWITCHES = {"c", "dc", "dlink", "ptx", "fatbin", "shared", "g", "G", "w", "use_fast_math"}
+_LIST_ITEM = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*"|[^,])+', re.S)
 
 
 @dataclass
@@ -42,11 +43,14 @@ class Options:
     for_cxx: list[str] = field(default_factory=list)
     after_wrapper: list[str | bytes] = field(default_factory=list)
     for_host: list[str] = field(default_factory=list)
-    for_device: list[str] = field(default_factory=list)
     for_linker: list[str] = field(default_factory=list)
     architectures: list[int] = field(default_factory=list)
     relocatable: bool = False
     fast_math: bool = False
+    fuses: bool = True  # a multiplication with an addition
+    device_debug: bool = False
+    extended_lambda: bool = False  # Clang always has these two, but sources test their macros
+    relaxed_constexpr: bool = False
 
     def architecture(self, of_gpu: int) -> int:
         """The newest that was asked for and that the GPU runs, or else the GPU's own."""
@@ -83,9 +87,14 @@ def _choice(name: str, value: str, *choices: str) -> str:
     return value
 
 
+def _items(value: str) -> list[str]:
+    """nvcc splits a value at each comma that is neither escaped nor in double quotes."""
+    return [re.sub(r'\\([,"])', r"\1", item) for item in _LIST_ITEM.findall(value)]
+
+
 def _split(name: str, value: str) -> list[str]:
     try:
-        return [word for part in re.split(r"(?<!\\),", value) for word in shlex.split(part)]
+        return [word for part in _LIST_ITEM.findall(value) for word in shlex.split(part)]
     except ValueError as error:
         raise CompileError(f"-{name} is {value!r}: {error}") from None
 
@@ -97,14 +106,14 @@ def parse(words: Sequence[str]) -> Options:
             case "":
                 options.inputs.append(value)
             case "l":
-                options.inputs += [f"-l{library}" for library in value.split(",")]
+                options.inputs += [f"-l{library}" for library in _items(value)]
             case "o":
                 options.output = value
             case "c" | "dc" | "dlink" | "ptx" | "fatbin" | "shared":
                 options.product = "c" if name == "dc" else name
                 options.relocatable |= name == "dc"
             case "I" | "isystem" | "include" | "D" | "U":
-                options.everywhere += [f"-{name}", value]
+                options.everywhere += [w for item in _items(value) for w in (f"-{name}", item)]
             case "w":
                 options.everywhere.append("-w")
             case "std":
@@ -112,13 +121,17 @@ def parse(words: Sequence[str]) -> Options:
             case "O" | "g":
                 options.for_host.append(f"-{name}{value}")
             case "G":
-                options.for_device.append("-O0")
+                options.device_debug = True
+            case "extended-lambda" | "expt-extended-lambda":
+                options.extended_lambda = True
+            case "expt-relaxed-constexpr":
+                options.relaxed_constexpr = True
             case "Xcompiler":
                 for flag in _split(name, value):
                     is_shared = flag.startswith(("-D", "-U", "-I"))
                     (options.everywhere if is_shared else options.for_host).append(flag)
             case "L":
-                options.for_linker.append(f"-L{value}")
+                options.for_linker += [f"-L{folder}" for folder in _items(value)]
             case "Xlinker":
                 options.for_linker.append(",".join(["-Wl", *_split(name, value)]))
             case "arch" | "gencode" | "code":
@@ -129,7 +142,7 @@ def parse(words: Sequence[str]) -> Options:
             case "rdc":
                 options.relocatable = _choice(name, value, "true", "false") == "true"
             case "fmad":
-                options.for_device.append(FUSING[_choice(name, value, "true", "false") == "true"])
+                options.fuses = _choice(name, value, "true", "false") == "true"
             case "use_fast_math":
                 options.fast_math = True
             case "x":

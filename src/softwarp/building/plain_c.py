@@ -1,9 +1,9 @@
 """Kernels in plain C, with the attributes `kernel` and `shared` of GCC's nvptx back end."""
 
 import re
-from collections.abc import Sequence
+from functools import partial
 
-from softwarp.building import clang
+from softwarp.building import clang, generation
 from softwarp.building.clang import Source
 from softwarp.building.options import Options
 from softwarp.building.remembering import Product
@@ -73,21 +73,17 @@ def move_to_shared(name: str, code: str) -> str:
 
 
 def compile_(
-    source: Source,
-    options: Options,
-    generation: Sequence[str | bytes],
-    for_kernels: bytes,
-    at_the_end: Sequence[str] = (),
+    source: Source, options: Options, front_end: clang.Flags, for_kernels: bytes
 ) -> Product:
-    """`for_kernels` is Clang's name for the attribute on this target."""
-    words = [flag for flag in generation if isinstance(flag, str)]
+    """To LLVM's text. `for_kernels` is Clang's name for the attribute on this target."""
+    words = [flag for flag in front_end if isinstance(flag, str)]
     target = [flag for flag in words if flag.startswith(_OF_THE_TARGET)]
     preprocessed = clang.run(
         [*target, *headers.for_plain_c(), *options.everywhere, *options.for_cxx, "-xc", "-E"],
         source,
     )
     rehearsal, renamed = (
-        Source(source.name, rename_attributes(preprocessed.content, name))
+        preprocessed._replace(content=rename_attributes(preprocessed.content, name))
         for name in (_ONLY_FOR_FUNCTIONS, for_kernels)
     )
     strict = [
@@ -97,19 +93,11 @@ def compile_(
         "-xcpp-output",
     ]
     try:
-        clang.run([*target, *strict, "-fsyntax-only"], rehearsal)
-        code = clang.run(
-            [*generation, *strict, "-emit-llvm", "-Xclang", "-disable-llvm-passes"], renamed
-        )
+        clang.transform([*target, *strict, "-fsyntax-only"], source.name, rehearsal)
+        code = clang.transform([*front_end, *strict, *generation.UNOPTIMISED], source.name, renamed)
     except CompileError as error:
         message = str(error).replace(_ONLY_FOR_FUNCTIONS.decode(), "kernel")
         misplaced = "'section' attribute only applies to.*"
         message = re.sub(misplaced, "'shared' only applies to static variables", message)
         raise CompileError(message) from None
-    moved = move_to_shared(source.name, code.content.decode(errors="surrogateescape"))
-    late = [flag for i, flag in enumerate(words) if "-mllvm" in words[max(i - 1, 0) : i + 1]]
-    made = clang.run(
-        [*target, *late, *at_the_end, "-S", "-xir"],
-        Source(source.name, moved.encode(errors="surrogateescape")),
-    )
-    return Product(made.content, preprocessed.inputs, code.warnings)
+    return generation.edited(code, partial(move_to_shared, source.name))

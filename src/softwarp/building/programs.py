@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from softwarp.building import clang, for_ptx
+from softwarp.building import clang, for_ptx, like_nvcc, macros
 from softwarp.building.clang import Source, nvidia_headers
-from softwarp.building.linking import link
+from softwarp.building.linking import link, names_other_files
 from softwarp.building.options import Options
 from softwarp.building.remembering import Product, remembered
 from softwarp.errors import CompileError
@@ -47,14 +47,15 @@ def language_of(path: str, options: Options) -> str | None:
 
 def _host_side(source: Source, language: str, options: Options, identity: str) -> Product:
     nvidia, system = nvidia_headers(), headers.find_system()
+    architecture = options.architecture(settings.architecture())
     if language == "cu":
-        architecture = options.architecture(settings.architecture())
         flags = [*headers.for_cuda(nvidia, system), *headers.AS_HOST_OF_CUDA, f"-cuid={identity}"]
-        flags.append(f"-D__CUDA_ARCH_LIST__={architecture}0")
+        flags += macros.for_cuda(options, nvidia, architecture)
     else:
         flags = [*headers.for_host(nvidia, system, cxx=language != "c"), "-x", language]
-    flags += [*options.everywhere, *options.for_cxx * (language != "c"), *options.for_host]
-    return clang.run([*flags, "-fPIC", "-c"], source)
+        flags += macros.for_any_source(nvidia, architecture)
+    flags += [*like_nvcc.FLAGS, *options.everywhere, *options.for_cxx * (language != "c")]
+    return clang.run_cached([*flags, *options.for_host, "-fPIC", "-c"], source)
 
 
 def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit]:
@@ -121,11 +122,8 @@ def build(options: Options, libraries: Path, say: Say, links_as_needed: bool = F
 
 def program_to_run(options: Options, libraries: Path, say: Say) -> bytes:
     """Libraries are not followed, so with any the program is linked each time."""
-
-    def make(began: int) -> Product:
-        return build(options, libraries, say, links_as_needed=True)
-
-    if not all(language_of(word, options) for word in options.inputs):
-        return make(0).content
+    make = partial(build, options, libraries, say, links_as_needed=True)
+    if names_other_files(options) or not all(language_of(w, options) for w in options.inputs):
+        return make().content
     choices = (nvidia_headers(), headers.find_system(), settings.architecture())
     return remembered(ascii((options, os.getcwd(), choices)), make).content

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import time
+import stat
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from softwarp.runtime.cache import key_of
 from softwarp.toolchain import zig
 
 _COARSEST_CLOCK = 2 * 10**9  # ns: that of some file systems
-_ABSENT, _UNSTABLE = "absent", "changed while it was read"
+_ABSENT, _FOLDER, _UNSTABLE = "-", "folder", "changed while it was read"
+UNREPEATABLE = {"/": _UNSTABLE}  # the inputs of what must be built anew each time
 
 
 class Product(NamedTuple):
@@ -27,41 +28,51 @@ def _by_content(path: str) -> str:
 
 
 def _by_status(status: os.stat_result) -> str:
+    if stat.S_ISDIR(status.st_mode):
+        return _FOLDER
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def signatures(paths: Iterable[str], began: int) -> dict[str, str]:
-    """Of files that were read since `began`. Only a recent one could change without showing it."""
+    """Of files that were read since `began`. Only a recent one could change without showing it.
+
+    Paths stay as they are spelt, since `link/..` is not the folder that holds `link`.
+    """
 
     def signature(path: str) -> str:
         try:
             status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode):
+                return _FOLDER if stat.S_ISDIR(status.st_mode) else _UNSTABLE
             if status.st_ctime_ns >= began:
                 return _UNSTABLE
-            is_recent = status.st_ctime_ns > began - _COARSEST_CLOCK and os.path.isfile(path)
+            is_recent = status.st_ctime_ns > began - _COARSEST_CLOCK
             return _by_content(path) if is_recent else _by_status(status)
         except OSError:
             return _ABSENT
 
-    return {path: signature(path) for path in map(os.path.abspath, paths)}
+    return {path: signature(path) for path in paths}
 
 
 def _holds(path: str, signature: str) -> bool:
+    if signature == _ABSENT:  # as most are, and this way raises no exception
+        return not os.access(path, os.F_OK)
     try:
         return signature == (
             _by_content(path) if signature[0] == "=" else _by_status(os.stat(path))
         )
     except OSError:
-        return signature == _ABSENT
+        return False
 
 
-def remembered(request: object, make: Callable[[int], Product]) -> Product:
-    """`make` is told when it began. Warnings come only when it runs."""
+def remembered(request: object, make: Callable[[], Product]) -> Product:
+    """Warnings come only when `make` runs. If inputs may be relative, the request names the
+    current folder."""
     search = [os.environ.get(name) for name in ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")]
     key = key_of([request, search, _by_status(os.stat(zig.home() / "zig"))])
     found = current_cache().get(key)
     if found and all(_holds(path, signature) for path, signature in found.fields.items()):
         return Product(found.blob, found.fields)
-    product = make(time.time_ns())
+    product = make()
     current_cache().put(key, Message(product.inputs, product.content))
     return product

@@ -2,6 +2,7 @@
 
 import importlib.util
 import platform
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from softwarp.toolchain import zig
 _HERE = Path(__file__).parent
 INCLUDE, MATH_LIBRARY, UNIT = _HERE / "include", _HERE / "math/library.cpp", _HERE / "unit.c"
 HOST_TARGET = f"--target={platform.machine()}-linux-gnu"
+_OF_A_TOOLKIT = ("cuda_runtime.h", "cuda_runtime_api.h", "crt/host_defines.h")
 _GLIBC_MINOR = 28  # which the wheels of the dependencies need anyway
 ZIG_TARGET = f"{platform.machine()}-linux-gnu.2.{_GLIBC_MINOR}"
 
@@ -42,12 +44,21 @@ AS_HOST_OF_CUDA = [
 class Nvidia(NamedTuple):
     include: Path
     libdevice: Path | None
+    release: tuple[int, int]
 
 
 class System(NamedTuple):
     """A C++ compiler, whose library other objects of a build may use."""
 
     compiler: str
+
+
+def _release(include: Path) -> tuple[int, int]:
+    path = include / "cuda_runtime_api.h"
+    found = re.search(rb"#define CUDART_VERSION +(\d+)", path.read_bytes())
+    if not found:
+        raise SettingsError(f"{path} does not define CUDART_VERSION")
+    return divmod(int(found[1]) // 10, 100)
 
 
 @cache
@@ -58,10 +69,9 @@ def find_nvidia(chosen: str) -> Nvidia | None:
     spec = None if chosen else importlib.util.find_spec("nvidia")
     places = (spec and spec.submodule_search_locations) or []
     for home in [Path(chosen)] if chosen else [Path(place, "cu13") for place in places]:
-        if all(
-            (home / "include" / name).exists() for name in ("cuda_runtime.h", "crt/host_defines.h")
-        ):
-            return Nvidia(home / "include", next(home.glob("nvvm/libdevice/*.bc"), None))
+        include = home / "include"
+        if all((include / name).exists() for name in _OF_A_TOOLKIT):
+            return Nvidia(include, next(home.glob("nvvm/libdevice/*.bc"), None), _release(include))
     if chosen:
         raise SettingsError(f"SOFTWARP_CUDA is {chosen!r}, which has no include/cuda_runtime.h")
     return None

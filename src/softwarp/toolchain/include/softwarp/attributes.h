@@ -42,3 +42,9 @@
 #define __SOFTWARP_INLINE static inline __attribute__((always_inline, nodebug))
 #define __SOFTWARP_DEVICE __SOFTWARP_INLINE __device__
 #define __SOFTWARP_BOTH __SOFTWARP_INLINE __host__ __device__
+
+// nvcc keeps loads and stores on their side of a warp's collectives and of a look at the clock.
+template <class T> __SOFTWARP_DEVICE T __softwarp_in_order(T result) {
+    asm volatile("" ::: "memory");
+    return result;
+}

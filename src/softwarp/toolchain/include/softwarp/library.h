@@ -2,6 +2,7 @@
 #pragma once
 
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -47,7 +47,13 @@ __SOFTWARP_FOR_HOST(normcdf, erfc(-x * M_SQRT1_2) / 2)
 #define __SOFTWARP_SINGLE(name) __SOFTWARP_BOTH float name(float x) { return name##f(x); }
 __SOFTWARP_SINGLE(rsqrt) __SOFTWARP_SINGLE(rcbrt) __SOFTWARP_SINGLE(exp10) __SOFTWARP_SINGLE(sinpi)
 __SOFTWARP_SINGLE(cospi) __SOFTWARP_SINGLE(erfinv) __SOFTWARP_SINGLE(erfcinv) __SOFTWARP_SINGLE(erfcx)
-__SOFTWARP_SINGLE(normcdf) __SOFTWARP_SINGLE(normcdfinv)
+__SOFTWARP_SINGLE(normcdf) __SOFTWARP_SINGLE(normcdfinv) __SOFTWARP_SINGLE(cyl_bessel_i0)
+__SOFTWARP_SINGLE(cyl_bessel_i1) __SOFTWARP_SINGLE(j0) __SOFTWARP_SINGLE(j1) __SOFTWARP_SINGLE(y0)
+__SOFTWARP_SINGLE(y1)
+__SOFTWARP_BOTH float jn(int order, float x) { return jnf(order, x); }
+__SOFTWARP_BOTH float yn(int order, float x) { return ynf(order, x); }
+__SOFTWARP_BOTH double copysign(double x, float y) { return copysign(x, double(y)); }
+__SOFTWARP_BOTH double copysign(float x, double y) { return copysign(double(x), y); }
 __SOFTWARP_BOTH void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 __SOFTWARP_BOTH void sincospi(float x, float *sine, float *cosine) { sincospif(x, sine, cosine); }
 

@@ -5,7 +5,7 @@
 #define __SOFTWARP_WRAPPER
 #pragma clang system_header
 
-#define __CUDACC__
+#define __CUDACC__ 1
 #include "attributes.h"
 #include "library.h"
 #include "math.h"
@@ -26,6 +26,7 @@
 #include "ptx/system.h"
 #include "ptx/warp.h"
 #ifdef __SOFTWARP_NVIDIA_HEADERS
+#include "ptx/clusters.h"
 #include "ptx/images.h"
 #endif
 #endif

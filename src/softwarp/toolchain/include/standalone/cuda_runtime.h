@@ -9,6 +9,7 @@ template <class T> cudaError_t cudaMallocManaged(T **address, size_t size, unsig
 template <class T> cudaError_t cudaMallocPitch(T **address, size_t *pitch, size_t width, size_t height) { return cudaMallocPitch((void **)address, pitch, width, height); }
 template <class T> cudaError_t cudaMallocAsync(T **address, size_t size, cudaStream_t stream) { return cudaMallocAsync((void **)address, size, stream); }
 template <class T> cudaError_t cudaHostAlloc(T **address, size_t size, unsigned flags) { return cudaHostAlloc((void **)address, size, flags); }
+inline cudaError_t cudaMallocHost(void **address, size_t size, unsigned flags) { return cudaHostAlloc(address, size, flags); }
 template <class T> cudaError_t cudaMallocHost(T **address, size_t size, unsigned flags = 0) { return cudaHostAlloc(address, size, flags); }
 template <class T> cudaError_t cudaHostGetDevicePointer(T **on_device, void *on_host, unsigned flags) { return cudaHostGetDevicePointer((void **)on_device, on_host, flags); }
 

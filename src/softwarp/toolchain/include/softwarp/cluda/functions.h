@@ -18,10 +18,12 @@ template <class Bits, class T, class Update> __SOFTWARP_DEVICE T updated(volatil
 }
 
 template <class T> __SOFTWARP_DEVICE T added(volatile T *place, T value) { return atomicAdd((T *)place, value); }
+__SOFTWARP_DEVICE ga_long added(volatile ga_long *place, ga_long value) { return atomicAdd((ga_ulong *)place, ga_ulong(value)); }
 __SOFTWARP_DEVICE ga_half added(volatile ga_half *place, ga_half value) {
     return updated<ga_ushort>(place, [=](ga_half old) { return old + value; });
 }
 template <class T> __SOFTWARP_DEVICE T exchanged(volatile T *place, T value) { return atomicExch((T *)place, value); }
+__SOFTWARP_DEVICE ga_long exchanged(volatile ga_long *place, ga_long value) { return atomicExch((ga_ulong *)place, ga_ulong(value)); }
 __SOFTWARP_DEVICE ga_half exchanged(volatile ga_half *place, ga_half value) {
     return updated<ga_ushort>(place, [=](ga_half) { return value; });
 }

@@ -28,27 +28,27 @@ struct __softwarp_mask {
 };
 
 __SOFTWARP_DEVICE void __syncwarp(__softwarp_mask = ~0u) { __SOFTWARP_BARRIER(__builtin_amdgcn_wave_barrier, "wavefront"); }
-__SOFTWARP_DEVICE unsigned long long __activemask() { return __builtin_amdgcn_ballot_w64(true); }
-__SOFTWARP_DEVICE unsigned long long __ballot_sync(__softwarp_mask mask, int predicate) { return __builtin_amdgcn_ballot_w64(predicate) & mask.bits; }
+__SOFTWARP_DEVICE unsigned long long __activemask() { return __softwarp_in_order(__builtin_amdgcn_ballot_w64(true)); }
+__SOFTWARP_DEVICE unsigned long long __ballot_sync(__softwarp_mask mask, int predicate) { return __softwarp_in_order(__builtin_amdgcn_ballot_w64(predicate) & mask.bits); }
 __SOFTWARP_DEVICE int __any_sync(__softwarp_mask mask, int predicate) { return !!__ballot_sync(mask, predicate); }
 __SOFTWARP_DEVICE int __all_sync(__softwarp_mask mask, int predicate) { return !__ballot_sync(mask, !predicate); }
 __SOFTWARP_DEVICE int __uni_sync(__softwarp_mask mask, int predicate) { return __any_sync(mask, predicate) == __all_sync(mask, predicate); }
 __SOFTWARP_DEVICE unsigned __lane_id() { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)); }
 
 // `source` is the lane within the segment, from the own one and the argument.
-#define __SOFTWARP_SHUFFLE(T, name, source)                                                        \
-    __SOFTWARP_DEVICE T name(__softwarp_mask, T value, int given, int width = 64) {                \
+#define __SOFTWARP_SHUFFLE(T, name, Lane, source)                                                  \
+    __SOFTWARP_DEVICE T name(__softwarp_mask, T value, Lane given, int width = 64) {               \
         unsigned lane = __lane_id(), own = lane & (width - 1), wanted = source;                    \
         struct Words { int words[sizeof(T) / 4]; } bits = __builtin_bit_cast(Words, value);        \
         for (int &word : bits.words)                                                               \
             word = __builtin_amdgcn_ds_bpermute(4 * (lane - own + wanted), word);                  \
-        return __builtin_bit_cast(T, bits);                                                        \
+        return __softwarp_in_order(__builtin_bit_cast(T, bits));                                   \
     }
 
 #define __SOFTWARP_SHUFFLES(T)                                                                     \
-    __SOFTWARP_SHUFFLE(T, __shfl_sync, given & (width - 1))                                        \
-    __SOFTWARP_SHUFFLE(T, __shfl_up_sync, own >= given ? own - given : own)                        \
-    __SOFTWARP_SHUFFLE(T, __shfl_down_sync, own + given < width ? own + given : own)               \
-    __SOFTWARP_SHUFFLE(T, __shfl_xor_sync, (lane ^ given) < lane - own + width ? (lane ^ given) - (lane - own) : own)
+    __SOFTWARP_SHUFFLE(T, __shfl_sync, int, given & (width - 1))                                   \
+    __SOFTWARP_SHUFFLE(T, __shfl_up_sync, unsigned, own >= given ? own - given : own)              \
+    __SOFTWARP_SHUFFLE(T, __shfl_down_sync, unsigned, own + given < width ? own + given : own)     \
+    __SOFTWARP_SHUFFLE(T, __shfl_xor_sync, int, (lane ^ given) < lane - own + width ? (lane ^ given) - (lane - own) : own)
 __SOFTWARP_SHUFFLES(int) __SOFTWARP_SHUFFLES(unsigned) __SOFTWARP_SHUFFLES(float) __SOFTWARP_SHUFFLES(double)
 __SOFTWARP_SHUFFLES(long) __SOFTWARP_SHUFFLES(unsigned long) __SOFTWARP_SHUFFLES(long long) __SOFTWARP_SHUFFLES(unsigned long long)

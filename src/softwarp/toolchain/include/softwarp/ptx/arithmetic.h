@@ -10,6 +10,12 @@
 typedef long long __softwarp_ll;
 typedef unsigned long long __softwarp_ull;
 
+#ifdef __SOFTWARP_FAST_MATH
+#define __SOFTWARP_FTZ ".ftz"
+#else
+#define __SOFTWARP_FTZ
+#endif
+
 #define __SOFTWARP_IN(T, x) __SOFTWARP_REGISTER_##T(x)
 #define __SOFTWARP_RESULT(T, text, ...) { T d; asm(text : "=" __SOFTWARP_IN(T, d) : __VA_ARGS__); return d; }
 #define __SOFTWARP_UNARY(name, instruction, To, T)                                                 \
@@ -29,37 +35,40 @@ typedef unsigned long long __softwarp_ull;
     __SOFTWARP_UNARY(__##letter##sqrt##suffix, "sqrt" mode type, T, T)                             \
     __SOFTWARP_TERNARY(fused##suffix, "fma" mode type, T)
 #define __SOFTWARP_ROUNDED_INTEGER(suffix, mode, T, word, type)                                    \
-    __SOFTWARP_UNARY(__float2##word##suffix, "cvt" mode "i" type ".f32", T, float)                 \
+    __SOFTWARP_UNARY(__float2##word##suffix, "cvt" mode "i" __SOFTWARP_FTZ type ".f32", T, float)  \
     __SOFTWARP_UNARY(__double2##word##suffix, "cvt" mode "i" type ".f64", T, double)               \
     __SOFTWARP_UNARY(__##word##2float##suffix, "cvt" mode ".f32" type, float, T)                   \
     __SOFTWARP_UNARY(__##word##2double##suffix, "cvt" mode ".f64" type, double, T)
 #define __SOFTWARP_ROUNDED(suffix, mode)                                                           \
-    __SOFTWARP_ROUNDED_REAL(suffix, mode, float, f, ".f32", __fmaf)                                \
+    __SOFTWARP_ROUNDED_REAL(suffix, mode, float, f, __SOFTWARP_FTZ ".f32", __fmaf)                 \
     __SOFTWARP_ROUNDED_REAL(suffix, mode, double, d, ".f64", __fma)                                \
     __SOFTWARP_ROUNDED_INTEGER(suffix, mode, int, int, ".s32")                                     \
     __SOFTWARP_ROUNDED_INTEGER(suffix, mode, unsigned, uint, ".u32")                               \
     __SOFTWARP_ROUNDED_INTEGER(suffix, mode, __softwarp_ll, ll, ".s64")                            \
     __SOFTWARP_ROUNDED_INTEGER(suffix, mode, __softwarp_ull, ull, ".u64")                          \
     __SOFTWARP_TERNARY(__fmaf_ieee##suffix, "fma" mode ".f32", float)                              \
-    __SOFTWARP_UNARY(__double2float##suffix, "cvt" mode ".f32.f64", float, double)
+    __SOFTWARP_UNARY(__double2float##suffix, "cvt" mode __SOFTWARP_FTZ ".f32.f64", float, double)
 __SOFTWARP_ROUNDED(_rn, ".rn")
 __SOFTWARP_ROUNDED(_rz, ".rz")
 __SOFTWARP_ROUNDED(_ru, ".rp")
 __SOFTWARP_ROUNDED(_rd, ".rm")
 __SOFTWARP_DEVICE float __frsqrt_rn(float x) { return 1 / __dsqrt_rn(x); }
 
-__SOFTWARP_UNARY(__softwarp_sinf, "sin.approx.f32", float, float)
-__SOFTWARP_UNARY(__softwarp_cosf, "cos.approx.f32", float, float)
-__SOFTWARP_UNARY(__softwarp_log2f, "lg2.approx.f32", float, float)
-__SOFTWARP_UNARY(__softwarp_exp2f, "ex2.approx.f32", float, float)
-__SOFTWARP_BINARY(__fdividef, "div.approx.f32", float)
+__SOFTWARP_UNARY(__softwarp_sinf, "sin.approx" __SOFTWARP_FTZ ".f32", float, float)
+__SOFTWARP_UNARY(__softwarp_cosf, "cos.approx" __SOFTWARP_FTZ ".f32", float, float)
+__SOFTWARP_UNARY(__softwarp_log2f, "lg2.approx" __SOFTWARP_FTZ ".f32", float, float)
+__SOFTWARP_UNARY(__softwarp_exp2f, "ex2.approx" __SOFTWARP_FTZ ".f32", float, float)
+__SOFTWARP_BINARY(__fdividef, "div.approx" __SOFTWARP_FTZ ".f32", float)
 
-#define __SOFTWARP_DOT_PRODUCTS(T, types)                                                          \
-    __SOFTWARP_TERNARY(__dp4a, "dp4a" types, T)                                                    \
-    __SOFTWARP_TERNARY(__dp2a_lo, "dp2a.lo" types, T)                                              \
-    __SOFTWARP_TERNARY(__dp2a_hi, "dp2a.hi" types, T)
-__SOFTWARP_DOT_PRODUCTS(int, ".s32.s32")
-__SOFTWARP_DOT_PRODUCTS(unsigned, ".u32.u32")
+#define __SOFTWARP_DOT_PRODUCT(name, instruction, T, A, B)                                         \
+    __SOFTWARP_TERNARY(name, instruction, T)                                                       \
+    __SOFTWARP_DEVICE T name(A a, B b, T c) { return name(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), c); }
+#define __SOFTWARP_DOT_PRODUCTS(T, Bytes, Halves, types)                                           \
+    __SOFTWARP_DOT_PRODUCT(__dp4a, "dp4a" types, T, Bytes, Bytes)                                  \
+    __SOFTWARP_DOT_PRODUCT(__dp2a_lo, "dp2a.lo" types, T, Halves, Bytes)                           \
+    __SOFTWARP_DOT_PRODUCT(__dp2a_hi, "dp2a.hi" types, T, Halves, Bytes)
+__SOFTWARP_DOT_PRODUCTS(int, char4, short2, ".s32.s32")
+__SOFTWARP_DOT_PRODUCTS(unsigned, uchar4, ushort2, ".u32.u32")
 
 #define __SOFTWARP_PACKED(name, instruction)                                                       \
     __SOFTWARP_DEVICE unsigned name(unsigned a, unsigned b)                                        \
