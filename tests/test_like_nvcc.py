@@ -31,7 +31,7 @@ BODIES = {
     "bool v; if (t % 32 == 0) v = in[t] > 100; out[t] = from_first<int>(v);": T >= 32,
     "Pair p; if (t % 32 == 0) p = {in[t] > 100, t}; out[t] = from_first<int>(p.flag) + from_first(p.value);": 33 * (T >= 32),
     "const int *p; if (t % 32 == 0) p = in + t; out[t] = *(const int *)from_first((size_t)p);": 100 + T - T % 32,
-    "int v; if (t % 32 == 0) v = in[t]; out[t] = from_first(1000 / v);": 1000 // (100 + T - T % 32),
+    "int v; if (t % 32 == 0) v = in[t] | 1; out[t] = from_first(1000 / v);": 1000 // (101 + T - T % 32),
     "int n = 0; if (t & 1) { n = in[t]; out[t] = 7; } int q = 1000 / n; if (from_first(q) == 12345) out[t] = 0;": 7 * (T & 1),
     "without_return(out + t, t);": 9 * (T >= 5),
     "float big = 1e10f; out[t] = t & 1 ? (int)big : (unsigned)-big;": (2**31 - 1) * (T & 1),

@@ -161,7 +161,14 @@ class _Generator:
     def broadcast(self):
         """Only one lane of each warp sets the value."""
         variable, lane = self.choice(list(self.variables)), self.below(32)
-        offered = self.choice(["(u32)unset", "doubled(unset)", "1000u / (u32)unset"])
+        offered = self.choice(
+            [
+                "(u32)unset",
+                "doubled(unset)",
+                "1000u / (u32)unset",
+                "(unset > 9 ? recurse(unset, 1) : 5u)",
+            ]
+        )
         return (
             f"{{ {self.choice(TYPES)} unset UNSET; if (tid % 32 == {lane}) unset = {self.expression()} | 1;"
             f" {variable} = (u32)SHUFFLE({offered}, {lane}); }}"

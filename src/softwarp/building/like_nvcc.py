@@ -81,8 +81,9 @@ def _allow_zero_divisors(code: str, spelling: Spelling) -> str:
         lines = [
             f"{name}.word = {spelling.zero}",
             f"{name}.zero = {'zext' if bits == '64' else 'bitcast'} i32 {name}.word to {type_}",
-            f"{name}.test = icmp eq {type_} {divisor}, 0",
-            f"{name} = select i1 {name}.test, {type_} {name}.zero, {type_} {divisor}",
+            f"{name}.fixed = freeze {type_} {divisor}",
+            f"{name}.test = icmp eq {type_} {name}.fixed, 0",
+            f"{name} = select i1 {name}.test, {type_} {name}.zero, {type_} {name}.fixed",
         ]
         return "".join(f"\n  {line}{place}" for line in lines) + f"\n{division}, {name}{place}"
 
