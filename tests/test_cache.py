@@ -1,5 +1,7 @@
 """The cache and the compiling process may fail in any way without changing a result."""
 
+import os
+import select
 import time
 
 import pytest
@@ -85,6 +87,18 @@ def test_a_kill_while_compiling_leaves_the_cache_usable(cache):
             time.sleep(seconds)
             process.kill()
     assert ptx.python(script) == "\n15\n"
+
+
+def test_the_compiling_process_ends_with_a_program_that_is_killed(cache):
+    (cache / "llvmlite.py").write_text(
+        f"import os, time\nopen({str(cache / 'busy')!r}, 'w').write(str(os.getpid()))\ntime.sleep(600)"
+    )
+    os.mkfifo(cache / "busy")
+    script = f"import os; os.environ['PYTHONPATH'] = {str(cache)!r}; {LAUNCH}"
+    with ptx.python(script, wait=False) as process:
+        worker = os.pidfd_open(int((cache / "busy").read_text()))
+        process.kill()
+    assert select.select([worker], [], [], 60)[0]
 
 
 def test_a_home_that_cannot_be_written():

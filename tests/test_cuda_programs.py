@@ -1,6 +1,8 @@
 """The stand-in libraries, as programs built by nvcc see them. The cases are in programs/."""
 
 import re
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -84,11 +86,56 @@ def test_separate_compilation_and_a_null_stream_for_each_thread(tmp_path):
     ],
 )  # fmt: skip
 def test_a_binary_that_cannot_run_says_how_to_rebuild_it(flags, advice, tmp_path):
-    (tmp_path / "a.cu").write_text("__global__ void k() {} int main() { k<<<1, 1>>>(); k<<<1, 1>>>(); return !!cudaGetLastError(); }")  # fmt: skip
+    (tmp_path / "a.cu").write_text("__global__ void k() {} int main() { k<<<1, 1>>>(); k<<<1, 1>>>(); }")  # fmt: skip
+    built_by_nvcc_alone(tmp_path / "a.cu", tmp_path, *flags)
+    message, verdict = running.run(tmp_path / "a", status=1).stderr.splitlines()
+    assert advice in message and "under `softwarp run`" in message and "the run fails" in verdict
+
+
+RESOURCES = """
+#include <cstdio>
+__constant__ char letters[5];
+__constant__ double table[100];
+__global__ void __launch_bounds__(96) k(int *p) {
+    __shared__ int tile[100];
+    volatile int own[300];
+    own[p[0]] = tile[threadIdx.x] = table[p[1]] + letters[p[2]];
+    __syncthreads();
+    *p = tile[p[3]] + own[p[4]];
+}
+int main() {
+    cudaFuncAttributes a;
+    cudaFuncGetAttributes(&a, k);
+    printf("%d %d %d ", a.ptxVersion, a.binaryVersion, a.maxThreadsPerBlock);
+    printf("%zu %zu %zu %d\\n", a.constSizeBytes, a.localSizeBytes, a.sharedSizeBytes, a.maxDynamicSharedSizeBytes);
+}
+"""
+
+
+def built_by_nvcc_alone(source, folder, *flags):
+    oracles.program("g++")
     runtime = oracles.from_cuda_wheel("lib/libcudart.so.*")
-    (tmp_path / "libcudart.so").symlink_to(runtime)
-    libraries = [f"-L{tmp_path}", f"-L{runtime.parent}"]
-    nvcc = oracles.from_cuda_wheel("bin/nvcc")
-    oracles.run([nvcc, *flags, *libraries, tmp_path / "a.cu", "-o", tmp_path / "a"])
-    (message,) = running.run(tmp_path / "a", status=1).stderr.splitlines()
-    assert advice in message and "under `softwarp run`" in message
+    (folder / "libcudart.so").symlink_to(runtime)
+    words = [oracles.from_cuda_wheel("bin/nvcc"), *flags, f"-L{folder}", f"-L{runtime.parent}", source, "-o", folder / "a"]  # fmt: skip
+    return subprocess.run(words, capture_output=True, text=True, check=True).stderr
+
+
+def test_a_functions_attributes_are_those_that_ptxas_finds(tmp_path):
+    (tmp_path / "a.cu").write_text(RESOURCES)
+    said = built_by_nvcc_alone(tmp_path / "a.cu", tmp_path, "-cudart=shared", "-arch=sm_75", "-Xptxas=-v")  # fmt: skip
+    sizes = [int(re.search(rf"(\d+) bytes {what}", said)[1]) for what in (r"cmem\[3\]", "stack frame", "smem")]  # fmt: skip
+    found = running.run(tmp_path / "a", SOFTWARP_ARCH="sm_86").stdout
+    assert list(map(int, found.split())) == [75, 86, 96, *sizes, 48 * 1024 - sizes[-1]]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("compiler", ["nvcc", "softwarp"])
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_86"])
+def test_cub_for_each_architecture(compiler, architecture, tmp_path):
+    source, flag = Path(__file__).parent / "libraries/cub_device.cu", f"-arch={architecture}"
+    if compiler == "nvcc":
+        built_by_nvcc_alone(source, tmp_path, "-cudart=shared", flag)
+    else:
+        oracles.run([sys.executable, "-m", "softwarp", "cc", flag, source, "-o", tmp_path / "a"])
+    for device in ("sm_80", "sm_89"):
+        assert running.run(tmp_path / "a", SOFTWARP_ARCH=device).stdout == "sort 1 scan 1 sum 1\n"

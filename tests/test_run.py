@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,6 @@ from support import ptx, running
 from softwarp.cuda import embedding
 
 TESTS = str(Path(__file__).parent)
-each_way = pytest.mark.parametrize("flags", [[], ["--require-launch"]])
 
 
 def python(script, **options):
@@ -21,21 +21,53 @@ def python(script, **options):
     return running.run(sys.executable, "-c", prelude + script, PYTHONPATH=TESTS, **options)
 
 
-@each_way
-def test_streams_arguments_and_status_pass_through(flags):
+def test_streams_arguments_and_status_pass_through():
     script = 'cat; echo "$1" >&2; exit 7'
-    done = running.run("sh", "-c", script, "sh", "--timeout $x", flags=flags, input="in", status=7)
+    done = running.run("sh", "-c", script, "sh", "--timeout $x", input="in", status=7)
     assert (done.stdout, done.stderr) == ("in", "--timeout $x\n")
 
 
-@each_way
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_signals_pass_through(flags, number):
-    words = running.command("sh", "-c", "echo ready; exec sleep 60", flags=flags)
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGALRM])
+def test_signals_pass_through(number):
+    words = running.command("sh", "-c", "echo ready; exec sleep 60")
     process = subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True)
     process.stdout.readline()
     process.send_signal(number)
     ptx.output_of(process, -number)
+
+
+COUNTS_SIGNALS = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN])
+print(flush=True)
+print(sum(1 for _ in iter(lambda: signal.sigtimedwait([signal.SIGRTMIN], 1), None)))
+"""
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_arrives_once(send):
+    words = running.command(sys.executable, "-c", COUNTS_SIGNALS)
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True)
+    process.stdout.readline()
+    send(process.pid, signal.SIGRTMIN)
+    assert ptx.output_of(process) == b"1\n"
+
+
+def test_ignored_and_blocked_signals_stay_so():
+    def change():
+        signal.signal(signal.SIGINT, signal.SIG_IGN), signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+    words = ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"]
+    alone, under_run = (subprocess.check_output(w, preexec_fn=change) for w in (words, running.command(*words)))  # fmt: skip
+    assert under_run == alone
+
+
+def test_the_program_ends_with_a_command_that_is_killed():
+    with subprocess.Popen(running.command("sh", "-c", "echo; exec sleep 600"), stdout=subprocess.PIPE) as process:  # fmt: skip
+        process.stdout.readline()
+        process.kill()
+        assert process.communicate(timeout=60)[0] == b""
 
 
 def test_bad_usage():
@@ -107,8 +139,22 @@ print(ctypes.string_at(memory, 4))
 
 def test_a_damaged_installation_is_made_again():
     folder = Path(running.run("sh", "-c", "echo $TRITON_LIBCUDA_PATH").stdout.strip())
-    (folder / "libcuda.so.1").write_bytes(b"")
+    (folder / "libcuda.so.1").write_bytes(bytes((folder / "libcuda.so.1").stat().st_size))
     assert "softwarp" in python("print(sw.device('cuda').description)").stdout
+
+
+def test_the_cache_may_go_while_a_program_runs(tmp_path):
+    shutil.copytree(os.environ["SOFTWARP_CACHE"], tmp_path / "a cache")
+    script = f"import shutil; shutil.rmtree({str(tmp_path / 'a cache')!r}); print(run('mov.u32 %out, 5;', device=sw.device('cuda'))[0])"
+    assert python(script, SOFTWARP_CACHE=str(tmp_path / "a cache")).stdout == "5\n"
+
+
+@pytest.mark.parametrize("state", ["/proc/none", "with a space"])
+def test_without_a_place_to_install_nothing_is_left_behind(state, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    settings = {"XDG_STATE_HOME": str(tmp_path / state), "TMPDIR": str(tmp_path / "tmp")}
+    assert "softwarp" in python("print(sw.device('cuda').description)", **settings).stdout
+    assert list(tmp_path.rglob("*")) == [tmp_path / "tmp"]
 
 
 def test_a_jupyter_kernel(tmp_path):

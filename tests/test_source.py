@@ -247,6 +247,52 @@ def test_what_uses_nvidias_libraries_is_cached(monkeypatch):
     assert for_ptx.compile_cuda(source, parse([]), headers.find_system()) == first
 
 
+DECLARED = """
+typedef float real;
+struct Own { int x; };
+template <class T> __global__ void mangled(T *x, int *n, Own *own, void *any) {}
+template __global__ void mangled(float *, int *, Own *, void *);
+extern "C" __global__ void plain(const real *__restrict__ x, int *n, Own *own, void *any) {}
+extern "C" __global__ void vectors(float4 *x, volatile uint2 *n, float scale) { x->y = scale; }
+"""
+
+
+@pytest.mark.parametrize("way", ["ptx", "gcn3", "nvcc", "c"])
+def test_an_array_must_have_the_declared_type(way, alone):
+    in_c = "__attribute__((kernel)) void plain(const float *x, int *n, char *own, void *any) {}"
+    module, names = {
+        "nvcc": lambda: (sw.load(oracles.nvcc(DECLARED)), ["mangled"]),
+        "c": lambda: (sw.compile(in_c, language="c"), ["plain"]),
+    }.get(way, lambda: (sw.compile(DECLARED, way), ["mangled", "plain"]))()
+    floats, words, anything = np.zeros(4, "f4"), np.zeros(4, "i4"), np.zeros(4)
+    for name in names:
+        kernel = module[name][1, 1]
+        for fitting in [(floats, words), (np.zeros(2, "c8"), words.view("u4")), (floats.view("u1"), sw.to_device(words))]:  # fmt: skip
+            kernel(*fitting, anything, anything)
+        with pytest.raises(
+            sw.LaunchError, match=r"argument 1 .*`float( const)?\*`.* float64.*float32"
+        ):
+            kernel(np.zeros(4), words, anything, anything)
+        with pytest.raises(sw.LaunchError, match=r"argument 2 .*`int\*`.* int64.*int32"):
+            kernel(floats, sw.to_device(np.arange(4)), anything, anything)
+        with pytest.raises(sw.LaunchError, match=r"argument 1 .* is int32"):
+            kernel(words, words, anything, anything)
+
+
+@pytest.mark.parametrize("target", ["ptx", "gcn3"])
+def test_vectors_and_scalars_have_the_declared_type(target, alone):
+    kernel, x, n = (
+        sw.compile(DECLARED, target)["vectors"][1, 1],
+        np.zeros(4, "f4"),
+        np.zeros(2, "u4"),
+    )
+    kernel(x, n, 2)
+    assert x.tolist() == [0, 2, 0, 0]
+    for arguments in [(np.zeros(4), n, 2), (x, np.arange(2), 2), (x, n, np.int32(2))]:
+        with pytest.raises(sw.LaunchError, match="astype"):
+            kernel(*arguments)
+
+
 PLAIN_C = """
 #include <math.h>
 #include <stdio.h>

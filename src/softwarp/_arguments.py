@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from softwarp._declared_types import wanted_instead
 from softwarp._hsa_abi import SMALL_GROUP_WINDOW
 from softwarp._protocol import KernelManifest, Parameter
 from softwarp._staging import Staged
@@ -43,7 +44,7 @@ class Arguments:
         if "undeclared_size" in kernel:
             parameters = _parameters_for(values, kernel)
         if len(values) != len(parameters):
-            types = ", ".join(parameter["type"] for parameter in parameters)
+            types = ", ".join(map(_type_of, parameters))
             raise LaunchError(
                 f"`{self._name}` takes {len(parameters)} arguments ({types}), not {len(values)}"
             )
@@ -54,7 +55,7 @@ class Arguments:
             try:
                 data = self._pack(parameter, value)
             except _Unfit as problem:
-                place = f"argument {position} of `{self._name}` is {parameter['type']}"
+                place = f"argument {position} of `{self._name}` is {_type_of(parameter)}"
                 raise LaunchError(f"{place}, {problem}") from None
             packed[parameter["offset"] : parameter["offset"] + len(data)] = data
         self.packed = bytes(packed)
@@ -70,6 +71,8 @@ class Arguments:
         is_object = kind == "handle" and not isinstance(value, int | np.integer)
         if is_object and parameter["type"] not in getattr(value, "_types", ()):
             raise _Unfit(f"which cannot take this {type(value).__name__}")
+        if "declared" in parameter and isinstance(value, DeviceArray | np.ndarray | np.generic):
+            _require_declared_type(parameter["declared"], value)
         if isinstance(value, DeviceArray | Handled | np.ndarray):
             if parameter.get("may_be_small_address"):
                 return self._small_address(value).to_bytes(size, "little")
@@ -89,6 +92,8 @@ class Arguments:
             raise _Unfit(
                 f"and takes an array, a NumPy scalar or a number, not {type(value).__name__}"
             )
+        if kind == "bits" and "declared" in parameter:
+            kind = "float" if parameter["declared"] in ("float", "double") else "integer"
         return _pack_number(value, kind, size)
 
     def _local_address(self, parameter: Parameter, value: object) -> int:
@@ -137,6 +142,19 @@ class Arguments:
         lost = [staged for staged in self._staged if not staged.copy_back()]
         if lost:
             raise LaunchError(f"`{self._name}` wrote to a NumPy array that is read-only")
+
+
+def _type_of(parameter: Parameter) -> str:
+    return f"`{parameter['declared']}`" if "declared" in parameter else parameter["type"]
+
+
+def _require_declared_type(declared: str, value: DeviceArray | NDArray[Any] | np.generic) -> None:
+    is_array = not isinstance(value, np.generic)
+    if wanted := wanted_instead(declared, value.dtype, is_array):
+        raise _Unfit(
+            f"and this {'array' if is_array else 'scalar'} is {value.dtype}. Convert it with"
+            f" `.astype({wanted!r})`, or pass the same bytes with `.view({wanted!r})`"
+        )
 
 
 def _parameters_for(values: Sequence[object], kernel: KernelManifest) -> list[Parameter]:

@@ -6,6 +6,7 @@ from typing import IO, Any, NamedTuple, NotRequired, TypedDict
 
 from softwarp._implicit import Implicit
 
+KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
 _LENGTHS = struct.Struct("<QQ")
 
 
@@ -46,6 +47,7 @@ class Parameter(TypedDict):
     kind: str
     offset: int
     size: int
+    declared: NotRequired[str]  # as the source spells it
     pointee_align: NotRequired[int]
     may_be_local: NotRequired[bool]
     may_be_small_address: NotRequired[bool]
@@ -70,6 +72,7 @@ class KernelManifest(TypedDict):
     refusal: str | None  # why it cannot run on the CPU; the rest is zero then
     shared_size: int
     local_size: int
+    architecture: NotRequired[int]  # what its PTX was compiled for, such as 75
     implicit: NotRequired[list[Implicit]]
     max_shared: NotRequired[int]
     requirements: NotRequired[Requirements]

@@ -2,9 +2,12 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from softwarp.errors import WriteError
+
+_ACCESS_LIST = "system.posix_acl_access"
 
 
 def write_whole(name: str, content: bytes, executable: bool = False) -> None:
@@ -19,9 +22,24 @@ def write_whole(name: str, content: bytes, executable: bool = False) -> None:
             draft = Path(folder, "draft")
             draft.touch(0o777 if executable else 0o666)
             draft.write_bytes(content)
+            if path.exists():
+                keep_access(path, draft, executable)
             os.replace(draft, path)
     except (OSError, ValueError) as error:
         raise WriteError(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
+
+
+def keep_access(old: Path, new: Path, executable: bool = False) -> None:
+    """Whoever could not read a file cannot read what replaces it."""
+    status = old.stat()
+    mode = status.st_mode & 0o777
+    try:
+        os.chown(new, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+    except PermissionError:
+        mode &= ~0o070  # these rights were meant for another group
+    with suppress(OSError):  # most files have no such list
+        os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    new.chmod(mode | (mode & 0o444) >> 2 if executable else mode)
 
 
 def require_writable(name: str) -> None:

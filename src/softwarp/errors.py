@@ -43,6 +43,10 @@ class OutOfMemory(Error, MemoryError):
     """An allocation does not fit in the device's memory."""
 
 
+class NoAddressSpace(OutOfMemory):
+    """Internal: the process may not reserve the addresses that the device needs."""
+
+
 class DeviceError(Error):
     """A real GPU cannot be used: it has no driver, or an earlier kernel has failed on it."""
 

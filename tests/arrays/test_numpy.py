@@ -2,6 +2,7 @@
 
 import operator
 import random
+from contextlib import ExitStack
 
 import ml_dtypes
 import numpy as np
@@ -12,6 +13,14 @@ from softwarp.arrays.operations import _FOR_ALL, _FOR_REALS
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
+
+
+@pytest.fixture(autouse=True, params=["plain", pytest.param("checked", marks=pytest.mark.heavy)])
+def _either_way(request):
+    with ExitStack() as stack:
+        report = stack.enter_context(sw.checking()) if request.param == "checked" else None
+        yield
+    assert not (report and report.findings), report
 
 
 def filled(rng, shape, dtype):
@@ -88,13 +97,42 @@ def test_broadcasting():
         assert_same(device - sw.to_device(other), np.asarray(host - other))
 
 
-def test_an_output_may_overlap_an_input():
-    host = np.arange(1000, dtype="f4")
-    device = sw.to_device(host)
-    for array in (host, device):
-        array[1:] -= array[:-1]
-        array[::-1] = array * array[::-1] - array[500:501]
-    assert_same(device, host)
+OVERLAPPING = [
+    "a[1:] += a[:-1]",
+    "a[::-1] = a * a[::-1] - a[5:6]",
+    "np.subtract(a[:-2], a[2:], out=a[1:-1])",
+    "a[2:] = a[:-2]",
+    "a[: n // 2] = a.view('i4')[n // 4 : n // 4 + n // 2] & 7",
+    "a.reshape(2, -1).max(axis=0, out=a[1 : n // 2 + 1])",
+]
+
+
+@pytest.mark.parametrize("n", [8, 32768 - 2, 32768 + 2, 100_000])
+def test_an_output_may_overlap_an_input(n):
+    """Small allocations share pages and outlive their owners, but those over 128 KiB do not."""
+    for statement in OVERLAPPING:
+        host = np.arange(n, dtype="f4") % 251
+        device = sw.to_device(host)
+        with sw.checking() as report:
+            for array in (host, device):
+                exec(statement, {"a": array, "n": n, "np": np})
+        assert report.findings == []
+        assert_same(device, host)
+
+
+def test_random_views_of_one_array_may_overlap():
+    rng = random.Random(4)
+    with sw.checking() as report:
+        for _ in range(60):
+            side = rng.choice([5, 150, 230])
+            host = filled(rng, (side + 3, side + 3), "f4")
+            device, starts = sw.to_device(host), [rng.choices(range(4), k=2) for _ in range(3)]
+            turn = rng.choice([np.transpose, lambda a: a[::-1], lambda a: a])
+            for array in (host, device):
+                x, y, z = (array[i : i + side, j : j + side] for i, j in starts)
+                np.subtract(x, turn(y), out=z)
+            assert_same(device, host)
+    assert report.findings == []
 
 
 BINARY = "add sub mul truediv floordiv mod pow and_ xor lshift rshift lt ge eq"

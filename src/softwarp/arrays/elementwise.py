@@ -62,7 +62,11 @@ class ElementwiseKernel:
             name: allocate(call.backend, shape, value) if isinstance(value, np.dtype) else value
             for name, value in call.outputs.items()
         }
-        inputs = {name: apart(v, given, in_step=name not in raw) for name, v in call.inputs.items()}
+        writes_anywhere = not raw.isdisjoint(outputs)
+        inputs = {
+            name: apart(value, given, in_step=name not in raw and not writes_anywhere)
+            for name, value in call.inputs.items()
+        }
         bindings = [
             bind_whole(name, value, const=name in inputs) if name in raw
             else bind(name, value, shape, const=name in inputs)

@@ -35,10 +35,11 @@ class Cursor(NamedTuple):
     start: int
     strides: Sequence[int]
     unit: int = 0  # the inner stride at which accesses are contiguous; 0 for an index
+    owner: object = None  # of the memory, which must last until the kernel has run
 
     @staticmethod
     def over(name: str, array: DeviceArray) -> "Cursor":
-        return Cursor(name, array.ptr, array.strides, array.itemsize)
+        return Cursor(name, array.ptr, array.strides, array.itemsize, array)
 
 
 class Loop(NamedTuple):

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from softwarp._memory_files import memory_file, path_of
 from softwarp.building import dependencies
 from softwarp.building.diagnostics import tidied
 from softwarp.building.remembering import Product, remembered, signatures
@@ -49,8 +49,8 @@ def _invoke(flags: Flags, source: Source) -> tuple[Product, str]:
 def run(flags: Flags, source: Source) -> Product:
     """On source, which may include other files."""
     began = time.time_ns()
-    with tempfile.TemporaryDirectory() as folder:
-        rule = Path(folder, "rule")
+    with open(memory_file(), "rb") as file:
+        rule = Path(path_of(file.fileno()))
         # The driver's own flags for this have no effect on HIP's device side.
         listing = ("-dependency-file", str(rule), "-MT", "it", "-sys-header-deps", "-v")
         asking = [word for flag in listing for word in ("-Xclang", flag)]

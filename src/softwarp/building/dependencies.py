@@ -76,7 +76,7 @@ def of_run(rule: Path, said: str, own_texts: Sequence[bytes], began: int) -> dic
 
 def _listed(rule: Path) -> list[str]:
     """The files in a rule for Make."""
-    text = os.fsdecode(rule.read_bytes()) if rule.exists() else ""
+    text = os.fsdecode(rule.read_bytes())
     words = re.findall(r"(?:\\.|\S)+", text.partition(": ")[2].replace("\\\n", " "))
     return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
 

@@ -61,8 +61,7 @@ def _code_object(
     """`front_end` gives LLVM's text, under some more flags."""
 
     def translated(level: str) -> Product:
-        rewrite = partial(like_nvcc.rewrite, spelling=like_nvcc.GCN3)
-        return generation.edited(front_end([level]), rewrite)
+        return generation.prepared(front_end([level]), like_nvcc.GCN3)
 
     def optimised(code: Product, *flags: str) -> Product:
         words = [*_TARGET, *flags, "-w", "-S", "-emit-llvm", "-xir"]

@@ -3,7 +3,6 @@
 import re
 import struct
 from collections.abc import Sequence
-from functools import partial
 
 from softwarp.building import clang, generation, like_nvcc, macros, plain_c
 from softwarp.building.clang import Source, nvidia_headers
@@ -41,7 +40,7 @@ def _back_end(code: Product, source: Source, options: Options) -> Product:
     flags = [*_target(options), *_FOR_EACH_STAGE, generation.level(options), FUSING[options.fuses]]
     if options.fast_math:
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
-    code = generation.edited(code, partial(like_nvcc.rewrite, spelling=like_nvcc.PTX))
+    code = generation.prepared(code, like_nvcc.PTX)
     return clang.transform([*flags, "-w", "-S", "-fno-verbose-asm", "-xir"], source.name, code)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from softwarp.building import clang, like_nvcc
+from softwarp.building import clang, kernel_types, like_nvcc
 from softwarp.building.options import FUSING, Options
 from softwarp.building.remembering import Product, remembered
 from softwarp.toolchain import headers
@@ -22,6 +22,7 @@ def flags(
     """For the front end."""
     # With errno, calls of math functions stay calls, and so reach the library.
     found: list[str | bytes] = ["-Xclang", "-fmath-errno", *like_nvcc.FOR_DEVICE]
+    found += kernel_types.FLAGS
     found += ["-fno-builtin-modf", "-fno-builtin-modff"]
     linked: list[str | bytes] = [_math_library(for_math), *libraries]
     for library in linked:
@@ -42,3 +43,10 @@ def text_of(code: Product) -> str:
 
 def edited(code: Product, edit: Callable[[str], str]) -> Product:
     return code._replace(content=edit(text_of(code)).encode(errors="surrogateescape"))
+
+
+def prepared(code: Product, spelling: like_nvcc.Spelling) -> Product:
+    """The front end's output, made ready for the optimisers."""
+    return edited(
+        code, lambda text: kernel_types.noted(like_nvcc.rewrite(text, spelling), spelling.note)
+    )

@@ -23,11 +23,13 @@ class Spelling(NamedTuple):
     """How a target writes what the rewriting needs."""
 
     zero: str  # a call that gives an i32 of 0, which LLVM cannot see through
+    note: str  # a line of assembly that only keeps a text
     conversions: Mapping[str, str]  # its own intrinsics, in place of LLVM's saturating ones
 
 
 PTX = Spelling(
     'call i32 asm "mov.b32 $0, 0;", "=r"() nounwind willreturn memory(none)',
+    "// {}",
     {
         f"llvm.fpto{sign}i.sat.i{bits}.f{real}": f"llvm.nvvm.{source}2{sign.strip('s')}{word}.rz"
         for sign in "su"
@@ -35,7 +37,11 @@ PTX = Spelling(
         for real, source in ((32, "f"), (64, "d"))
     },
 )
-GCN3 = Spelling('call i32 asm "s_mov_b32 $0, 0", "=s"() nounwind willreturn memory(none)', {})
+GCN3 = Spelling(
+    'call i32 asm "s_mov_b32 $0, 0", "=s"() nounwind willreturn memory(none)',
+    r".ident \22{}\22",
+    {},
+)
 
 _DEFINED_LOAD = re.compile(r"(\n  %\S+ = load .*), !noundef !\d+")
 _CONVERSION = re.compile(

@@ -38,6 +38,15 @@ def names_other_files(options: Options) -> bool:
 def link(
     inputs: Sequence[str | bytes], options: Options, libraries: Path, say: Callable[[str], None]
 ) -> bytes:
+    try:
+        return _link(inputs, options, libraries, say)
+    except OSError as error:
+        raise CompileError(f"cannot link in the temporary folder: {error}") from None
+
+
+def _link(
+    inputs: Sequence[str | bytes], options: Options, libraries: Path, say: Callable[[str], None]
+) -> bytes:
     system, cxx = headers.find_system(), _needs_cxx(inputs)
     by_zig = [str(zig.home() / "zig"), "c++" if cxx else "cc", "-target", headers.ZIG_TARGET, "-O2"]
     command = [system.compiler] if system else by_zig

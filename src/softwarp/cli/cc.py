@@ -13,7 +13,7 @@ from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
 from softwarp.cli.output import say, write_file
-from softwarp.cuda.installation import install
+from softwarp.cuda.installation import installed
 from softwarp.errors import CompileError
 from softwarp.runtime import settings
 from softwarp.toolchain import headers, zig
@@ -27,7 +27,8 @@ def main(words: list[str]) -> int:
     if not options.inputs:
         raise CompileError("give the files to compile; `softwarp cc --help` lists the flags")
     if options.product in ("program", "shared"):
-        built = programs.build(options, install() / "lib", say).content
+        with installed() as stand_ins:
+            built = programs.build(options, stand_ins / "lib", say).content
         write_file(options.output or "a.out", built, options.inputs, executable=True)
     elif options.product == "dlink":  # device code is linked when it is loaded
         empty = zig.run("clang", [headers.HOST_TARGET, "-xc", b"", "-c", "-o", "-"])

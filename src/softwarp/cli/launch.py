@@ -3,7 +3,6 @@
 import argparse
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from softwarp._arguments import LocalMemory
 from softwarp._device import load
 from softwarp._module import WorkItems
+from softwarp._writing import keep_access
 from softwarp.cli.output import say
 from softwarp.cli.reporting import Checks, Counts, add_json
 from softwarp.cli.run import add_shuffle
@@ -145,7 +145,7 @@ class _Files:
             stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)), "draft.npy"
         )
         np.save(draft, self.arrays[source])
-        shutil.copymode(source, draft)
+        keep_access(target if target.exists() else source, draft)
         return draft
 
 

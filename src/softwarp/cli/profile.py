@@ -1,10 +1,11 @@
 """Runs a program, and all that it starts, and counts what each line of their kernels does."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from softwarp.cli import run
+from softwarp.cli.output import say
 from softwarp.cli.reporting import Counts, add_json
+from softwarp.reports.journal import Journal
 from softwarp.reports.profile import Profile
 
 
@@ -22,10 +23,13 @@ def main(words: list[str]) -> int:
     invocation = run.Invocation(parser, words)
     chosen = Counts(invocation.options)
 
-    def conclude(entries: Iterator[dict[str, Any]]) -> int:
+    def conclude(entries: list[dict[str, Any]], gap: str) -> int:
         profile = Profile()
         for entry in entries:
             profile._add(entry)
-        return chosen.conclude(profile)
+        verdict = chosen.conclude(profile)
+        if gap:
+            say(f"the profile is incomplete, as {gap}")
+        return verdict
 
-    return invocation.observed({"kernels": invocation.options.kernel}, conclude)
+    return invocation.run(Journal({"kernels": invocation.options.kernel}), conclude)

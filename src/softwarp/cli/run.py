@@ -4,23 +4,25 @@ import argparse
 import math
 import os
 import shlex
-import signal
-import tempfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from softwarp._memory_files import memory_file
 from softwarp.cli.child import pass_on, run_child
 from softwarp.cli.output import say
-from softwarp.cuda.installation import environment, install
+from softwarp.cuda.installation import environment, installed
 from softwarp.errors import CompileError, SettingsError
 from softwarp.runtime import settings
+from softwarp.runtime.supervision import Fact, Facts, note
+
+if TYPE_CHECKING:
+    from softwarp.reports.journal import Journal
 
 _USAGE = """%(prog)s [OPTIONS] -- COMMAND...
        %(prog)s [OPTIONS] [FLAGS OF cc] FILE.cu... [-- ARGUMENTS]"""
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
-Conclusion = Callable[[Iterator[dict[str, Any]]], int]
+Conclusion = Callable[[list[dict[str, Any]], str], int]  # is also told why there may be more
 
 
 def _seconds(text: str) -> float:
@@ -55,7 +57,9 @@ def add_shuffle(parser: argparse.ArgumentParser) -> None:
 
 
 class Invocation:
-    def __init__(self, parser: argparse.ArgumentParser, words: list[str]) -> None:
+    def __init__(self, parser: argparse.ArgumentParser, words: list[str], *flags: str) -> None:
+        """`flags` are for the compiler, if the words name sources."""
+        self._flags = flags
         end = words.index("--") if "--" in words else len(words)
         self.options, self._for_compiler = parser.parse_known_args(words[:end])
         self._command, self._prog = words[end + 1 :], parser.prog
@@ -64,65 +68,58 @@ class Invocation:
             parser.error(f"give a command or a source, as in {examples}")
         settings.check_all()
 
-    def _prepare(self, *flags: str) -> tuple[str, dict[str, str]]:
-        folder, words = install(), self._for_compiler
+    def _executable(self, stand_ins: Path) -> str:
+        words = self._for_compiler
         if words and not any(Path(word).suffix in _languages() for word in words):
             advice = f"Put a command after `--`: {self._prog} -- {shlex.join(words)}"
             raise CompileError(f"{words[0]} is no source. {advice}")
-        executable = (
-            _compiled([*flags, *words], folder, self._command) if words else self._command[0]
-        )
-        variables = environment(folder)
-        if self.options.timeout:
-            variables[settings.KERNEL_TIMEOUT] = repr(self.options.timeout)
-        return executable, variables
+        if not words:
+            return self._command[0]
+        return _compiled([*self._flags, *words], stand_ins, self._command)
 
-    def _cannot_run(self, error: Exception) -> int:
-        say(f"cannot run {self._command[0]}: {getattr(error, 'strerror', error)}")
-        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
-
-    def replace_this_process(self) -> int:
-        executable, variables = self._prepare()
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
-        try:
-            os.execvpe(executable, self._command, variables)
-        except (OSError, ValueError) as error:
-            return self._cannot_run(error)
-
-    def observed(
-        self, wanted: dict[str, Any] | None = None, conclude: Conclusion | None = None
-    ) -> int:
-        """Runs it as a child. However that ends, `conclude` gets the journal."""
-        from softwarp.reports import journal
-
-        executable, variables = self._prepare(
-            *["-Xcompiler", "-gline-tables-only"] * ("checks" in (wanted or ()))
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            marker, path = Path(folder, "launched"), Path(folder, "journal")
-            variables[settings.LAUNCH_MARKER] = str(marker)
-            if wanted:
-                journal.begin(path, **wanted)
-                variables[settings.JOURNAL] = str(path)
+    def run(self, journal: "Journal | None" = None, conclude: Conclusion | None = None) -> int:
+        """However the program ends, `conclude` gets the journal's entries."""
+        facts = Facts()
+        with installed() as folder:
+            executable = self._executable(folder)
+            variables = environment(folder) | {settings.FACTS: facts.address}
+            if self.options.timeout:
+                variables[settings.KERNEL_TIMEOUT] = repr(self.options.timeout)
+            if journal:
+                variables[settings.JOURNAL] = journal.address
             try:
                 status = run_child(executable, self._command, variables)
             except (OSError, ValueError) as error:
-                return self._cannot_run(error)
-            verdict = conclude(journal.entries(path)) if conclude else 0
-            if not marker.exists() and status == 0:
-                say("no kernel was launched")
-                verdict |= self.options.require_launch
+                say(f"cannot run {self._command[0]}: {getattr(error, 'strerror', error)}")
+                return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+        noted = facts.noted()
+        for fact in noted:  # for a run that encloses this one
+            note(fact)
+        verdict = 0
+        if journal and conclude:
+            entries = list(journal.entries())
+            gap = _gap(status, noted | {Fact.LOST_ENTRIES} if journal.is_damaged else noted)
+            verdict = conclude(entries, gap) | bool(gap)
+        elif Fact.REFUSED in noted and status == 0:
+            say("the run fails, because softwarp could not run all of its kernels")
+            verdict = 1
+        if not noted and status == 0 and (journal or self.options.require_launch):
+            say("no kernel was launched")
+            verdict |= self.options.require_launch
         return pass_on(status) or verdict
 
 
+def _gap(status: int, noted: set[Fact]) -> str:
+    """Why a report does not cover the whole run, if it does not."""
+    if Fact.LOST_ENTRIES in noted:
+        return "a process could not write all that it found"
+    if Fact.REFUSED in noted:
+        return "softwarp could not run all kernels"
+    return f"the program was ended by signal {-status}" if status < 0 else ""
+
+
 def main(words: list[str]) -> int:
-    invocation = Invocation(parser_for("run", __doc__), words)
-    return (
-        invocation.observed()
-        if invocation.options.require_launch
-        else invocation.replace_this_process()
-    )
+    return Invocation(parser_for("run", __doc__), words).run()
 
 
 def _languages() -> Collection[str]:

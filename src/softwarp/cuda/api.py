@@ -6,8 +6,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 from softwarp.cuda import machine, raw
 from softwarp.cuda.handles import Handled
-from softwarp.cuda.status import Refusal, Status
-from softwarp.errors import Error, LoadError, NoPortableCode, OutOfMemory
+from softwarp.cuda.status import Refusal, Status, status_of_error
+from softwarp.errors import Error, NoAddressSpace, NoPortableCode, OutOfMemory
+from softwarp.runtime.supervision import Fact, note
 
 Function = TypeVar("Function", bound=Callable[..., int | None])
 
@@ -76,16 +77,18 @@ def _status_of(error: Exception) -> int:
     if isinstance(error, Refusal):
         return error.status
     if isinstance(error, OutOfMemory):
-        if "ulimit" in str(error):
+        if isinstance(error, NoAddressSpace):
             raw.say_once(str(error))
         return Status.OUT_OF_MEMORY
     if not isinstance(error, Error):
+        note(Fact.REFUSED)
         raise error  # a bug, which the C side prints
     if isinstance(error, NoPortableCode):
+        note(Fact.REFUSED)
         raw.say_once(f"{error}. Build it under `softwarp run`, which makes nvcc keep the PTX")
-        return Status.NO_BINARY_FOR_GPU
-    raw.say_once(str(error))
-    return Status.INVALID_PTX if isinstance(error, LoadError) else Status.UNKNOWN
+    else:
+        raw.say_once(str(error))
+    return status_of_error(error)
 
 
 def lacking(name: str) -> Entry:

@@ -30,3 +30,8 @@ def find() -> Python:
         for library in sorted(Path(prefix, folder).glob("libpython3.1[1-9].so.1.0"))
     )
     return next(others, Python(Path(name), sys.base_prefix))
+
+
+def is_native_program() -> bool:
+    """Whether this Python is the one that native/bridge.c has started."""
+    return bool(sys.flags.isolated and sys.flags.no_site) and not sys.orig_argv

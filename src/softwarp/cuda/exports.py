@@ -69,7 +69,8 @@ def stand_ins() -> Iterator[StandIn]:
     yield StandIn("libcuda.so.1", _source(_with_streams(driver_symbols(), {}), "bridge.c"))
     for major, renamed in RENAMED.items():
         runtime = _source(_with_streams(status.listed("runtime").split(), renamed), "direct.c")
-        linker = _source(_plain("nvJitLink", *(f"__{{}}_{major}_{minor}" for minor in range(10))))
+        versions = (f"__{{}}_{major}_{minor}" for minor in range(10))
+        linker = _source(_plain("nvJitLink", *versions), "preloaded.c")
         yield StandIn(f"libcudart.so.{major}", runtime, versioned=True)
         yield StandIn(f"libnvrtc.so.{major}", _source(_plain("nvrtc")), versioned=True)
         yield StandIn(f"libnvJitLink.so.{major}", linker, versioned=True)

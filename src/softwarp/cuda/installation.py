@@ -1,23 +1,29 @@
 """The folder of stand-in libraries and tools, and the environment that makes programs use them."""
 
+import io
 import os
 import shlex
 import shutil
 import sys
 import sysconfig
 import tempfile
-from contextlib import suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from softwarp._protocol import Message
 from softwarp.cuda import embedding
 from softwarp.cuda.clients import real
 from softwarp.errors import Error
 from softwarp.runtime import settings
-from softwarp.runtime.binary import WORKER, native_library
+from softwarp.runtime.binary import WORKER, current_cache, native_library
 from softwarp.runtime.cache import key_of
 
 _PACKAGE = Path(__file__).parents[1]
 _KEPT_INSTALLATIONS = 8
+_IN_MEMORY = Path("/dev/shm")
+_ASAN_OPTIONS = "verify_asan_link_order=0"
 _TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "triton"}
 _LINKED = ("libcuda.so.1", "libcudart.so.13", "libnvrtc.so.13", "libnvidia-ml.so.1")
 # Clients' caches would otherwise keep PTX that poses as a cubin, and give it to a real GPU.
@@ -46,31 +52,51 @@ def _c_string(text: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
 
 
-def _build(folder: Path, final: Path) -> None:
-    from softwarp.cuda.clients import nvcc, triton
+def _libraries(bootstrap: str) -> dict[str, bytes]:
+    """By their sonames."""
+    python = embedding.find()
+    key = key_of(["stand-in libraries", bootstrap, str(python)])
+    if not (stored := current_cache().get(key)):
+        built = _compile_libraries(bootstrap, python)
+        stored = Message(
+            {name: len(each) for name, each in built.items()}, b"".join(built.values())
+        )
+        current_cache().put(key, stored)
+    contents = io.BytesIO(stored.blob)
+    return {name: contents.read(size) for name, size in stored.fields.items()}
+
+
+def _compile_libraries(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
     from softwarp.cuda.exports import stand_ins  # a warm start needs none of the entry points
 
-    bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
-    python = embedding.find()
     constants = {
         "LIBPYTHON": str(python.library),
         "WITHOUT_PYTHON": embedding.ADVICE,
         "JOURNAL": settings.JOURNAL,
+        "ASAN_OPTIONS": _ASAN_OPTIONS,
         "PYTHON_HOME": python.home,
         "BOOTSTRAP": bootstrap + "from softwarp.cuda.dispatch import look_up\n",
     }
     definitions = "".join(
         f"#define {name} {_c_string(value)}\n" for name, value in constants.items()
     )
-    for name in ("lib", "bin", *(f"clients/{os.path.dirname(p)}" for p in _CLIENT_CACHES.values())):
-        (folder / name).mkdir(parents=True)
-    (folder / settings.STAND_IN_MARK).touch()
-    bridge = b""
+    built: dict[str, bytes] = {}
     for soname, source, versioned in stand_ins():
-        library = native_library(soname, definitions + source, versioned, bridge)
-        (folder / "lib" / soname).write_bytes(library)
-        bridge = bridge or library
-    WORKER.stop()  # or the program would inherit it as a child
+        bridge = next(iter(built.values()), b"")
+        built[soname] = native_library(soname, definitions + source, versioned, bridge)
+    WORKER.stop()
+    return built
+
+
+def _build(folder: Path, final: Path) -> None:
+    from softwarp.cuda.clients import nvcc, triton
+
+    bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+    for name in ("lib", "bin"):
+        (folder / name).mkdir()
+    (folder / settings.STAND_IN_MARK).touch()
+    for soname, content in _libraries(bootstrap).items():
+        (folder / "lib" / soname).write_bytes(content)
     for target in _LINKED:
         (folder / "lib" / target.rpartition(".")[0]).symlink_to(target)
     nvcc.pose_as_toolkit(folder)
@@ -94,17 +120,14 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _inventory(folder: Path) -> str:
-    return repr(
-        sorted(
-            (path.name, path.stat().st_size)
-            for path in (*folder.glob("bin/*"), *folder.glob("lib/*"))
-        )
-    )
+    patterns = ("bin/*", "lib/*", "python/*/*.py", "python/*.dist-info/*")
+    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
+    return repr([(path.name, zlib.crc32(path.read_bytes())) for path in files])
 
 
 def _install_in(parent: Path) -> Path:
     places = (sys.executable, _PACKAGE, real.program("nvcc"), embedding.find().library)
-    final = parent / key_of(["stand-ins", *map(str, places)])[:16]
+    final = parent / key_of(["installation", *map(str, places)])[:16]
     if _is_intact(final):
         with suppress(OSError):
             os.utime(final)
@@ -125,23 +148,51 @@ def _install_in(parent: Path) -> Path:
     return final
 
 
-def install() -> Path:
-    """In the cache, or in a temporary folder if the loader could not use that."""
-    parent = settings.cache_folder() / "stand-ins"
-    if not {":", " "} & {*str(parent)}:  # the loader's variables cannot hold these
-        with suppress(OSError):
-            return _install_in(parent)
+def _suits_the_loader(folder: Path) -> bool:
+    """Its variables cannot hold these characters, and it cannot map code from every mount."""
+    existing = next(filter(os.path.exists, [folder, *folder.parents]))
+    return not ({":", " "} & {*str(folder)} or os.statvfs(existing).f_flag & os.ST_NOEXEC)
+
+
+@contextmanager
+def installed() -> Iterator[Path]:
+    """Builds remember the folder's path, so it stays if it can. It is not in the cache, which may
+    be deleted while a program runs."""
+    lasting, folder = settings.state_folder() / "stand-ins", None
+    with suppress(OSError):
+        folder = _install_in(lasting) if _suits_the_loader(lasting) else None
+    with ExitStack() as removal:
+        try:
+            if not folder:
+                usual = Path(tempfile.gettempdir())
+                parent = usual if _suits_the_loader(usual) else _IN_MEMORY
+                passing = tempfile.TemporaryDirectory(prefix="softwarp-", dir=parent)
+                folder = _install_in(Path(removal.enter_context(passing)))
+        except OSError as error:
+            raise Error(f"cannot write the stand-in libraries: {error}") from None
+        yield folder
+
+
+def _client_caches(stand_ins: Path) -> dict[str, str]:
+    """Clients fail if they cannot write theirs."""
+    folder = settings.cache_folder() / "clients"
     try:
-        return _install_in(Path(tempfile.mkdtemp(prefix="softwarp-")))
-    except OSError as error:
-        raise Error(f"cannot write the stand-in libraries: {error}") from None
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
+            trial.write(b"?")
+    except OSError:
+        folder = stand_ins / "clients"
+    for path in _CLIENT_CACHES.values():
+        with suppress(OSError):
+            (folder / os.path.dirname(path)).mkdir(parents=True, exist_ok=True)
+    return {name: f"{folder}/{path}" for name, path in _CLIENT_CACHES.items()}
 
 
 def environment(folder: Path) -> dict[str, str]:
     """For a program that is to run on the virtual GPU."""
     variables = dict(os.environ)
 
-    def prepend(name: str, *paths: Path) -> None:
+    def prepend(name: str, *paths: Path | str) -> None:
         variables[name] = ":".join([*map(str, paths), *filter(None, [variables.get(name)])])
 
     prepend("PATH", folder / "bin")
@@ -152,7 +203,8 @@ def environment(folder: Path) -> dict[str, str]:
     # Python packages open these by their full paths, unless one of that name is already loaded.
     jit = (f"lib{name}.so.{major}" for name in ("nvJitLink", "nvrtc") for major in (13, 12))
     prepend("LD_PRELOAD", *(folder / "lib" / name for name in jit))
-    variables |= {name: f"{folder}/clients/{path}" for name, path in _CLIENT_CACHES.items()}
+    prepend("ASAN_OPTIONS", _ASAN_OPTIONS)  # native/preloaded.c tells why
+    variables |= _client_caches(folder)
     return variables | {
         "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),
         "TRITON_LIBCUDA_PATH": str(folder / "lib"),

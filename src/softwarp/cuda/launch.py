@@ -15,7 +15,7 @@ from softwarp.cuda import raw
 from softwarp.cuda.allocations import needs_host_memory, registered
 from softwarp.cuda.attributes import RESERVED_SHARED
 from softwarp.cuda.libraries import Function
-from softwarp.cuda.machine import thread
+from softwarp.cuda.machine import refusing, thread
 from softwarp.cuda.status import Refusal, Status, require
 from softwarp.cuda.work import Work
 from softwarp.errors import LaunchError
@@ -88,8 +88,12 @@ class Launch(Work):
             room = MULTIPROCESSORS * resident_blocks(function, math.prod(block), shared)
             require(math.prod(grid) <= room, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
         self._kernel, self._observers = function.loaded(), observers.current
-        self.code = self._kernel.compiled(self.configuration)
+        self._compile()
         self.blocks_host = thread.passed_pageable  # nothing else would make the host wait for it
+
+    def _compile(self) -> None:
+        with refusing():
+            self.code = self._kernel.compiled(self.configuration)
 
     def _check(self, misshapen: Status) -> None:
         try:
@@ -103,7 +107,7 @@ class Launch(Work):
     def start(self) -> Running:
         if self._observers is not observers.current or self.code.is_outgrown:  # in a graph
             self._observers = observers.current
-            self.code = self._kernel.compiled(self.configuration)
+            self._compile()
         unfenced = self.blocks_host or (bool(registered) and needs_host_memory(self.arguments))
         return self.code.start(self.configuration, self.arguments, self.cooperative, unfenced)
 

@@ -10,7 +10,7 @@ from softwarp.cuda import raw
 from softwarp.cuda.allocations import Allocation, Kind
 from softwarp.cuda.attributes import DEFAULT_SHARED
 from softwarp.cuda.handles import Handled
-from softwarp.cuda.machine import Context, Owned, current, machine
+from softwarp.cuda.machine import Context, Owned, current, machine, refusing
 from softwarp.cuda.status import Status, require
 from softwarp.errors import LoadError
 from softwarp.runtime.binary import Binary
@@ -101,7 +101,8 @@ class Library(Handled):
         return self._functions[name]
 
     def variable(self, name: str, otherwise: Status = Status.NOT_FOUND) -> tuple[int, Variable]:
-        require(name in self.binary.variables, otherwise)
+        with refusing():
+            require(name in self.binary.variables, otherwise)
         instance = self.instance()
         memory, offset = instance.module.variable(name)
         if not (instance.data and instance.data.is_live):
@@ -137,10 +138,11 @@ class Function(Handled):
 
     @cached_property
     def manifest(self) -> KernelManifest:
-        require(self.name in self.library.binary.manifest["kernels"], Status.NOT_FOUND)
-        manifest = self.library.binary.kernel(self.name)
-        if manifest["refusal"]:
-            raise LoadError(f"`{self.name}` cannot run: {manifest['refusal']}")
+        with refusing():
+            require(self.name in self.library.binary.manifest["kernels"], Status.NOT_FOUND)
+            manifest = self.library.binary.kernel(self.name)
+            if manifest["refusal"]:
+                raise LoadError(f"`{self.name}` cannot run: {manifest['refusal']}")
         return manifest
 
     @cached_property

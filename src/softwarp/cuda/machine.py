@@ -2,14 +2,18 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from softwarp.cuda.clients.numba import keep_lines
 from softwarp.cuda.handles import Handled
-from softwarp.cuda.status import Refusal, Status, require
+from softwarp.cuda.status import Refusal, Status, require, status_of_error
+from softwarp.errors import CompileError, LoadError
 from softwarp.runtime import observers, settings
 from softwarp.runtime.cpu import CpuBackend
 from softwarp.runtime.once import Once
+from softwarp.runtime.supervision import Fact, note
 
 CUDA_VERSION, CUDA_RELEASE, DRIVER_VERSION = 13_050, "13.5", "600.0.0"
 
@@ -166,6 +170,24 @@ def current() -> Context:
     if context.error:
         raise Refusal(context.error)
     return context
+
+
+def refuse(status: int) -> None:
+    """Part of the program cannot run here. Whatever it computes from now on would be wrong, so its
+    context gets a sticky error, and `softwarp run` fails even if the program never looks."""
+    note(Fact.REFUSED)
+    for context in thread.stack[-1:]:
+        context.error = context.error or status
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """For loading and compiling code that the program is about to use."""
+    try:
+        yield
+    except (LoadError, CompileError) as error:
+        refuse(status_of_error(error))
+        raise
 
 
 def choose_gpu(chosen: Gpu) -> None:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from softwarp._abi import Fault
+from softwarp.errors import Error, LoadError, NoPortableCode
 
 
 class Status(IntEnum):
@@ -69,6 +70,12 @@ class Refusal(Exception):
 def require(condition: object, status: int = Status.INVALID_VALUE) -> None:
     if not condition:
         raise Refusal(status)
+
+
+def status_of_error(error: Error) -> Status:
+    if isinstance(error, NoPortableCode):
+        return Status.NO_BINARY_FOR_GPU
+    return Status.INVALID_PTX if isinstance(error, LoadError) else Status.UNKNOWN
 
 
 STATUS_OF_FAULT = {

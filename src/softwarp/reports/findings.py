@@ -87,13 +87,14 @@ def finding_from(stored: dict[str, Any]) -> Finding:
     return replace(Finding(**_fields(stored)), other=other)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Report:
     """Findings at one place are merged."""
 
     suppressed: int = 0  # occurrences
-    _merged: dict[object, Finding] = field(default_factory=dict, repr=False)
-    _lock: threading.RLock = field(default_factory=threading.RLock, repr=False)
+    incomplete: str = ""  # why there may be findings that it lacks
+    _merged: dict[object, Finding] = field(default_factory=dict)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def findings(self) -> list[Finding]:
@@ -110,6 +111,7 @@ class Report:
     def to_json(self) -> str:
         findings = [asdict(finding) for finding in self.findings]
         stored = {"version": VERSION, "findings": findings, "suppressed": self.suppressed}
+        stored |= {"incomplete": self.incomplete} if self.incomplete else {}
         return json.dumps(stored, indent=2) + "\n"
 
     def to_sarif(self) -> str:
@@ -120,6 +122,10 @@ class Report:
     def __str__(self) -> str:
         findings = self.findings
         count = f"{len(findings) or 'no':} finding{'s' * (len(findings) != 1)}"
+        if self.incomplete:
+            count = f"the report is incomplete, as {self.incomplete}; findings: {len(findings)}"
         count += f", of which {_MOST_SHOWN} are shown" * (len(findings) > _MOST_SHOWN)
         count += f"; {self.suppressed:,} suppressed" * bool(self.suppressed)
         return "\n\n".join([*map(str, findings[:_MOST_SHOWN]), count])
+
+    __repr__ = __str__  # which is what a notebook shows

@@ -8,36 +8,47 @@ import atexit
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from softwarp.reports.checking import Checker
 from softwarp.reports.findings import Finding
 from softwarp.runtime import observers, settings
+from softwarp.runtime.supervision import Fact, SharedFile, facts, note, reach
+
+_OUT_OF_REACH = (
+    b"softwarp: this process is not checked or profiled, since the command that asked for that has"
+    b" ended, belongs to another user, or is hidden from /proc\n"
+)
 
 
-def begin(path: Path, **wanted: object) -> None:
-    path.write_text(json.dumps(wanted) + "\n")
+class Journal(SharedFile):
+    """The command's side."""
 
+    def __init__(self, wanted: dict[str, Any]) -> None:
+        super().__init__(f"{json.dumps(wanted)}\n".encode())
+        self.is_damaged = False
 
-def entries(path: Path) -> Iterator[dict[str, Any]]:
-    with path.open("rb") as file:
-        file.readline()
-        for line in file:
-            with suppress(ValueError):  # a process was killed while it wrote
-                yield json.loads(line)
+    def entries(self) -> Iterator[dict[str, Any]]:
+        with open(self.path, "rb") as file:
+            file.readline()
+            for line in filter(bytes.strip, file):
+                try:
+                    yield json.loads(line)
+                except ValueError:  # a process was killed while it wrote
+                    self.is_damaged = True
 
 
 def _append(entry: dict[str, Any]) -> None:
-    with suppress(FileNotFoundError):  # a daemon can outlive the command
-        descriptor = os.open(settings.journal() or "", os.O_WRONLY | os.O_APPEND)
-        try:
-            os.write(descriptor, f"\n{json.dumps(entry)}\n".encode())
-        finally:
-            os.close(descriptor)
+    line = f"\n{json.dumps(entry)}\n".encode()
+    try:
+        with open(reach(settings.journal()) or "", "ab", buffering=0) as file:
+            is_whole = file.write(line) == len(line)
+    except OSError:
+        is_whole = False
+    if not is_whole:
+        note(Fact.LOST_ENTRIES)
 
 
 def _append_finding(finding: Finding, suppressed: bool) -> None:
@@ -47,11 +58,14 @@ def _append_finding(finding: Finding, suppressed: bool) -> None:
 @cache
 def join() -> Checker | None:
     """Starts what the command asks for, if this process runs under one."""
-    try:
-        with open(settings.journal() or "", "rb") as file:
-            wanted = json.loads(file.readline())
-    except OSError:
+    if not settings.journal():
         return None
+    facts()  # it may be too late to open a file by the time that there is a loss to tell of
+    if not (path := reach(settings.journal())):
+        os.write(2, _OUT_OF_REACH)
+        return None
+    with open(path, "rb") as file:
+        wanted = json.loads(file.readline())
     if "checks" in wanted:
         checker = Checker(wanted["checks"], wanted["rules"], _append_finding)
         observers.enter(observers.Observers(checker=checker))

@@ -220,3 +220,5 @@ class Profile:
         from softwarp.reports.summary import summary
 
         return summary(self.kernels)
+
+    __repr__ = __str__

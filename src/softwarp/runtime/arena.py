@@ -10,7 +10,7 @@ from collections import defaultdict, deque
 from softwarp._abi import GIB, KIB, MIB, REACH, align_up
 from softwarp._memory_files import memory_file
 from softwarp._tool_abi import State
-from softwarp.errors import OutOfMemory
+from softwarp.errors import NoAddressSpace, OutOfMemory
 from softwarp.runtime import libc
 from softwarp.runtime.ledger import Ledger, Region
 
@@ -41,7 +41,7 @@ class Arena:
             self.base = align_up(libc.reserve(span + 4 * REACH + 5 * GIB), 4 * GIB) + 2 * REACH
             start = self.base + _HUGE_PAGE
         except (OSError, ctypes.ArgumentError):
-            raise OutOfMemory(
+            raise NoAddressSpace(
                 f"cannot reserve {(span + 4 * REACH) // GIB:,} GiB of addresses for the device and"
                 " its guards. They take no memory: lift `ulimit -v`, or lower SOFTWARP_MEMORY"
             ) from None

@@ -73,7 +73,7 @@ def native_runtime(tools: bool = False) -> bytes:
 
 
 def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
-    """A stand-in library. It is not cached, since its installation is."""
+    """A stand-in library. It is not cached, since all of them together are."""
     question = {"ask": "library", "soname": soname, "source": source, "versioned": versioned}
     return _checked(WORKER.ask(Message(question, linked_to))).blob
 

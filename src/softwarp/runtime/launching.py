@@ -5,10 +5,7 @@ import math
 import struct
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from softwarp._abi import ENTRY_SYMBOL, KIB, Fault, Launch, Service
@@ -20,6 +17,7 @@ from softwarp.runtime.backend import Configuration
 from softwarp.runtime.faults import Culprit, Failure, describe_fault
 from softwarp.runtime.limits import MAX_GRID
 from softwarp.runtime.observers import Observers
+from softwarp.runtime.supervision import Fact, note
 from softwarp.runtime.tools import Watch, words_of
 
 if TYPE_CHECKING:
@@ -131,7 +129,7 @@ class Code:
         )
         order = (watch.handle if watch else 0, self._is_serial, backend.shuffle_key)
         words = _PER_LAUNCH.pack(*window, *grid, shared, *addresses, *order, nanoseconds)
-        _note_a_launch()
+        note(Fact.LAUNCHED)
         launch = backend.pool().submit(self.fixed_words + words + arguments)
         return Running(self, configuration, launch, (copy, workspace), watch)
 
@@ -214,14 +212,6 @@ class CpuKernel:
         if configuration.timeout is None and self.module.backend.default_timeout:
             configuration = configuration._replace(timeout=self.module.backend.default_timeout)
         self.compiled(configuration).start(configuration, arguments).wait(_print)
-
-
-@cache
-def _note_a_launch() -> None:
-    """For `--require-launch`."""
-    if path := settings.launch_marker():
-        with suppress(OSError):  # a daemon can outlive the run
-            Path(path).touch()
 
 
 def _print(text: str) -> None:

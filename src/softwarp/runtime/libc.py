@@ -1,12 +1,13 @@
 """The few calls of the C library that Python's own modules do not offer at fixed addresses."""
 
 import ctypes
+import fcntl
 import itertools
 import mmap
 import os
 from ctypes import c_int, c_long, c_size_t, c_void_p
 
-from softwarp._memory_files import memory_file
+from softwarp._memory_files import memory_file, path_of
 from softwarp.errors import Error
 
 _MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
@@ -54,11 +55,14 @@ def load_library(content: bytes) -> ctypes.CDLL:
     """From memory, so that the cache may be read-only, `noexec` or gone."""
     # The loader takes a path that it has seen for the same library, so each is spelled anew.
     detour = "".join("./" if bit == "1" else "/" for bit in f"{next(_loaded):b}")
+    # A debugger that attaches later opens the path too, so its number is one that few files get.
+    rarely_used = min(os.sysconf("SC_OPEN_MAX"), 1024) * 7 // 8
     try:
         with open(memory_file(), "wb") as file:
             file.write(content)
             file.flush()
-            return ctypes.CDLL(f"/proc/self/fd/{detour}{file.fileno()}")
+            with open(fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, rarely_used), "rb") as moved:
+                return ctypes.CDLL(path_of(moved.fileno()).replace("/fd/", f"/fd/{detour}"))
     except OSError as error:
         raise Error(f"cannot load compiled code: {error}") from None
 

@@ -12,7 +12,7 @@ _MOST_THREADS, _MOST_DEVICES = 1024, 64
 _ARCHITECTURES = ("sm_70", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89")
 
 # How `softwarp run` reaches the programs that it starts.
-KERNEL_TIMEOUT, LAUNCH_MARKER = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_LAUNCH_MARKER"
+KERNEL_TIMEOUT, FACTS = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_FACTS"
 JOURNAL = "_SOFTWARP_JOURNAL"  # the file that `softwarp check` and `softwarp profile` read
 OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
 STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins
@@ -40,6 +40,11 @@ def cache_folder() -> Path:
     if folder := _get("CACHE"):
         return Path(os.path.abspath(os.path.expanduser(folder)))
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "softwarp")
+
+
+def state_folder() -> Path:
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return Path(os.path.abspath(home), "softwarp")
 
 
 def cache_size() -> int:
@@ -86,10 +91,6 @@ def check_all() -> None:
 
 def kernel_timeout() -> float | None:
     return float(os.environ.get(KERNEL_TIMEOUT, 0)) or None
-
-
-def launch_marker() -> str | None:
-    return os.environ.get(LAUNCH_MARKER)
 
 
 def journal() -> str | None:

@@ -3,6 +3,7 @@
 import atexit
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -30,6 +31,7 @@ class WorkerProcess:
         self.interpreter = [sys.executable]  # another, when a program has brought its own
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
+        self._channel: socket.socket | None = None
         self._log, self._status, self._last_words = -1, 0, ""
         os.register_at_fork(after_in_child=self._disown)
         atexit.register(self.stop)
@@ -37,7 +39,7 @@ class WorkerProcess:
     def ask(self, request: Message) -> Message:
         with self._lock:
             for _ in range(2):  # someone may have killed it
-                with suppress(EOFError, BrokenPipeError):
+                with suppress(EOFError, ConnectionError):
                     return self._exchange(request)
                 if -self._status in _OWN_FAULTS:
                     break
@@ -45,34 +47,35 @@ class WorkerProcess:
             raise WorkerDied(f"the compiling process died of {how}\n{self._last_words}".strip())
 
     def _exchange(self, request: Message) -> Message:
-        process = self._process or self._start()
-        assert process.stdin and process.stdout
+        channel = self._channel or self._start()
         try:
-            unsent = memoryview(request.encode())
-            while unsent:  # unbuffered, so that a forked child has nothing to flush
-                unsent = unsent[os.write(process.stdin.fileno(), unsent) :]
-            with open(process.stdout.fileno(), "rb", closefd=False) as replies:
+            channel.sendall(request.encode(), socket.MSG_NOSIGNAL)  # SIGPIPE is the program's
+            with channel.makefile("rb") as replies:
                 return Message.read(replies)
         except BaseException:  # Ctrl-C too: a late answer must not reach the next question
             self.stop()
             raise
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> socket.socket:
         command = [*self.interpreter, "-P", "-c", _BOOTSTRAP, str(Path(__file__).parents[2])]
         try:
             self._log = memory_file()
-            # In a session of its own, the terminal's Ctrl-C does not reach it.
-            self._process = subprocess.Popen(
-                command,
-                0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
-                start_new_session=True,
-            )
+            channel, its_end = socket.socketpair()
+            channel.settimeout(None)  # whatever default the program has set
+            its_end.settimeout(None)
+            with its_end:
+                # In a session of its own, the terminal's Ctrl-C does not reach it.
+                self._process = subprocess.Popen(
+                    command,
+                    stdin=its_end,
+                    stdout=self._log,
+                    stderr=self._log,
+                    start_new_session=True,
+                )
         except OSError as error:
             raise CompileError(f"cannot start the compiling process: {error}") from None
-        return self._process
+        self._channel = channel
+        return channel
 
     def stop(self) -> None:
         if process := self._process:
@@ -80,17 +83,16 @@ class WorkerProcess:
             self._status, size = process.wait(), os.fstat(self._log).st_size
             output = os.pread(self._log, _LAST_WORDS, max(0, size - _LAST_WORDS))
             self._last_words = output.decode(errors="replace")
-            self._close(process)
+            self._close()
 
-    def _close(self, process: "subprocess.Popen[bytes]") -> None:
-        assert process.stdin and process.stdout
-        self._process = None
-        process.stdin.close()
-        process.stdout.close()
+    def _close(self) -> None:
+        assert self._channel
+        self._channel.close()
+        self._process = self._channel = None
         os.close(self._log)
 
     def _disown(self) -> None:
         self._lock = threading.Lock()
         if process := self._process:
             process.returncode = 0  # it is the parent's to wait for
-            self._close(process)
+            self._close()

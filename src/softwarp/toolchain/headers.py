@@ -13,6 +13,7 @@ from softwarp.toolchain import zig
 
 _HERE = Path(__file__).parent
 INCLUDE, MATH_LIBRARY, UNIT = _HERE / "include", _HERE / "math/library.cpp", _HERE / "unit.c"
+EVERY_SOURCE = _HERE / "every_source.txt"
 HOST_TARGET = f"--target={platform.machine()}-linux-gnu"
 _OF_A_TOOLKIT = ("cuda_runtime.h", "cuda_runtime_api.h", "crt/host_defines.h")
 _GLIBC_MINOR = 28  # which the wheels of the dependencies need anyway

@@ -45,7 +45,7 @@ class Gcn3Module(OpenModule):
         manifest = ModuleManifest(
             format=format_, target=code.chip, kernels=[*self._kernels], functions=functions
         )
-        super().__init__(code.name, manifest)
+        super().__init__(code.name, manifest, (content for _, content in files))
 
     def _kernel(self, name: str) -> Kernel:
         return read_kernel(self._code, name, self._kernels[name], self._descriptions.get(name))

@@ -1,18 +1,21 @@
 """What can be asked about a module. Each public method answers the request of its name."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 from softwarp._protocol import KernelManifest, Message, ModuleManifest, Place
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing, Work
+from softwarp.worker import declared_types
 from softwarp.worker.demangle import demangle
 
 
 class OpenModule(ABC):
-    def __init__(self, name: str, manifest: ModuleManifest) -> None:
+    def __init__(self, name: str, manifest: ModuleManifest, contents: Iterable[bytes] = ()) -> None:
         self._name, self._manifest = name, manifest
+        self._kernel_types = declared_types.noted_in(contents)
         self._described: dict[str, Program] = {}  # the last one, which is mostly compiled next
 
     @abstractmethod
@@ -52,6 +55,7 @@ class OpenModule(ABC):
 
     def describe_kernel(self, name: str) -> Message:
         manifest = self._signature(name)
+        declared_types.annotate(manifest["parameters"], self._kernel_types.get(name, name))
         try:
             program = self._translate(name, False, False, None)
         except LoadError as error:

@@ -1,6 +1,7 @@
 """Modules of PTX."""
 
 import math
+import re
 
 from softwarp._abi import MAX_ARGUMENT_SIZE
 from softwarp._protocol import (
@@ -14,7 +15,7 @@ from softwarp._protocol import (
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing
 from softwarp.ptx.data import Relocation, initial_data
-from softwarp.ptx.module import Module
+from softwarp.ptx.module import Module, Unit
 from softwarp.ptx.program import Argument, argument_layout
 from softwarp.ptx.translate import translate
 from softwarp.ptx.work import work_of
@@ -33,7 +34,8 @@ class PtxModule(OpenModule):
             kernels=[name for name, function in functions if function.text.is_kernel],
             functions=[name for name, function in functions if not function.text.is_kernel],
         )
-        super().__init__(module.units[0].source.name, manifest)
+        texts = (unit.source.text.encode() for unit in module.units)
+        super().__init__(module.units[0].source.name, manifest, texts)
 
     def disassemble(self) -> Message:
         return Message({}, "".join(unit.source.text for unit in self._module.units).encode())
@@ -56,7 +58,7 @@ class PtxModule(OpenModule):
             name=name, parameters=parameters, argument_size=size,
             max_threads=math.prod(most) if most else None,
             required_block=[*required, 1, 1][:3] if required else None,
-            refusal=None, shared_size=0, local_size=0,
+            refusal=None, shared_size=0, local_size=0, architecture=_architecture(kernel.unit),
         )  # fmt: skip
 
     def _translate(
@@ -90,6 +92,11 @@ class PtxModule(OpenModule):
                 manifest["stretches"].append((item[0], len(item[1])))
                 contents.append(item[1])
         return Message(dict(manifest), b"".join(contents))
+
+
+def _architecture(unit: Unit) -> int:
+    numbers = re.findall(r"(?:sm|compute)_(\d+)", " ".join(unit.outline.targets))
+    return max(map(int, numbers), default=0)
 
 
 def _parameter(argument: Argument) -> Parameter:

@@ -1,8 +1,11 @@
-"""Answers requests on standard input until it closes."""
+"""Answers the requests that come through the socket on standard input, until that closes."""
 
 import gc
 import os
+import select
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -53,9 +56,19 @@ def _split(files: list[Any], blob: bytes) -> list[tuple[str, bytes]]:
     return found
 
 
+def _end_with_the_program() -> None:
+    """Even in the middle of a long compilation, and with the tools that were started for it."""
+    hang_up = select.poll()
+    hang_up.register(0, select.POLLHUP)
+    hang_up.poll()
+    os.killpg(0, signal.SIGKILL)
+
+
 def serve() -> None:
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing which prints can corrupt a reply
+    requests, replies = sys.stdin.buffer, open(0, "wb", closefd=False)  # noqa: SIM115
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # what the program has chosen is inherited
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    threading.Thread(target=_end_with_the_program, daemon=True).start()
     gc.set_threshold(100_000)  # the IR is many small objects that all stay alive
     server = Server()
     while True:

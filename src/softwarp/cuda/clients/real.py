@@ -43,5 +43,6 @@ def library(name: str) -> ctypes.CDLL:
     for path in _candidates("LD_LIBRARY_PATH", "lib", f"lib{name}.so.[0-9][0-9]"):
         for builtins in path.parent.glob(f"lib{name}-builtins.so.*"):
             ctypes.CDLL(str(builtins))
-        return ctypes.CDLL(str(path), os.RTLD_NOW | _RTLD_DEEPBIND)
+        is_sanitized = hasattr(ctypes.CDLL(None), "__asan_init")  # which aborts at that flag
+        return ctypes.CDLL(str(path), os.RTLD_NOW | (0 if is_sanitized else _RTLD_DEEPBIND))
     raise CompileError(f"NVIDIA's lib{name} is not installed")

@@ -28,7 +28,7 @@ def _attributes(function: Function) -> list[int]:
         most_threads(function),
         *sizes,
         _REGISTERS,
-        architecture,
+        manifest.get("architecture", 0),
         architecture,
         0,
         *settable,

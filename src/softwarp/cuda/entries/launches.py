@@ -6,6 +6,7 @@ from softwarp.cuda import raw
 from softwarp.cuda.api import Dim3, UInt, entry, triple
 from softwarp.cuda.launch import Launch, gather_arguments
 from softwarp.cuda.libraries import Function
+from softwarp.cuda.machine import refuse
 from softwarp.cuda.status import Refusal, Status
 from softwarp.cuda.streams import Stream
 
@@ -36,6 +37,11 @@ def runtime_launch(
     return Launch(function, shape, arguments, cooperative, Status.INVALID_CONFIGURATION)
 
 
+def _refused(what: str) -> Refusal:
+    refuse(Status.NOT_SUPPORTED)
+    return raw.unsupported(what)
+
+
 def _is_cooperative(attributes: int, count: int) -> bool:
     """The others are hints, but for clusters and events."""
     given = {
@@ -45,9 +51,9 @@ def _is_cooperative(attributes: int, count: int) -> bool:
         )
     }
     if given.get(_CLUSTER, [1, 1, 1]) != [1, 1, 1]:
-        raise raw.unsupported("a launch with clusters")
+        raise _refused("a launch with clusters")
     if given.keys() & _EVENTS:
-        raise raw.unsupported("a launch that records an event")
+        raise _refused("a launch that records an event")
     return bool(given.get(_COOPERATIVE, [0])[0])
 
 

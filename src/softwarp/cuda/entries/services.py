@@ -5,8 +5,10 @@ from functools import cache
 
 from softwarp.cuda import raw, status
 from softwarp.cuda.api import Int, entry
+from softwarp.cuda.embedding import is_native_program
 from softwarp.cuda.machine import CUDA_VERSION, thread
 from softwarp.cuda.status import Status, require
+from softwarp.runtime.supervision import Fact, note
 
 _UNRECOGNISED = "unrecognized error code"
 _PER_THREAD_STREAM = 2
@@ -98,6 +100,8 @@ def get_private_table(table: int, identifier: int) -> int:
     """NVIDIA's own libraries begin with this, and then check that the driver is NVIDIA's."""
     if raw.get_bytes(identifier, 16) == _OPTIONAL_TABLE:
         return Status.NOT_SUPPORTED
+    if is_native_program():  # Python's libraries only try, and then do without a GPU
+        note(Fact.REFUSED)
     raw.say_once(
         "this program contains NVIDIA's own CUDA runtime or libraries, which work only with"
         " NVIDIA's driver. Link it with `-cudart shared`, or build it under `softwarp run`"

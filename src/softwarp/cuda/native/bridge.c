@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@
     F(void, PyOS_BeforeFork, void)                                                                 \
     F(void, PyOS_AfterFork_Parent, void)                                                           \
     F(void, PyOS_AfterFork_Child, void)                                                            \
+    F(void *, PyImport_ImportModule, const char *)                                                 \
     F(void *, PyDict_New, void)                                                                    \
     F(int, PyDict_SetItemString, void *, const char *, void *)                                     \
     F(void *, PyDict_GetItemString, void *, const char *)                                          \
@@ -77,12 +79,29 @@ static void after_fork(void (*hook)(void)) {
 static void in_parent(void) { after_fork(PyOS_AfterFork_Parent); }
 static void in_child(void) { after_fork(PyOS_AfterFork_Child); }
 
+static void die_of(int number) {
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* When its module `signal` is first imported, Python takes SIGINT unless that has a handler. */
+static void keep_python_from_signals(void) {
+    struct sigaction own;
+    sigaction(SIGINT, NULL, &own);
+    if (own.sa_handler == SIG_DFL)
+        signal(SIGINT, die_of);
+    Py_DecRef(PyImport_ImportModule("_signal"));
+    if (own.sa_handler == SIG_DFL)
+        sigaction(SIGINT, &own, NULL);
+}
+
 /* It ignores the environment and site-packages, installs no signal handlers, and never ends. */
 static void start_own_python(void *python) {
     *(int *)dlsym(python, "Py_IsolatedFlag") = *(int *)dlsym(python, "Py_NoSiteFlag") = 1;
     char *locale = strdup(setlocale(LC_CTYPE, NULL));
     Py_SetPythonHome(Py_DecodeLocale(PYTHON_HOME, NULL));
     Py_InitializeEx(0);
+    keep_python_from_signals();
     setlocale(LC_CTYPE, locale);
     free(locale);
     PyEval_SaveThread();
@@ -122,7 +141,7 @@ static bool resolve(struct function *function) {
     return (function->handler = call_with(look_up, PyUnicode_FromString(function->name)));
 }
 
-word softwarp_call(struct function *function, const word *words, size_t count) {
+static word call_python(struct function *function, const word *words, size_t count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_python);
     if (!Py_IsInitialized()) /* destructors that run after the host's Python has ended */
@@ -150,6 +169,19 @@ word softwarp_call(struct function *function, const word *words, size_t count) {
     }
     PyErr_Restore(pending[0], pending[1], pending[2]);
     PyGILState_Release(state);
+    return status;
+}
+
+/* For a program that is built with AddressSanitizer. It cannot see into Python's own heap, and
+   would take all that is kept there for leaks. */
+__attribute__((weak, visibility("default"))) void __lsan_disable(void), __lsan_enable(void);
+
+word softwarp_call(struct function *function, const word *words, size_t count) {
+    if (__lsan_disable)
+        __lsan_disable();
+    word status = call_python(function, words, count);
+    if (__lsan_enable)
+        __lsan_enable();
     return status;
 }
 

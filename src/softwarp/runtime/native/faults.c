@@ -69,7 +69,8 @@ __attribute__((constructor)) static void create_key(void) { pthread_key_create(&
 
 void adopt_thread(struct worker *worker) {
     pthread_setspecific(worker_key, worker);
-    sigaltstack(&(stack_t){.ss_sp = malloc(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE}, NULL);
+    worker->signal_stack = malloc(SIGNAL_STACK_SIZE); /* kept, or a leak checker would report it */
+    sigaltstack(&(stack_t){.ss_sp = worker->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
 }
 
 void install_fault_handlers(void) {

@@ -74,7 +74,7 @@ struct worker {
     struct launch *launch;
     struct block *block;
     word block_index;
-    char *shared, *stack;
+    char *shared, *stack, *signal_stack;
     size_t shared_size;
     struct text line, string; /* for printing.c */
     jmp_buf escape;
