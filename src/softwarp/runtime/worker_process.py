@@ -67,7 +67,7 @@ class WorkerProcess:
                 # In a session of its own, the terminal's Ctrl-C does not reach it.
                 self._process = subprocess.Popen(
                     command,
-                    stdin=its_end,
+                    stdin=its_end.fileno(),
                     stdout=self._log,
                     stderr=self._log,
                     start_new_session=True,
