@@ -5,9 +5,9 @@ import re
 import pytest
 from support import functions, oracles
 
-from softwarp.cuda import status
-from softwarp.cuda.dispatch import implementation
-from softwarp.cuda.exports import RENAMED, driver_symbols
+from softwarp.standins.cuda import status
+from softwarp.standins.dispatch import implementation
+from softwarp.standins.exports import RENAMED, driver_symbols
 
 WIDE = r"\*|\[|size_t|long long|uint64|CUdeviceptr|CUmemLocation|cudaMemLocation|Handle(_t|_v1)? |Object(_t)? |(?<!Error)_t (?!value)|Callback |Fn |2DSize"
 HANDLE = r"CU(context|stream|event|module|function|library|kernel|array|mipmappedArray|graph(Node|Exec)?|linkState|memoryPool|userObject) "

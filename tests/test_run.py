@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import ptx, running
 
-from softwarp.cuda import embedding
+from softwarp.standins import embedding
 
 TESTS = str(Path(__file__).parent)
 

@@ -26,8 +26,8 @@ from softwarp.errors import (
 )
 
 if TYPE_CHECKING:
-    from softwarp._arguments import LocalMemory
-    from softwarp._device import (
+    from softwarp.api.arguments import LocalMemory
+    from softwarp.api.device import (
         Device,
         asarray,
         compile,
@@ -38,42 +38,45 @@ if TYPE_CHECKING:
         to_device,
         zeros,
     )
-    from softwarp._module import Kernel, Module, WorkItems
+    from softwarp.api.module import Kernel, Module, WorkItems
     from softwarp.arrays.array import DeviceArray
     from softwarp.arrays.elementwise import ElementwiseKernel
     from softwarp.arrays.images import Image, Sampler
     from softwarp.arrays.reduction import ReductionKernel
     from softwarp.arrays.signals import Queue, Signal
     from softwarp.arrays.texture import Texture
-    from softwarp.reports.checking import checking
-    from softwarp.reports.findings import Finding, Location, Report
-    from softwarp.reports.profile import (
+    from softwarp.tools.reports.checking import checking
+    from softwarp.tools.reports.findings import Finding, Location, Report
+    from softwarp.tools.reports.profile import (
         InstructionProfile,
         KernelProfile,
         LaunchProfile,
         LineProfile,
         Profile,
     )
-    from softwarp.reports.profiling import profiling
+    from softwarp.tools.reports.profiling import profiling
 
 # Most of these need NumPy, which the compiling process and the runtime do without.
 _LAZY = {
     **dict.fromkeys(
-        ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "_device"
+        ("Device", "compile", "device", "empty", "load", "to_device", "zeros"), "api.device"
     ),
-    **dict.fromkeys(("Kernel", "Module", "WorkItems"), "_module"),
-    **dict.fromkeys(("asarray", "from_dlpack"), "_device"),
-    "LocalMemory": "_arguments",
+    **dict.fromkeys(("Kernel", "Module", "WorkItems"), "api.module"),
+    **dict.fromkeys(("asarray", "from_dlpack"), "api.device"),
+    "LocalMemory": "api.arguments",
     "ElementwiseKernel": "arrays.elementwise",
     "ReductionKernel": "arrays.reduction",
     "DeviceArray": "arrays.array",
     "Texture": "arrays.texture",
     **dict.fromkeys(("Image", "Sampler"), "arrays.images"),
     **dict.fromkeys(("Queue", "Signal"), "arrays.signals"),
-    "checking": "reports.checking",
-    "profiling": "reports.profiling",
-    **dict.fromkeys(("Finding", "Location", "Report"), "reports.findings"),
-    **{f"{of}Profile": "reports.profile" for of in ("", "Kernel", "Launch", "Line", "Instruction")},
+    "checking": "tools.reports.checking",
+    "profiling": "tools.reports.profiling",
+    **dict.fromkeys(("Finding", "Location", "Report"), "tools.reports.findings"),
+    **{
+        f"{of}Profile": "tools.reports.profile"
+        for of in ("", "Kernel", "Launch", "Line", "Instruction")
+    },
 }
 _PUBLIC_MODULES = ("gcn3", "hsail", "types")
 

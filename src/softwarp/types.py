@@ -15,7 +15,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
-from softwarp._type_table import BUILT_IN, FIRST_REGISTERED_CODE, REGISTERED, Row
+from softwarp.abi.type_table import BUILT_IN, FIRST_REGISTERED_CODE, REGISTERED, Row
 from softwarp.errors import ArrayError, UnknownTypeError
 
 __all__ = ["Type", "all_types", "lookup", "register"]

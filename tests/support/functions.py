@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from softwarp.cuda import status
-from softwarp.cuda.dispatch import implementation
-from softwarp.cuda.exports import IN_C, RENAMED, driver_symbols
+from softwarp.standins.cuda import status
+from softwarp.standins.dispatch import implementation
+from softwarp.standins.exports import IN_C, RENAMED, driver_symbols
 
 PAGE = Path(__file__).parents[2] / "docs/cuda-functions.md"
 INTRODUCTION = """\

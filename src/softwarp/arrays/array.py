@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from softwarp.arrays import exchange
 from softwarp.arrays.dtypes import device_dtype, host_array
 from softwarp.arrays.layout import Layout
+from softwarp.devices.backend import Backend, Memory
 from softwarp.errors import ArrayError, ArrayIndexError, ArrayTypeError
-from softwarp.runtime.backend import Backend, Memory
 
 ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 Axes = int | tuple[int, ...] | None

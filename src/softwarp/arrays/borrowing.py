@@ -11,8 +11,8 @@ from softwarp.arrays.dtypes import is_native
 from softwarp.arrays.errors import asking_numpy
 from softwarp.arrays.exchange import DLPACK_CODES, DLPACK_DEVICES, UNSIGNED_CODE, tensor_in
 from softwarp.arrays.layout import Layout
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError, ArrayTypeError
-from softwarp.runtime.backend import Backend
 
 _ON_CUDA = (2, 13)  # DLPack's device types: device memory, and managed memory
 

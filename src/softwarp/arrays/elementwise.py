@@ -11,8 +11,8 @@ from softwarp.arrays.layout import Layout
 from softwarp.arrays.loops import Cursor, Loop
 from softwarp.arrays.operands import UNALIGNED, Binding, apart, bind, bind_whole, common_shape
 from softwarp.arrays.signature import Signature, checked_name, code
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError
-from softwarp.runtime.backend import Backend
 
 
 def run_elementwise(

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError
-from softwarp.runtime.backend import Backend
 
 T = TypeVar("T")
 

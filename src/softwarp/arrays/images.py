@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from softwarp import _hsa_abi, _image_abi
+from softwarp.abi import hsa as hsa_abi
+from softwarp.abi import images as image_abi
 from softwarp.arrays.array import DeviceArray
 from softwarp.arrays.handles import Handled, one_of
 from softwarp.arrays.texture import FILTERS, mipmap_levels
+from softwarp.devices.cpu import cpu_backend
+from softwarp.devices.images import describe_image
 from softwarp.errors import ArrayError
-from softwarp.runtime.cpu import cpu_backend
-from softwarp.runtime.images import describe_image
 
-_Field = _image_abi.Image
+_Field = image_abi.Image
 
 
 class Image(Handled):
@@ -32,12 +33,12 @@ class Image(Handled):
         channel_type: str,
     ) -> None:
         levels = self._levels = mipmap_levels(array)
-        axes = one_of("geometry", geometry, _hsa_abi.GEOMETRIES)
-        one_of("channel_order", channel_order, _hsa_abi.CHANNEL_ORDERS)
-        dtype = np.dtype(one_of("channel_type", channel_type, _hsa_abi.CHANNEL_TYPES)[0])
+        axes = one_of("geometry", geometry, hsa_abi.GEOMETRIES)
+        one_of("channel_order", channel_order, hsa_abi.CHANNEL_ORDERS)
+        dtype = np.dtype(one_of("channel_type", channel_type, hsa_abi.CHANNEL_TYPES)[0])
         extents = dict(zip(axes, (*levels[0].shape, 1, 1, 1), strict=False))
         try:
-            fields = _hsa_abi.image_fields(geometry, channel_order, channel_type, extents)
+            fields = hsa_abi.image_fields(geometry, channel_order, channel_type, extents)
         except ValueError as error:
             raise ArrayError(str(error)) from None
         channels, storage = fields[_Field.CHANNELS], []
@@ -69,10 +70,10 @@ class Sampler(Handled):
         mipmap_filter: str = "nearest",
     ) -> None:
         normalised = one_of("coord", coord, {"unnormalized": False, "normalized": True})
-        one_of("addressing", addressing, _hsa_abi.ADDRESSING)
+        one_of("addressing", addressing, hsa_abi.ADDRESSING)
         if addressing.endswith("repeat") and not normalised:
             raise ArrayError(f"the addressing `{addressing}` needs normalised coordinates")
-        fields = _hsa_abi.sampler_fields(normalised, one_of("filter", filter, FILTERS), addressing)
+        fields = hsa_abi.sampler_fields(normalised, one_of("filter", filter, FILTERS), addressing)
         fields[_Field.LINEAR_LEVELS] = one_of("mipmap_filter", mipmap_filter, FILTERS)
         self._backend = cpu_backend()
         self._descriptor = describe_image(self._backend, fields, [(0, 0)])

@@ -14,8 +14,8 @@ import numpy as np
 
 from softwarp.arrays.array import DeviceArray
 from softwarp.building.modules import compile_loop
-from softwarp.runtime.backend import Backend, Configuration, LoadedKernel
-from softwarp.runtime.binary import Binary
+from softwarp.devices.backend import Backend, Configuration, LoadedKernel
+from softwarp.loading.binary import Binary
 
 _THREADS, _FEW_THREADS = 256, 64
 _SHORT = 32  # an inner axis shorter than this gives way to a longer one

@@ -12,8 +12,8 @@ from softwarp.arrays.dtypes import host_array
 from softwarp.arrays.errors import asking_numpy
 from softwarp.arrays.layout import Layout
 from softwarp.arrays.loops import Cursor
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError, ArrayTypeError
-from softwarp.runtime.backend import Backend
 
 Value = tuple[str, str, np.ndarray[Any, Any]]
 

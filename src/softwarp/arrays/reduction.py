@@ -18,8 +18,8 @@ from softwarp.arrays.layout import Layout
 from softwarp.arrays.loops import Cursor, Loop
 from softwarp.arrays.operands import UNALIGNED, apart, bind, c_type, common_shape, require_output
 from softwarp.arrays.signature import Signature, checked_name, code, type_named
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError
-from softwarp.runtime.backend import Backend
 
 _RUN = 128
 _SIDE_BY_SIDE = 64  # threads whose runs are interleaved, along an axis that is contiguous

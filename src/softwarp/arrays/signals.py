@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from itertools import count
 
-from softwarp._hsa_abi import PACKET_SIZE, QueueField
+from softwarp.abi.hsa import PACKET_SIZE, QueueField
 from softwarp.arrays.handles import Handled, one_of
+from softwarp.devices.cpu import cpu_backend
 from softwarp.errors import ArrayError
-from softwarp.runtime.cpu import cpu_backend
 
 _CONDITIONS = {"eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "gte": operator.ge}
 _POLL_SECONDS = 1e-4

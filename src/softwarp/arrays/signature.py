@@ -10,8 +10,8 @@ from softwarp import types
 from softwarp.arrays.array import DeviceArray
 from softwarp.arrays.dtypes import host_array
 from softwarp.arrays.operands import backend_of, c_type, is_weak, operand
+from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError, ArrayTypeError
-from softwarp.runtime.backend import Backend
 
 _NAME = "[A-Za-z][A-Za-z0-9_]*"
 _PARAMETER = re.compile(rf"\s*(raw\s+)?(?:const\s+)?(\w[\w ]*?)\s+({_NAME})\s*", re.ASCII)

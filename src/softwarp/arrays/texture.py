@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from softwarp._image_abi import MAX_LEVELS, Addressing, Channel, Image
+from softwarp.abi.images import MAX_LEVELS, Addressing, Channel, Image
 from softwarp.arrays.array import DeviceArray
 from softwarp.arrays.handles import Handled, one_of
+from softwarp.devices.images import describe_image
 from softwarp.errors import ArrayError
-from softwarp.runtime.images import describe_image
 
 _WIDTH = Image.WIDTH
 _HEIGHT = Image.HEIGHT

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from softwarp._memory_files import memory_file, path_of
+from softwarp import settings
 from softwarp.building import dependencies
 from softwarp.building.diagnostics import tidied
 from softwarp.building.remembering import Product, remembered, signatures
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
+from softwarp.host.memory_files import memory_file, path_of
 from softwarp.toolchain import headers, zig
 
 Flags = Sequence[str | bytes]  # a flag of bytes stands for a file with that content

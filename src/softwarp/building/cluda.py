@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from itertools import product
 
-from softwarp._type_table import BUILT_IN, REGISTERED, Row
+from softwarp.abi.type_table import BUILT_IN, REGISTERED, Row
 from softwarp.building.remembering import Product
 from softwarp.errors import CompileError
 

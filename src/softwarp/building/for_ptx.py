@@ -4,13 +4,13 @@ import re
 import struct
 from collections.abc import Sequence
 
+from softwarp import settings
 from softwarp.building import clang, generation, like_nvcc, macros, plain_c
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.building.options import FUSING, Options
 from softwarp.building.remembering import Product
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
 from softwarp.toolchain import headers
 
 _TARGET = "--target=nvptx64-nvidia-cuda"

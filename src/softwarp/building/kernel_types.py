@@ -6,7 +6,7 @@ type, and it does so even if every file is exempt from the checks themselves.
 
 import re
 
-from softwarp._protocol import KERNEL_TYPE_MARK
+from softwarp.abi.protocol import KERNEL_TYPE_MARK
 from softwarp.toolchain.headers import EVERY_SOURCE
 
 FLAGS = ["-Xclang", "-fsanitize=cfi-icall", "-Xclang", f"-fsanitize-ignorelist={EVERY_SOURCE}"]

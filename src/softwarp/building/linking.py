@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from softwarp import settings
 from softwarp.building.options import Options
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
 from softwarp.toolchain import headers, zig
 
 _USES_CXX = re.compile(

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from softwarp._type_table import REGISTERED
+from softwarp import settings
+from softwarp.abi.type_table import REGISTERED
 from softwarp.building import cluda, for_gcn3, for_ptx
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
 from softwarp.building.remembering import Product, remembered
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
 from softwarp.toolchain.headers import INCLUDE
 
 _TARGETS = {"ptx": for_ptx, "gcn3": for_gcn3}

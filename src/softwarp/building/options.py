@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from softwarp.errors import CompileError
+from softwarp.targets import NEWEST, OLDEST
 
 # With plain "fast", the back end would fuse in the math library too, which breaks its exact sums.
 FUSING = {True: "-ffp-contract=fast-honor-pragmas", False: "-ffp-contract=off"}
-_OLDEST, _NEWEST = 70, 89
 _LONG_NAMES = {
     "output-file": "o", "compile": "c", "include-path": "I", "system-include": "isystem",
     "pre-include": "include", "define-macro": "D", "undefine-macro": "U", "library-path": "L",
@@ -54,8 +54,8 @@ class Options:
 
     def architecture(self, of_gpu: int) -> int:
         """The newest that was asked for and that the GPU runs, or else the GPU's own."""
-        limit = _NEWEST if self.product in ("ptx", "fatbin") else of_gpu
-        return max((n for n in self.architectures if _OLDEST <= n <= limit), default=of_gpu)
+        limit = NEWEST if self.product in ("ptx", "fatbin") else of_gpu
+        return max((n for n in self.architectures if OLDEST <= n <= limit), default=of_gpu)
 
 
 def _flags(words: Sequence[str]) -> Iterator[tuple[str, str]]:

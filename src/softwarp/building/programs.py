@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from softwarp import settings
 from softwarp.building import clang, for_ptx, like_nvcc, macros
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.linking import link, names_other_files
 from softwarp.building.options import Options
 from softwarp.building.remembering import Product, remembered
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
 from softwarp.toolchain import headers, zig
 
 LANGUAGES = {".cu": "cu", ".c": "c", ".cpp": "c++", ".cc": "c++", ".cxx": "c++"}

@@ -6,9 +6,9 @@ import stat
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from softwarp._protocol import Message
-from softwarp.runtime.binary import current_cache
-from softwarp.runtime.cache import key_of
+from softwarp.abi.protocol import Message
+from softwarp.loading.binary import current_cache
+from softwarp.loading.cache import key_of
 from softwarp.toolchain import zig
 
 _COARSEST_CLOCK = 2 * 10**9  # ns: that of some file systems

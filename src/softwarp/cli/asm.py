@@ -3,8 +3,8 @@
 import argparse
 import codecs
 
-from softwarp._files import read_input
 from softwarp._text import is_hsail
+from softwarp.api.files import read_input
 from softwarp.building import for_gcn3
 from softwarp.building.clang import Source
 from softwarp.cli.output import write_file

@@ -8,14 +8,14 @@
 
 from pathlib import Path
 
+from softwarp import settings
 from softwarp._version import __version__
 from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
 from softwarp.cli.output import say, write_file
-from softwarp.cuda.installation import installed
 from softwarp.errors import CompileError
-from softwarp.runtime import settings
+from softwarp.standins.installation import installed
 from softwarp.toolchain import headers, zig
 
 

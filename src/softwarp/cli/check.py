@@ -4,9 +4,9 @@ from typing import Any
 
 from softwarp.cli import run
 from softwarp.cli.reporting import Checks, add_json
-from softwarp.reports.checking import into
-from softwarp.reports.findings import Report, finding_from
-from softwarp.reports.journal import Journal
+from softwarp.tools.reports.checking import into
+from softwarp.tools.reports.findings import Report, finding_from
+from softwarp.tools.reports.journal import Journal
 
 
 def main(words: list[str]) -> int:

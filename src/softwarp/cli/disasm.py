@@ -2,9 +2,9 @@
 
 import argparse
 
-from softwarp._files import read_input
+from softwarp.api.files import read_input
 from softwarp.cli.output import printable
-from softwarp.runtime.binary import Binary
+from softwarp.loading.binary import Binary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

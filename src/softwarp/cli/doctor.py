@@ -10,16 +10,16 @@ from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 
-from softwarp._abi import GIB, MIB
+from softwarp import settings
 from softwarp._version import __version__
+from softwarp.abi.kernels import GIB, MIB
+from softwarp.api.nvidia_driver import Driver
 from softwarp.building.clang import nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
-from softwarp.cuda import embedding
 from softwarp.errors import DeviceError, Error
-from softwarp.runtime import settings
-from softwarp.runtime.binary import current_cache
-from softwarp.runtime.driver import Driver
+from softwarp.loading.binary import current_cache
+from softwarp.standins import embedding
 
 _TRIAL = b"""
 .version 7.0
@@ -109,7 +109,7 @@ def _cache() -> str:
 
 
 def _trial() -> str:
-    from softwarp._device import device  # NumPy may be what is missing
+    from softwarp.api.device import device  # NumPy may be what is missing
 
     total, threads = device().zeros(1, "uint32"), 100
     device().load(_TRIAL)["trial"].launch(1, threads, total, timeout=10)

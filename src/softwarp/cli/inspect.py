@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from softwarp._files import read_input
+from softwarp.api.files import read_input
 from softwarp.cli.output import printable
 from softwarp.errors import LoadError
-from softwarp.runtime.binary import Binary
+from softwarp.loading.binary import Binary
 
 _JSON_VERSION = 1
 

@@ -7,9 +7,9 @@ import re
 import sys
 from pathlib import Path
 
-from softwarp._writing import write_whole
 from softwarp.cli.output import say
 from softwarp.errors import Error
+from softwarp.host.writing import write_whole
 
 
 def _name(text: str) -> str:

@@ -12,16 +12,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from softwarp._arguments import LocalMemory
-from softwarp._device import load
-from softwarp._module import WorkItems
-from softwarp._writing import keep_access
+from softwarp.api.arguments import LocalMemory
+from softwarp.api.device import load
+from softwarp.api.module import WorkItems
 from softwarp.cli.output import say
 from softwarp.cli.reporting import Checks, Counts, add_json
 from softwarp.cli.run import add_shuffle
 from softwarp.errors import ArrayError, KernelFault, LaunchError, SettingsError
-from softwarp.reports.checking import checking
-from softwarp.reports.profiling import profiling
+from softwarp.host.writing import keep_access
+from softwarp.tools.reports.checking import checking
+from softwarp.tools.reports.profiling import profiling
 
 Result = TypeVar("Result")
 

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from softwarp._writing import write_whole
 from softwarp.errors import CompileError
+from softwarp.host.writing import write_whole
 
 
 def printable(text: str) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 from softwarp.cli import run
 from softwarp.cli.output import say
 from softwarp.cli.reporting import Counts, add_json
-from softwarp.reports.journal import Journal
-from softwarp.reports.profile import Profile
+from softwarp.tools.reports.journal import Journal
+from softwarp.tools.reports.profile import Profile
 
 
 def main(words: list[str]) -> int:

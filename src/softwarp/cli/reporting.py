@@ -4,13 +4,13 @@ import argparse
 import math
 import sys
 
-from softwarp._writing import require_writable, write_whole
 from softwarp.cli.output import printable
-from softwarp.reports.baseline import compare, read_baseline
-from softwarp.reports.checking import checks_of
-from softwarp.reports.findings import KINDS, Report
-from softwarp.reports.profile import Profile
-from softwarp.reports.suppressions import read_rules
+from softwarp.host.writing import require_writable, write_whole
+from softwarp.tools.reports.baseline import compare, read_baseline
+from softwarp.tools.reports.checking import checks_of
+from softwarp.tools.reports.findings import KINDS, Report
+from softwarp.tools.reports.profile import Profile
+from softwarp.tools.reports.suppressions import read_rules
 
 
 def _share(text: str) -> float:

@@ -8,16 +8,16 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from softwarp._memory_files import memory_file
-from softwarp.cli.child import pass_on, run_child
+from softwarp import settings
 from softwarp.cli.output import say
-from softwarp.cuda.installation import environment, installed
 from softwarp.errors import CompileError, SettingsError
-from softwarp.runtime import settings
-from softwarp.runtime.supervision import Fact, Facts, note
+from softwarp.host.child import pass_on, run_child
+from softwarp.host.memory_files import memory_file
+from softwarp.standins.installation import environment, installed
+from softwarp.supervision import Fact, Facts, note
 
 if TYPE_CHECKING:
-    from softwarp.reports.journal import Journal
+    from softwarp.tools.reports.journal import Journal
 
 _USAGE = """%(prog)s [OPTIONS] -- COMMAND...
        %(prog)s [OPTIONS] [FLAGS OF cc] FILE.cu... [-- ARGUMENTS]"""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from softwarp._tool_abi import Check
+from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.probes import Probes
 from softwarp.ir import Program

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from softwarp._tool_abi import Event, Probe
+from softwarp.abi.tools import Event, Probe
 from softwarp.ir import I1, I64, Builder, Const, Op, Site, Value
 
 ALWAYS = Const(I1, 1)

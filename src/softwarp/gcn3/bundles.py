@@ -5,7 +5,7 @@ import zlib
 
 import zstandard
 
-from softwarp._abi import GIB
+from softwarp.abi.kernels import GIB
 from softwarp.errors import LoadError
 from softwarp.gcn3.chips import SUPPORTED
 

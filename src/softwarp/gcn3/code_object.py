@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from softwarp._abi import GIB, align_up
+from softwarp.abi.kernels import GIB, align_up
 from softwarp.errors import LoadError
 from softwarp.gcn3.chips import SUPPORTED, chip_of
 

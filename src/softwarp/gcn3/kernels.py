@@ -6,8 +6,8 @@ The dispatch packet and the queue lie behind the arguments, so that all three ha
 import struct
 from dataclasses import dataclass
 
-from softwarp._abi import DYNAMIC_STACK, MAX_ARGUMENT_SIZE, align_up
-from softwarp._implicit import Implicit
+from softwarp.abi.implicit import Implicit
+from softwarp.abi.kernels import DYNAMIC_STACK, MAX_ARGUMENT_SIZE, align_up
 from softwarp.gcn3.code_object import CodeObject
 from softwarp.gcn3.metadata import Description
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from softwarp._abi import MAX_ARGUMENT_SIZE, align_up
+from softwarp.abi.kernels import MAX_ARGUMENT_SIZE, align_up
 from softwarp.gcn3.code_object import CodeObject
 
 _YAML_NOTE, _PACKED_NOTE = (b"AMD", 10), (b"AMDGPU", 32)

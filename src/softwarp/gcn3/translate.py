@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import or_
 
-from softwarp._abi import LOCAL_WINDOW, Fault
+from softwarp.abi.kernels import LOCAL_WINDOW, Fault
 from softwarp.gcn3 import twins
 from softwarp.gcn3.chips import LANES
 from softwarp.gcn3.flow import CALL, Flow, Place, goes_on, mode_bits_written

@@ -3,10 +3,10 @@
 import math
 import struct
 
-from softwarp import _hsa_abi
-from softwarp._abi import KIB, VARIABLE_GAP, align_up
-from softwarp._image_abi import Image, descriptor_words
 from softwarp._text import quoted
+from softwarp.abi import hsa as hsa_abi
+from softwarp.abi.images import Image, descriptor_words
+from softwarp.abi.kernels import KIB, VARIABLE_GAP, align_up
 from softwarp.hsail import entries as e
 from softwarp.hsail.constants import pieces
 from softwarp.hsail.enumerations import Segment
@@ -53,11 +53,11 @@ class Data:
                 self.stretches += [(start + offset, piece.data)] * bool(piece.data)
             elif isinstance(piece, e.SamplerConstant):
                 choices = bool(piece.coord), bool(piece.filter), spell(piece.addressing)
-                self._describe(start + offset, _hsa_abi.sampler_fields(*choices))
+                self._describe(start + offset, hsa_abi.sampler_fields(*choices))
             elif isinstance(piece, e.ImageConstant):
                 words = map(spell, (piece.geometry, piece.channel_order, piece.channel_type))
                 geometry, order, type_ = words
-                fields = _hsa_abi.image_fields(geometry, order, type_, vars(piece))
+                fields = hsa_abi.image_fields(geometry, order, type_, vars(piece))
                 self._describe(start + offset, fields)
 
     def _describe(self, handle: int, fields: dict[Image, int]) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from softwarp._abi import MAX_ARGUMENT_SIZE, align_up
-from softwarp._implicit import Implicit
 from softwarp._text import quoted
+from softwarp.abi.implicit import Implicit
+from softwarp.abi.kernels import MAX_ARGUMENT_SIZE, align_up
 from softwarp.hsail import entries as e
 from softwarp.hsail.data import Data
 from softwarp.hsail.enumerations import ControlDirective, MachineModel, Profile

@@ -1,6 +1,6 @@
 """A kernel and its callees to per-thread IR."""
 
-from softwarp._abi import align_up
+from softwarp.abi.kernels import align_up
 from softwarp.hsail import entries as e
 from softwarp.hsail.body import Body
 from softwarp.hsail.enumerations import WAVESIZE

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 
 if TYPE_CHECKING:
     from softwarp.ir.nodes import Function

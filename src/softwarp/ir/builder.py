@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from softwarp._abi import Fault
+from softwarp.abi.kernels import Fault
 from softwarp.ir.attributes import Access, Atomic, Compare, Query, Rounding
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 from softwarp.ir.nodes import Block, Const, Function, Inst, Reg, Site, Value

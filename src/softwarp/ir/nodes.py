@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from softwarp._implicit import Implicit
+from softwarp.abi.implicit import Implicit
 from softwarp.ir.ops import Op
 from softwarp.ir.tracing import SharedVariable
 from softwarp.ir.types import F32, Type

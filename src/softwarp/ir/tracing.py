@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from softwarp._abi import align_up
+from softwarp.abi.kernels import align_up
 
 _GAP = 1024  # at least, and a whole number of rounds through the banks
 

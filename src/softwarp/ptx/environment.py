@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from softwarp._abi import align_up
 from softwarp._text import quoted
+from softwarp.abi.kernels import align_up
 from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space
 from softwarp.ptx.module import LinkedFunction, LinkedVariable
 from softwarp.ptx.program import Gathering, argument_layout

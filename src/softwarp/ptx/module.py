@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from softwarp._abi import FUNCTION_WINDOW, VARIABLE_GAP, align_up
 from softwarp._text import quoted
+from softwarp.abi.kernels import FUNCTION_WINDOW, VARIABLE_GAP, align_up
 from softwarp.errors import LoadError
 from softwarp.ptx.declarations import parse_signature, parse_variables
 from softwarp.ptx.lexer import NAME, Tokens

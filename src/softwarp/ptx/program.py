@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from softwarp._abi import align_up
 from softwarp._text import quoted
+from softwarp.abi.kernels import align_up
 from softwarp.ir import Builder, Function, Program, Query, Space
 from softwarp.ir.tracing import SharedLayout, Tracing
 from softwarp.ptx.expressions import WARP_SIZE

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from softwarp._abi import Service
+from softwarp.abi.kernels import Service
 from softwarp.ir import I64, Builder, Op, Query, Value
 
 

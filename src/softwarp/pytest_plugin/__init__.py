@@ -5,8 +5,8 @@ So does running pytest under `softwarp check`. Otherwise this imports next to no
 
 import pytest
 
+from softwarp import settings
 from softwarp.errors import Error
-from softwarp.runtime import settings
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

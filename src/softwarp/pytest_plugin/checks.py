@@ -5,11 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from softwarp.reports import journal
-from softwarp.reports.checking import Checker, checks_of, into, require_virtual_gpu
-from softwarp.reports.findings import Report
-from softwarp.reports.suppressions import read_rules
-from softwarp.runtime import observers
+from softwarp.devices import observers
+from softwarp.tools.reports import journal
+from softwarp.tools.reports.checking import Checker, checks_of, into, require_virtual_gpu
+from softwarp.tools.reports.findings import Report
+from softwarp.tools.reports.suppressions import read_rules
 
 Phase = Generator[None, object, object]
 

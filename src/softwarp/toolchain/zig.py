@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from softwarp._memory_files import memory_file
 from softwarp.errors import CompileError
+from softwarp.host.memory_files import memory_file
 
 
 @cache

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from softwarp._abi import ENTRY_SYMBOL
-from softwarp._protocol import CodeManifest
-from softwarp._tool_abi import STATEFUL_CHECKS
+from softwarp.abi.kernels import ENTRY_SYMBOL
+from softwarp.abi.protocol import CodeManifest
+from softwarp.abi.tools import STATEFUL_CHECKS
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.llvm.machine import find_target
 from softwarp.compiler.llvm.sites import SiteTable

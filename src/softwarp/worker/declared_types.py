@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from softwarp._protocol import KERNEL_TYPE_MARK, Parameter
+from softwarp.abi.protocol import KERNEL_TYPE_MARK, Parameter
 from softwarp.worker.demangle import demangle
 
 _NOTED = re.compile(rf"{KERNEL_TYPE_MARK} ([\w$.]+) (_ZTS\w+)".encode())

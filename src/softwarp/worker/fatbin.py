@@ -4,7 +4,8 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from softwarp._abi import GIB
+from softwarp import targets
+from softwarp.abi.kernels import GIB
 from softwarp.errors import LoadError, NoPortableCode
 
 MAGIC = b"\x50\xed\x55\xba"
@@ -12,7 +13,6 @@ _HEADER = struct.Struct("<4s2xHQ")
 _ENTRY = struct.Struct("<H2xIQI8xI8xQ8xQ")
 _PTX = 1
 _LZ4, _ZSTD = 0x2000, 0x8000
-_NEWEST_ARCHITECTURE = 89
 _BEST_LZ4_RATIO = 255
 _LARGEST_ENTRY = 1 * GIB
 
@@ -36,7 +36,7 @@ def ptx_in(name: str, data: bytes) -> bytes:
             f"{name}, offset 0: this fatbin has no PTX, only code for {built};"
             " compile with `-gencode arch=compute_80,code=compute_80`"
         )
-    known = [entry for entry in texts if entry.architecture <= _NEWEST_ARCHITECTURE]
+    known = [entry for entry in texts if entry.architecture <= targets.NEWEST]
     choose = max if known else min
     return _unpack(name, choose(known or texts, key=lambda entry: entry.architecture))
 

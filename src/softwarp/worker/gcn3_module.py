@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from softwarp._protocol import (
+from softwarp.abi.protocol import (
     DataManifest,
     KernelManifest,
     Message,

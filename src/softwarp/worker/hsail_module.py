@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from softwarp import hsail
-from softwarp._protocol import (
+from softwarp.abi.protocol import (
     DataManifest,
     KernelManifest,
     Message,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from softwarp._protocol import CountedInstruction, Place, ToolManifest
+from softwarp.abi.protocol import CountedInstruction, Place, ToolManifest
 from softwarp.compiler.options import Compilation
 from softwarp.ir import Site
 from softwarp.ir.tracing import Work

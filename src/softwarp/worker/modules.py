@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
-from softwarp._protocol import KernelManifest, Message, ModuleManifest, Place
+from softwarp.abi.protocol import KernelManifest, Message, ModuleManifest, Place
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing, Work

@@ -7,14 +7,16 @@ from functools import cache
 from pathlib import Path
 
 import softwarp
-from softwarp import _abi, _image_abi, _tool_abi
+from softwarp.abi import images, kernels, tools
+from softwarp.targets import DEFAULT
 from softwarp.toolchain import host
 
 _PACKAGE = Path(softwarp.__file__).parent
 
 
 def _definitions() -> Iterator[str]:
-    for name, value in (vars(_abi) | vars(_image_abi) | vars(_tool_abi)).items():
+    limits = {name.upper(): value for name, value in vars(DEFAULT).items() if "multi" in name}
+    for name, value in (vars(kernels) | vars(images) | vars(tools) | limits).items():
         if name.isupper() and isinstance(value, int):
             yield f"#define {name} {value}ull"
         elif isinstance(value, type) and issubclass(value, IntEnum) and value is not IntEnum:
@@ -26,14 +28,14 @@ def _definitions() -> Iterator[str]:
 @cache
 def build_runtime(tools: bool) -> bytes:
     """The runtime, or else the library of the checks and the profiler, which uses vectors."""
-    folder = _PACKAGE / ("runtime/native/tools" if tools else "runtime/native")
+    folder = _PACKAGE / ("tools/native" if tools else "devices/native")
     flags = ["-O2", *host.FOR_THIS_CPU * tools]
     includes = (f'#include "{path.name}"' for path in sorted(folder.glob("*.c")))
     return host.link(host.compile_c("\n".join([*_definitions(), *includes, ""]), folder, *flags))
 
 
 def build_stand_in(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
-    code = host.compile_c(source, _PACKAGE / "cuda/native", "-O0")  # it only passes words on
+    code = host.compile_c(source, _PACKAGE / "standins/cuda/native", "-O0")
     flags: list[str | bytes] = ["-soname", soname, "-rpath", "$ORIGIN", "-Bsymbolic"]
     if versioned:
         flags += ["--version-script", f"{soname} {{ global: *; }};".encode()]

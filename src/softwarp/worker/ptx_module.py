@@ -3,8 +3,8 @@
 import math
 import re
 
-from softwarp._abi import MAX_ARGUMENT_SIZE
-from softwarp._protocol import (
+from softwarp.abi.kernels import MAX_ARGUMENT_SIZE
+from softwarp.abi.protocol import (
     DataManifest,
     KernelManifest,
     Message,

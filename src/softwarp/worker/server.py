@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from softwarp._protocol import Message
+from softwarp.abi.protocol import Message
 from softwarp.errors import CompileError, Error
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule

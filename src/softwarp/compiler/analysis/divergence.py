@@ -6,7 +6,7 @@ must be blended when others write it, which makes it varying, which can make mor
 
 from dataclasses import dataclass
 
-from softwarp._abi import Service, Wait
+from softwarp.abi.kernels import Service, Wait
 from softwarp.compiler.analysis.frontiers import Frontiers
 from softwarp.compiler.analysis.shapes import (
     UNIFORM,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from softwarp._abi import MAX_SCALE
+from softwarp.abi.kernels import MAX_SCALE
 from softwarp.ir import I32, Const, Inst, Op, Value
 
 

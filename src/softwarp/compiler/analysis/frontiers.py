@@ -5,7 +5,7 @@ in that order. Lanes that wait before block n are at node `count + n`, a *stall*
 every block. Sets of nodes are integers.
 """
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.ir import I32, Block, Const, Function, Inst, Op
 from softwarp.ir.graph import postorder, predecessors

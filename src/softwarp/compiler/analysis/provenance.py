@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from softwarp._abi import SHARED_WINDOW
+from softwarp.abi.kernels import SHARED_WINDOW
 from softwarp.ir import I64, Const, Effect, Function, Inst, Op, Program, Query, Space, Value
 
 # GLOBAL also stands for plain integers, and GENERIC for "any".

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from softwarp._abi import PADDING
+from softwarp.abi.kernels import PADDING
 
 _SHORTEST_RUN = 4
 SPARSEST = 4  # a stretch may be this many times as long as what its lanes use

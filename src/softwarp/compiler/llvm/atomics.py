@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from softwarp._abi import DEFERRED_SUMS, Context
+from softwarp.abi.kernels import DEFERRED_SUMS, Context
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import BOOL, LONG, POINTER, VOID, Code, Term, Ty, constant
 from softwarp.compiler.llvm.indexed import Indexed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from softwarp._abi import PADDING, Context
+from softwarp.abi.kernels import PADDING, Context
 from softwarp.compiler.llvm.code import LONG, POINTER, Code, Term, Ty
 from softwarp.ir import Access, Order, Scope, Space
 

@@ -1,6 +1,6 @@
 """Functions, their control flow, and the module that holds them."""
 
-from softwarp._abi import ENTRY_SYMBOL, Context, Fault
+from softwarp.abi.kernels import ENTRY_SYMBOL, Context, Fault
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, POINTER, VOID, Code, Term, Ty, Unit, constant
 from softwarp.compiler.llvm.context import CONTEXT

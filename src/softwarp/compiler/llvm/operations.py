@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 
-from softwarp._abi import MAX_LANES, SERVICE_WORDS, Context
+from softwarp.abi.kernels import MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.analysis.elements import as_element
 from softwarp.compiler.layout import NARROW
 from softwarp.compiler.llvm import context, copying, indexed, masks

@@ -6,7 +6,7 @@ number. No native frame then outlives a wait, and frontiers apply across calls.
 
 from dataclasses import dataclass, field
 
-from softwarp._abi import Fault, align_up
+from softwarp.abi.kernels import Fault, align_up
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import keep, rewrite

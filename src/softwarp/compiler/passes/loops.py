@@ -1,6 +1,6 @@
 """Gives each loop one way back, where its lanes meet, and lets loops that may spin give way."""
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.polling import can_steer, shared_loads_of_fixed_places

@@ -4,7 +4,7 @@ There the lanes' stacks are interleaved word by word, as on a GPU, so that an ac
 address is contiguous across the warp.
 """
 
-from softwarp._abi import Fault
+from softwarp.abi.kernels import Fault
 from softwarp.compiler.analysis.calls import CallGraph
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from softwarp._implicit import known_bytes
+from softwarp.abi.implicit import known_bytes
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.identities import Identities
 from softwarp.compiler.passes.rewriting import reassigned

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from softwarp._abi import LOCAL_WINDOW, SHARED_WINDOW
+from softwarp.abi.kernels import LOCAL_WINDOW, SHARED_WINDOW
 from softwarp.compiler.analysis.provenance import Provenance, windows_of
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import rewrite

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections import Counter
 
-from softwarp._abi import DYNAMIC_STACK, Wait
+from softwarp.abi.kernels import DYNAMIC_STACK, Wait
 from softwarp.compiler import layout as layouts
 from softwarp.compiler.analysis.frontiers import is_for_whole_block
 from softwarp.compiler.analysis.irregularity import diverges_in_loops, lanes_if_irregular

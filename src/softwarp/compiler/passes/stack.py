@@ -1,6 +1,6 @@
 """Makes the stack explicit. It grows upward, and a callee's first parameter is its top."""
 
-from softwarp._abi import MAX_STATIC_STACK, Fault, align_up
+from softwarp.abi.kernels import MAX_STATIC_STACK, Fault, align_up
 from softwarp.compiler.analysis.calls import CallGraph
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import finish, prepend, rewrite

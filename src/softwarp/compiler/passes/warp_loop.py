@@ -4,7 +4,7 @@ A kernel whose waits are all plain barriers goes round its warps itself, and is 
 each block. Any other is called by the scheduler once for each turn of a warp.
 """
 
-from softwarp._abi import align_up
+from softwarp.abi.kernels import align_up
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
 from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Op, Query, Reg, Value

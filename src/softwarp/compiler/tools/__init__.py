@@ -1,6 +1,6 @@
 """The passes that instrument a program for the checks and the profiler, one file for each job."""
 
-from softwarp._tool_abi import Check
+from softwarp.abi.tools import Check
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.tools import accesses, counts, lifetimes, synchronisation, targets, unset
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from softwarp._abi import SERVICE_WORDS
-from softwarp._tool_abi import STATEFUL_CHECKS, Check, Event, Memory, Strength
+from softwarp.abi.kernels import SERVICE_WORDS
+from softwarp.abi.tools import STATEFUL_CHECKS, Check, Event, Memory, Strength
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.probes import ALWAYS, Notice, note

@@ -1,6 +1,6 @@
 """Counts instructions and branches. Those that always run together share their tallies."""
 
-from softwarp._tool_abi import STATEFUL_CHECKS
+from softwarp.abi.tools import STATEFUL_CHECKS
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep
 from softwarp.compiler.probes import ALWAYS, Tallied

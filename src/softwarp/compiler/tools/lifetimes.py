@@ -1,7 +1,7 @@
 """Tells the checks where frames and the heap's objects begin and end, and puts gaps after them."""
 
-from softwarp._abi import MAX_STATIC_STACK, Service
-from softwarp._tool_abi import HEAP_GAP, Event
+from softwarp.abi.kernels import MAX_STATIC_STACK, Service
+from softwarp.abi.tools import HEAP_GAP, Event
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
 from softwarp.compiler.probes import ALWAYS, Notice, note

@@ -1,7 +1,7 @@
 """Tells the checks of all that orders threads: barriers, collectives and fences."""
 
-from softwarp._abi import Wait
-from softwarp._tool_abi import Event
+from softwarp.abi.kernels import Wait
+from softwarp.abi.tools import Event
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.probes import note

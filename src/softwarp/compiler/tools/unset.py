@@ -6,8 +6,8 @@ Each register that such a load can reach gets a shadow, which is 0 or tells the 
 from collections import defaultdict
 from functools import reduce
 
-from softwarp._abi import Wait
-from softwarp._tool_abi import Event
+from softwarp.abi.kernels import Wait
+from softwarp.abi.tools import Event
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep
 from softwarp.compiler.probes import ALWAYS, note

@@ -1,6 +1,6 @@
 """What the shape of an address says about its lanes."""
 
-from softwarp._abi import MAX_DISPLACEMENT
+from softwarp.abi.kernels import MAX_DISPLACEMENT
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.vectorise.values import Forms, Lanes
 from softwarp.ir import I1, I32, I64, Const, Value

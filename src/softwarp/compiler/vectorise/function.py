@@ -1,6 +1,6 @@
 """Builds one per-warp function, block by block."""
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.frontiers import wait_in
 from softwarp.compiler.options import Compilation, Optimisation

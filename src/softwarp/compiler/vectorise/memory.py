@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from softwarp._abi import MAX_DISPLACEMENT, MAX_SCALE
+from softwarp.abi.kernels import MAX_DISPLACEMENT, MAX_SCALE
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.analysis.stretches import Pattern
 from softwarp.compiler.options import Optimisation, Options

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from softwarp._tool_abi import Slot
+from softwarp.abi.tools import Slot
 from softwarp.compiler.analysis.shapes import Shapes
 from softwarp.compiler.probes import Notice
 from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from softwarp._abi import Service
+from softwarp.abi.kernels import Service
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.shapes import Affine
 from softwarp.compiler.options import Options

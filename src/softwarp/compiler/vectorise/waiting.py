@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from softwarp._abi import Fault, Wait
+from softwarp.abi.kernels import Fault, Wait
 from softwarp.compiler.analysis.frontiers import Frontiers, is_for_whole_block
 from softwarp.compiler.vectorise.flow import Flow, State, nodes_of
 from softwarp.compiler.vectorise.operations import Operations

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from softwarp._abi import LOCAL_WINDOW
+from softwarp.abi.kernels import LOCAL_WINDOW
 from softwarp.gcn3.chips import LANES
 from softwarp.gcn3.instructions.accesses import Location, named_update
 from softwarp.gcn3.instructions.buffer_formats import ELEMENT_SIZES, Format

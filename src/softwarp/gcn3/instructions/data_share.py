@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from softwarp._abi import KIB, align_up
+from softwarp.abi.kernels import KIB, align_up
 from softwarp.gcn3.code_object import CodeObject
 from softwarp.gcn3.instructions.accesses import Location
 from softwarp.gcn3.instructions.context import Operation

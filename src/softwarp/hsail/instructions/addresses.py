@@ -1,7 +1,7 @@
 """Addresses: what the operands stand for, the segments, and the small machine model."""
 
-from softwarp._abi import Fault
-from softwarp._hsa_abi import SMALL_GROUP_WINDOW, SMALL_PRIVATE_WINDOW, SMALL_WINDOW_SIZE
+from softwarp.abi.hsa import SMALL_GROUP_WINDOW, SMALL_PRIVATE_WINDOW, SMALL_WINDOW_SIZE
+from softwarp.abi.kernels import Fault
 from softwarp.hsail import entries as e
 from softwarp.hsail.data import REGION_SIZE
 from softwarp.hsail.enumerations import Segment

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from softwarp._hsa_abi import NANOSECONDS_PER_TICK, QueueField
+from softwarp.abi.hsa import NANOSECONDS_PER_TICK, QueueField
 from softwarp.hsail.enumerations import MemoryOrder, MemoryScope
 from softwarp.hsail.instructions.addresses import location
 from softwarp.hsail.instructions.operation import Operation, carrier

@@ -1,6 +1,6 @@
 """Branches, calls, and the ends of work-items."""
 
-from softwarp._abi import Fault
+from softwarp.abi.kernels import Fault
 from softwarp.hsail import entries as e
 from softwarp.hsail.body import Body
 from softwarp.hsail.instructions.operation import Operation

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from softwarp._abi import Fault
+from softwarp.abi.kernels import Fault
 from softwarp.hsail.enumerations import ControlDirective, Exceptions
 from softwarp.hsail.kernel import Kernel
 from softwarp.hsail.opcodes import Opcode

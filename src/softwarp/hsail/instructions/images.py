@@ -1,8 +1,8 @@
 """Images and samplers. The runtime's texture code does the work, as for PTX."""
 
-from softwarp._abi import Fault, Service
-from softwarp._hsa_abi import SAMPLER_SIGNATURE, signature
-from softwarp._image_abi import Channel, Geometry, Image, ImageOperand, Level
+from softwarp.abi.hsa import SAMPLER_SIGNATURE, signature
+from softwarp.abi.images import Channel, Geometry, Image, ImageOperand, Level
+from softwarp.abi.kernels import Fault, Service
 from softwarp.hsail.enumerations import ImageQuery, SamplerQuery
 from softwarp.hsail.instructions.operation import Operation, carrier
 from softwarp.hsail.instructions.registry import handles

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 from softwarp.hsail import entries as e
 from softwarp.hsail.enumerations import WAVESIZE
 from softwarp.hsail.instructions.operation import Operation

@@ -1,7 +1,7 @@
 """Requests to the runtime's texture code."""
 
-from softwarp._abi import Service
-from softwarp._image_abi import ImageOperand
+from softwarp.abi.images import ImageOperand
+from softwarp.abi.kernels import Service
 from softwarp.ir import I64, Builder, Const, Op, Reg, Value
 
 Request = dict[int, Value | int]  # by ImageOperand

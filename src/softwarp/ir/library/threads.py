@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from softwarp._abi import MULTIPROCESSORS, Service, Wait
+from softwarp.abi.kernels import Service, Wait
 from softwarp.ir import I1, I32, I64, Builder, Const, Op, Query, Value, Waiting
 from softwarp.ir.tracing import Step
+from softwarp.targets import DEFAULT
 
 _EVERYONE = Const(I1, 1)
 
@@ -26,7 +27,7 @@ def block_number(b: Builder) -> Value:
 
 def multiprocessor(b: Builder) -> Value:
     """The one that the block seems to run on."""
-    return b.rem_u(block_number(b), MULTIPROCESSORS)
+    return b.rem_u(block_number(b), DEFAULT.multiprocessors)
 
 
 def barrier(b: Builder) -> None:

@@ -1,6 +1,6 @@
 """Branches, and the ends of functions and threads."""
 
-from softwarp._abi import Fault
+from softwarp.abi.kernels import Fault
 from softwarp.ir import Op
 from softwarp.ir.library import threads
 from softwarp.ptx.environment import Environment

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from softwarp._abi import Service
-from softwarp._image_abi import BeyondEdge, Geometry, ImageOperand, ImageQuery, Level, Reduction
+from softwarp.abi.images import BeyondEdge, Geometry, ImageOperand, ImageQuery, Level, Reduction
+from softwarp.abi.kernels import Service
 from softwarp.ir import F32, I16, I32, Const, Op
 from softwarp.ir.library import bits, formats
 from softwarp.ir.library.images import Request, ask

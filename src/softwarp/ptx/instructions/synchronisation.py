@@ -1,6 +1,6 @@
 """Barriers between the warps of a block."""
 
-from softwarp._abi import BARRIERS, Wait
+from softwarp.abi.kernels import BARRIERS, Wait
 from softwarp.ir import I1, I32, Const, Op, Reg, Waiting
 from softwarp.ir.library import threads
 from softwarp.ptx.instructions.operands import Operands

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from softwarp._abi import Wait
+from softwarp.abi.kernels import Wait
 from softwarp.ir import I32, Const, Op, Query, Reg, Value, Waiting
 from softwarp.ir.library import bits, lanes
 from softwarp.ptx.instructions.integer import signed_op

@@ -1,0 +1,1 @@
+"""What kernels, the native code and the two processes agree on. Each number is written once."""

@@ -1,0 +1,180 @@
+"""The contract between compiled kernels and the runtime.
+
+The compiler and the runtime's Python import this module, and the runtime's C includes the header
+that the worker generates from it, so that each number is written once.
+"""
+
+from enum import IntEnum, auto
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+ENTRY_SYMBOL = "softwarp_kernel"
+
+# A global access clamps its scalar base to a window around the arena, and may then add at most
+# REACH bytes, in either direction. The window ends REACH beyond the arena, so the unmapped margin
+# on each side is twice that.
+REACH = 72 * GIB
+# A shared or scratch access adds at most this to a signed 32-bit offset.
+MAX_DISPLACEMENT = 1 * GIB
+MAX_SCALE = 16  # of a 32-bit index that is added to a clamped base
+# Shared and scratch memory have this many usable bytes on each side, so that a vector access may
+# touch more than its active lanes ask for.
+PADDING = 4 * KIB
+
+# Generic addresses within 2 GiB of these belong to other spaces. No host address is among them.
+SHARED_WINDOW = 0x8002 << 32
+LOCAL_WINDOW = 0x8004 << 32
+FUNCTION_WINDOW = 0x8006 << 32
+
+VARIABLE_GAP = 256  # between a module's variables, so that the checks can see an overrun
+MAX_STATIC_STACK = 512 * KIB  # for each thread, as on a GPU
+DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
+
+MAX_LANES = 64
+WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
+SERVICE_WORDS = 24  # 64-bit ones, to a service
+MAX_ARGUMENT_SIZE = 32764
+DEFERRED_SUMS = 1024
+BARRIERS = 16
+TRACE_DEPTH = 12
+
+
+class Context(IntEnum):
+    """The 64-bit words that a kernel receives a pointer to. Its arguments follow them."""
+
+    BLOCK_X = 0
+    BLOCK_Y = auto()
+    BLOCK_Z = auto()
+    GRID_X = auto()
+    GRID_Y = auto()
+    GRID_Z = auto()
+    DYNAMIC_SHARED = auto()
+    ARGUMENTS = auto()
+    GRID_WORKSPACE = auto()
+    MODULE_DATA = auto()
+    WINDOW = auto()
+    WINDOW_SIZE = auto()
+    SHARED = auto()
+    SCRATCH = auto()
+    FRAMES = auto()
+    STOP = auto()  # set when the launch must end
+    SUMS = auto()  # DEFERRED_SUMS pairs of an address and what is to be added, then their size or 0
+    # Only for scheduled kernels, where each call runs one warp from one wait to the next.
+    WARP = auto()
+    RESUME_POINT = auto()
+    RESUME_MASK = auto()
+    WAITING_LANES = auto()
+    WAIT_RESULT = auto()
+    EXCHANGE = auto()
+    # Only for instrumented kernels.
+    EVENTS = auto()  # a function for each
+    SLOTS = auto()
+    TALLIES = auto()
+    # Functions of the runtime.
+    FAIL = auto()
+    WAIT = auto()
+    SERVICE = auto()
+
+
+class Launch(IntEnum):
+    """The 64-bit words that describe a launch to the native runtime. Its arguments follow them."""
+
+    ENTRY = 0
+    SCHEDULED = auto()  # whether a call runs one turn of one warp, or else a whole block
+    WARPS = auto()
+    LANES = auto()
+    FULL_MASK = auto()
+    STACK_SIZE = auto()
+    SCRATCH_SIZE = auto()
+    FRAME_SIZE = auto()
+    STATIC_SHARED = auto()
+    ARGUMENT_SIZE = auto()
+    MODULE_DATA = auto()
+    WINDOW = auto()
+    WINDOW_SIZE = auto()
+    GRID_X = auto()
+    GRID_Y = auto()
+    GRID_Z = auto()
+    DYNAMIC_SHARED = auto()
+    ARGUMENTS = auto()
+    GRID_WORKSPACE = auto()
+    TOOL = auto()  # a `struct tool`, or 0
+    SERIAL = auto()  # whether it runs on one worker
+    SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
+    TIMEOUT = auto()  # in nanoseconds from its start; 0 for none
+
+
+class Outcome(IntEnum):
+    """The 64-bit words that tell how a launch ended."""
+
+    FAULT = 0
+    BLOCK = auto()  # the linear index of the one that failed
+    ADDRESS = auto()
+    MESSAGE = auto()  # a C string, or 0
+    DURATION = auto()  # in nanoseconds
+    TRACE = auto()  # the first of TRACE_DEPTH addresses of code, from the innermost call outward
+
+
+class Fault(IntEnum):
+    """Why a launch ended early."""
+
+    NONE = 0
+    STOPPED = auto()
+    ILLEGAL_ADDRESS = auto()
+    ILLEGAL_SHARED_ADDRESS = auto()
+    ILLEGAL_LOCAL_ADDRESS = auto()
+    ILLEGAL_JUMP = auto()
+    ILLEGAL_BARRIER = auto()
+    ILLEGAL_FREE = auto()
+    ILLEGAL_IMAGE = auto()
+    BEYOND_SURFACE = auto()
+    MISALIGNED_ADDRESS = auto()
+    STACK_OVERFLOW = auto()
+    TRAP = auto()
+    ASSERTION = auto()
+    DEADLOCK = auto()
+    NO_RESOURCES = auto()
+    WRONG_IMAGE = auto()
+    BEYOND_REGION = auto()
+    BEYOND_SMALL_MODEL = auto()
+    # Floating-point exceptions that a kernel has asked to stop at.
+    INVALID_OPERATION = auto()
+    DIVIDE_BY_ZERO = auto()
+    OVERFLOW = auto()
+    UNDERFLOW = auto()
+    INEXACT = auto()
+
+
+class Wait(IntEnum):
+    """What lanes wait for when they hand themselves to the scheduler."""
+
+    YIELD = 0  # nothing: others only get a turn
+    CONVERGE = auto()  # the lanes of a member mask
+    BARRIER = auto()
+    ARRIVE = auto()  # the rest of the warp, which then signals a barrier and goes on
+    STALL = auto()  # as YIELD, after a look at what only the block's other threads can change
+    REJOIN = auto()  # the lanes of the warp that have yielded, or wait earlier in the code
+
+
+class Service(IntEnum):
+    """What the runtime does for one lane at a time."""
+
+    CLOCK = 0
+    PRINT = auto()  # format, arguments, warp
+    ASSERT = auto()  # condition, file, line, function, character size, warp, thread index
+    ALLOCATE = auto()
+    ALLOCATE_ALIGNED = auto()
+    FREE = auto()
+    # These take the operands that `ImageOperand` lists.
+    SAMPLE = auto()
+    GATHER_TEXELS = auto()
+    READ_IMAGE = auto()
+    WRITE_IMAGE = auto()
+    READ_TEXEL = auto()
+    WRITE_TEXEL = auto()
+    REDUCE_IMAGE = auto()
+    QUERY_IMAGE = auto()
+
+
+def align_up(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment

@@ -1,0 +1,163 @@
+"""What the runtime and the compiling worker say to each other. The cache stores the same."""
+
+import json
+import struct
+from typing import IO, Any, NamedTuple, NotRequired, TypedDict
+
+from softwarp.abi.implicit import Implicit
+
+KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
+_LENGTHS = struct.Struct("<QQ")
+
+
+class Message(NamedTuple):
+    fields: dict[str, Any]
+    blob: bytes = b""
+
+    def encode(self) -> bytes:
+        text = json.dumps(self.fields).encode()
+        return _LENGTHS.pack(len(text), len(self.blob)) + text + self.blob
+
+    @staticmethod
+    def read(stream: IO[bytes]) -> "Message":
+        """Raises EOFError if the stream ends first."""
+
+        def exactly(size: int) -> bytes:
+            data = stream.read(size)
+            if len(data) < size:
+                raise EOFError
+            return data
+
+        text_size, blob_size = _LENGTHS.unpack(exactly(_LENGTHS.size))
+        return Message(json.loads(exactly(text_size)), exactly(blob_size))
+
+
+class ModuleManifest(TypedDict):
+    format: str
+    target: str
+    kernels: list[str]
+    functions: list[str]
+    handles: NotRequired[dict[str, int]]  # of the functions that HSAIL can call indirectly
+
+
+class Parameter(TypedDict):
+    name: str
+    type: str  # as the module spells it
+    # "integer", "float", "bits" for either, "bytes", "handle", or "local" for an address in LDS
+    kind: str
+    offset: int
+    size: int
+    declared: NotRequired[str]  # as the source spells it
+    pointee_align: NotRequired[int]
+    may_be_local: NotRequired[bool]
+    may_be_small_address: NotRequired[bool]
+
+
+class Requirements(TypedDict):
+    """What HSAIL's control directives ask of a launch."""
+
+    threads: list[int] | None  # in the grid, along each axis
+    most_threads: int | None
+    dimensions: int | None
+    most_dynamic_shared: int | None
+    whole_blocks: bool
+
+
+class KernelManifest(TypedDict):
+    name: str
+    parameters: list[Parameter]
+    argument_size: int
+    max_threads: int | None
+    required_block: list[int] | None
+    refusal: str | None  # why it cannot run on the CPU; the rest is zero then
+    shared_size: int
+    local_size: int
+    architecture: NotRequired[int]  # what its PTX was compiled for, such as 75
+    implicit: NotRequired[list[Implicit]]
+    max_shared: NotRequired[int]
+    requirements: NotRequired[Requirements]
+    # If the parameters are not declared, so many bytes can take whatever arguments are given.
+    undeclared_size: NotRequired[int]
+
+
+class Variable(TypedDict):
+    name: str
+    demangled: str
+    type: str  # of each element
+    space: str
+    offset: int
+    size: int
+
+
+class DataManifest(TypedDict):
+    """The blob holds the stretches one after another."""
+
+    size: int
+    align: int
+    variables: list[Variable]
+    stretches: list[tuple[int, int]]  # offset and size
+    relocations: list[tuple[int, int, int, int]]  # offset, size, first byte, target
+    unnamed: NotRequired[list[tuple[int, int]]]  # what kernels may touch besides the variables
+
+
+class Variant(NamedTuple):
+    """What a kernel is compiled for."""
+
+    block: tuple[int, int, int]
+    max_grid_x: int
+    partial: bool = False  # the last blocks along some axis have fewer threads
+    checks: int = 0  # a set of `Check`
+    profile: bool = False
+    spread_from: int = 0  # as in `Tracing`
+    hasty: bool = False  # quick to compile, and a few times slower to run
+    shuffled: bool = False  # the scheduler must choose among a GPU's own warps
+
+
+class CountedInstruction(TypedDict):
+    """It has the fields of `Work` and of `Tallied`."""
+
+    place: int
+    kind: str
+    precision: str
+    operations: int
+    issued: list[int]
+    enabled: list[int]
+    forks: list[int]
+
+
+class ToolManifest(TypedDict):
+    lockstep: bool
+    tile: tuple[int, int, int] | None  # as in `Layout`
+    places: list["Place"]
+    probes: list[tuple[int | None, list[int]]]  # each one's place and words
+    shared: list[tuple[str, int, int]]  # each variable's name, offset and size
+    written: list[tuple[int, ...]]  # as in `Probes`
+    tallies: int
+    instructions: list[CountedInstruction]
+
+
+class CodeManifest(TypedDict):
+    """The blob is a shared object."""
+
+    scheduled: bool
+    warps: int
+    lanes: int
+    full_mask: int
+    stack_size: int
+    scratch_size: int
+    frame_size: int
+    uses_module_data: bool
+    uses_argument_address: bool
+    services: list[int]
+    printed: str
+    communicates: bool  # in a profile: whether what one block writes can steer another
+    tools: NotRequired[ToolManifest]
+
+
+class Place(TypedDict):
+    """An instruction of a module."""
+
+    position: str  # such as "line 7"
+    line: int | None  # if the module is text
+    text: str
+    source: list[tuple[str, int]]  # files and lines: its own, then those of the inlined calls

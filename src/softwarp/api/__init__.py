@@ -1,0 +1,1 @@
+"""Devices, modules, kernels and their arguments. Their public names are those of `softwarp`."""

@@ -1,0 +1,1 @@
+"""One adapter for each framework or tool that needs one."""

@@ -1,1 +1,0 @@
-"""What particular clients need beyond the driver, one file for each."""

@@ -1,0 +1,89 @@
+"""Puts the outcome of a failed launch into words."""
+
+from typing import NamedTuple
+
+from softwarp.abi.kernels import REACH, Fault
+from softwarp.abi.protocol import Place
+from softwarp.devices.arena import Arena
+from softwarp.devices.backend import Configuration
+from softwarp.errors import KernelFault, KernelTimeout
+
+_CAUSES = {
+    Fault.ILLEGAL_LOCAL_ADDRESS: "an illegal address in local memory, outside the thread's stack",
+    Fault.ILLEGAL_JUMP: "an indirect call or branch to an illegal target",
+    Fault.ILLEGAL_BARRIER: "a barrier with an illegal number or count, or a warp split over two",
+    Fault.ILLEGAL_FREE: "`free` of what `malloc` did not give, or of what is already free",
+    Fault.ILLEGAL_IMAGE: "a handle that is no texture or surface",
+    Fault.BEYOND_SURFACE: "an access outside a surface or an image",
+    Fault.MISALIGNED_ADDRESS: "a misaligned address",
+    Fault.STACK_OVERFLOW: "a stack overflow; is there a recursion without end?",
+    Fault.TRAP: "a trap",
+    Fault.ASSERTION: "an assertion at ",
+    Fault.DEADLOCK: "a deadlock: threads wait at a barrier or collective that can never complete",
+    Fault.NO_RESOURCES: "the host has no memory left for the block",
+    Fault.WRONG_IMAGE: "an image or sampler of another kind, geometry or type than is needed",
+    Fault.BEYOND_REGION: "an illegal address in the region segment",
+    Fault.BEYOND_SMALL_MODEL: "variables beyond the 3.75 GiB that the small machine model reaches",
+    **{
+        fault: f"the floating-point exception `{fault.name.lower()}`"
+        for fault in Fault
+        if Fault.INVALID_OPERATION <= fault <= Fault.INEXACT
+    },
+}
+
+
+class Failure(NamedTuple):
+    fault: Fault
+    block: int  # its linear index
+    address: int
+    message: str
+    trace: list[int]
+
+
+class Culprit(NamedTuple):
+    symbol: str
+    name: str  # demangled
+    place: Place | None
+
+
+def describe_fault(
+    culprit: Culprit, configuration: Configuration, failure: Failure, arena: Arena
+) -> KernelFault:
+    index, (width, height, _) = failure.block, configuration.grid
+    block = (index % width, index // width % height, index // width // height)
+    if failure.fault == Fault.STOPPED:
+        limit = f"its timeout of {configuration.timeout} s"
+        message = f"`{culprit.name}` was stopped in block {block} after {limit}"
+        error: KernelFault = KernelTimeout(message, culprit.symbol, block)
+    else:
+        message = f"`{culprit.name}` failed in block {block}: {_cause(failure, arena)}"
+        error = KernelFault(message + _where(culprit.place), culprit.symbol, block)
+    error._fault = failure.fault
+    return error
+
+
+def _cause(failure: Failure, arena: Arena) -> str:
+    fault, address = failure.fault, failure.address
+    if fault == Fault.ILLEGAL_SHARED_ADDRESS:
+        offset = (address + 2**63) % 2**64 - 2**63
+        return f"an illegal address in shared memory, near offset {offset:,}"
+    if fault != Fault.ILLEGAL_ADDRESS:
+        return _CAUSES[fault] + failure.message
+    if REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:
+        return f"an illegal address, {address:#x}, which is in no allocation"
+    # It was clamped, so its value is lost.
+    return "an illegal address far from device memory: a null, wild or host pointer"
+
+
+def _where(place: Place | None) -> str:
+    """Only near, since a CPU's instruction can both load a value and use it."""
+    if place is None:
+        return ""
+    if place["source"]:
+        return "\n  near " + "\n  inlined at ".join(
+            f"{file}:{line}" for file, line in place["source"]
+        )
+    return (
+        f"\n  near {place['position']} of the module: {place['text']}"
+        "\n  For the source's line, compile with line information, such as -lineinfo or -g"
+    )

@@ -1,0 +1,119 @@
+"""What can be asked of a function, and set for it."""
+
+import ctypes
+
+from softwarp.standins.cuda import raw
+from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.cuda.entries.launches import runtime_function
+from softwarp.standins.cuda.launch import most_threads, resident_blocks
+from softwarp.standins.cuda.libraries import Function
+from softwarp.standins.cuda.machine import current
+from softwarp.standins.cuda.status import require
+from softwarp.targets import DEFAULT
+
+_REGISTERS = 32  # as many as let a multiprocessor be full
+
+
+def _attributes(function: Function) -> list[int]:
+    """In the order of CUfunction_attribute."""
+    manifest, architecture = function.manifest, current().gpu.architecture
+    constants = sum(
+        v["size"] for v in function.library.binary.variables.values() if v["space"] == "const"
+    )
+    sizes = [manifest["shared_size"], constants, manifest["local_size"]]
+    settable = [function.max_dynamic_shared, function.attributes.get(Function.CARVEOUT, -1)]
+    return [
+        most_threads(function),
+        *sizes,
+        _REGISTERS,
+        manifest.get("architecture", 0),
+        architecture,
+        0,
+        *settable,
+        *[0] * 8,
+    ]
+
+
+@entry("cuFuncGetAttribute cuKernelGetAttribute")
+def get_attribute(out: int, number: UInt, function: Function) -> None:
+    values = _attributes(function)
+    require(number < len(values))
+    raw.put(out, "i", values[number])
+
+
+@entry("cudaFuncGetAttributes")
+def get_attributes(out: int, stub: int) -> None:
+    threads, shared, constants, local, *rest = _attributes(runtime_function(stub))
+    raw.put(out, "3N15i", shared, constants, local, threads, *rest)
+
+
+@entry("cuFuncSetAttribute cudaFuncSetAttribute cudaKernelSetAttributeForDevice")
+def set_attribute(function: Function, number: Int, value: Int) -> None:
+    limits = {
+        Function.MAX_DYNAMIC_SHARED: (0, DEFAULT.max_shared - function.manifest["shared_size"]),
+        Function.CARVEOUT: (-1, 100),
+    }
+    require(number in limits and limits[number][0] <= value <= limits[number][1])
+    function.attributes[number] = value
+
+
+@entry("cuKernelSetAttribute")
+def set_kernel_attribute(number: Int, value: Int, function: Function) -> None:
+    set_attribute(function, number, value)
+
+
+@entry("cuFuncGetName cuKernelGetName cudaFuncGetName")
+def get_name(out: int, function: Function) -> None:
+    raw.put(out, "P", raw.lasting_text(function.name))
+
+
+@entry("cuFuncGetParamInfo cuKernelGetParamInfo cudaFuncGetParamInfo")
+def get_parameter(function: Function, index: int, offset: int, size: int) -> None:
+    parameters = function.manifest["parameters"]
+    require(index < len(parameters))
+    raw.put(offset, "N", parameters[index]["offset"])
+    raw.put_if_wanted(size, "N", parameters[index]["size"])
+
+
+@entry(
+    "cuOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor"
+    " cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
+    " cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
+)
+def get_resident_blocks(out: int, function: Function, threads: Int, shared: int) -> None:
+    raw.put(out, "i", resident_blocks(function, threads, shared))
+
+
+@entry("cuOccupancyMaxPotentialBlockSize cuOccupancyMaxPotentialBlockSizeWithFlags")
+def suggest_block(
+    grid: int, block: int, function: Function, shared_for: int, shared: int, limit: Int
+) -> None:
+    largest = min(limit or most_threads(function), most_threads(function))
+    callback = shared_for and ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(shared_for)
+    sizes = [largest, *range((largest - 1) // 32 * 32, 0, -32)]
+    blocks = {n: resident_blocks(function, n, callback(n) if callback else shared) for n in sizes}
+    best = max(blocks, key=lambda n: n * blocks[n])
+    raw.put(grid, "i", blocks[best] * DEFAULT.multiprocessors)
+    raw.put(block, "i", best if blocks[best] else 0)
+
+
+@entry("cuOccupancyAvailableDynamicSMemPerBlock cudaOccupancyAvailableDynamicSMemPerBlock")
+def get_available_shared(out: int, function: Function, blocks: Int, threads: Int) -> None:
+    require(0 < blocks <= resident_blocks(function, threads, 0))
+    share = (DEFAULT.max_shared + DEFAULT.reserved_shared) // blocks - DEFAULT.reserved_shared
+    raw.put(out, "N", min(share - function.manifest["shared_size"], function.max_dynamic_shared))
+
+
+@entry("cuFuncGetParamCount cuKernelGetParamCount cudaFuncGetParamCount")
+def count_parameters(function: Function, out: int) -> None:
+    raw.put(out, "N", len(function.layout))
+
+
+@entry("cuFuncLoad")
+def load(function: Function) -> None:
+    function.loaded()
+
+
+@entry("cuFuncIsLoaded")
+def is_loaded(out: int, function: Function) -> None:
+    raw.put(out, "i", function.name in function.library.instance().kernels)

@@ -1,0 +1,135 @@
+"""Advice on caches and placement. Like hardware, softwarp may ignore it, and only keeps it."""
+
+import struct
+
+from softwarp.standins.cuda import raw
+from softwarp.standins.cuda.allocations import Allocation, check_range, containing
+from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.cuda.libraries import Function
+from softwarp.standins.cuda.machine import current, gpu
+from softwarp.standins.cuda.status import Refusal, Status, require
+from softwarp.standins.cuda.streams import Stream
+
+_READ_MOSTLY, _PREFERRED, _ACCESSED_BY, _PREFETCHED = range(1, 5)  # of CUmem_range_attribute
+_HOST, _NOWHERE = -1, -2
+_ATTRIBUTE_SIZE, _PRIORITY = 64, 8
+
+
+@entry("cuCtxSetCacheConfig cudaDeviceSetCacheConfig cudaThreadSetCacheConfig")
+def set_cache_preference(preference: UInt) -> None:
+    require(preference <= 3)
+    current().cache_preference = preference
+
+
+@entry("cuCtxGetCacheConfig cudaDeviceGetCacheConfig cudaThreadGetCacheConfig")
+def get_cache_preference(out: int) -> None:
+    raw.put(out, "i", current().cache_preference)
+
+
+@entry("cuCtxSetSharedMemConfig cudaDeviceSetSharedMemConfig")
+def set_bank_size(size: UInt) -> None:
+    require(current() and size <= 2)
+
+
+@entry("cuCtxGetSharedMemConfig cudaDeviceGetSharedMemConfig")
+def get_bank_size(out: int) -> None:
+    current()
+    raw.put(out, "i", 1)  # always four bytes
+
+
+@entry(
+    "cuFuncSetCacheConfig cuKernelSetCacheConfig cudaFuncSetCacheConfig cuFuncSetSharedMemConfig"
+    " cudaFuncSetSharedMemConfig"
+)
+def set_function_preference(function: Function, preference: UInt) -> None:
+    require(preference <= 3)
+
+
+@entry("cuCtxResetPersistingL2Cache cudaCtxResetPersistingL2Cache")
+def reset_persisting_lines() -> None:
+    current()
+
+
+@entry("cuStreamSetAttribute cudaStreamSetAttribute")
+def set_stream_attribute(stream: Stream, number: Int, value: int) -> None:
+    stream.hints[number] = raw.get_bytes(value, _ATTRIBUTE_SIZE)
+
+
+@entry("cuStreamGetAttribute cudaStreamGetAttribute")
+def get_stream_attribute(stream: Stream, number: Int, out: int) -> None:
+    unset = struct.pack("i", stream.priority * (number == _PRIORITY))
+    raw.put(out, f"{_ATTRIBUTE_SIZE}s", stream.hints.get(number, unset))
+
+
+@entry("cuStreamCopyAttributes cudaStreamCopyAttributes")
+def copy_stream_attributes(target: Stream, source: Stream) -> None:
+    target.hints = dict(source.hints)
+
+
+def _managed(address: int, size: int) -> Allocation:
+    """Advice is kept for the whole allocation."""
+    current()
+    found = containing(address)
+    if found is None or not found.is_managed:
+        raise Refusal(Status.INVALID_VALUE)
+    check_range(address, size, on_device=True)
+    return found
+
+
+def _device_of(location: int) -> int:
+    kind, number = location & 0xFFFF_FFFF, location >> 32
+    return number if kind == 1 else _HOST
+
+
+@entry("cuMemPrefetchAsync cudaMemPrefetchAsync")
+def prefetch(address: int, size: int, device: Int, stream: Stream) -> None:
+    require(device == _HOST or gpu(device))
+    _managed(address, size).advice[_PREFETCHED] = [device]
+
+
+@entry("cuMemPrefetchAsync_v2 cudaMemPrefetchAsync_v2")
+def prefetch_to_location(
+    address: int, size: int, location: int, flags: UInt, stream: Stream
+) -> None:
+    prefetch(address, size, _device_of(location), stream)
+
+
+@entry("cuMemAdvise cudaMemAdvise")
+def advise(address: int, size: int, advice: Int, device: Int) -> None:
+    """Each kind of advice is followed by the one that takes it back."""
+    require(1 <= advice <= 6)
+    kind, sets = (advice + 1) // 2, advice % 2
+    known = _managed(address, size).advice
+    others = [other for other in known.get(kind, ()) if kind == _ACCESSED_BY and other != device]
+    known[kind] = others + [1 if kind == _READ_MOSTLY else device] * sets
+
+
+@entry("cuMemAdvise_v2 cudaMemAdvise_v2")
+def advise_of_location(address: int, size: int, advice: Int, location: int) -> None:
+    advise(address, size, advice, _device_of(location))
+
+
+@entry("cuMemRangeGetAttribute cudaMemRangeGetAttribute")
+def get_advice(out: int, room: int, number: Int, address: int, size: int) -> None:
+    """The later attributes ask for the type and the number of a location."""
+    require(1 <= number <= 8 and room and room % 4 == 0 and (room == 4 or number == _ACCESSED_BY))
+    kind = number if number <= _PREFETCHED else _PREFERRED if number <= 6 else _PREFETCHED
+    values = _managed(address, size).advice.get(kind, [])
+    values = [*values, *[0 if kind == _READ_MOSTLY else _NOWHERE] * (room // 4)][: room // 4]
+    if number in (5, 7):
+        values = [{_NOWHERE: 0, _HOST: 2}.get(values[0], 1)]
+    raw.put(out, f"{len(values)}i", *values)
+
+
+@entry("cuMemRangeGetAttributes cudaMemRangeGetAttributes")
+def get_all_advice(
+    outs: int, rooms: int, numbers: int, count: int, address: int, size: int
+) -> None:
+    lists = raw.get(outs, f"{count}P"), raw.get(rooms, f"{count}N"), raw.get(numbers, f"{count}i")
+    for out, room, number in zip(*lists, strict=True):
+        get_advice(out, room, number, address, size)
+
+
+@entry("cuStreamAttachMemAsync cudaStreamAttachMemAsync")
+def attach_to_stream(stream: Stream, address: int, size: int) -> None:
+    _managed(address, size)

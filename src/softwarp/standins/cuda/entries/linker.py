@@ -1,0 +1,45 @@
+"""The driver's linker."""
+
+import ctypes
+
+from softwarp.standins.cuda import raw
+from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.cuda.entries.modules import Logs, read_file
+from softwarp.standins.cuda.handles import Handled
+from softwarp.standins.cuda.libraries import linked
+from softwarp.standins.cuda.machine import current
+
+
+class Linker(Handled):
+    def __init__(self, logs: Logs) -> None:
+        super().__init__()
+        self.logs, self.images = logs, list[bytes]()
+        self.result = ctypes.create_string_buffer(0)
+
+
+@entry("cuLinkCreate cuLinkCreate_v2")
+def create_linker(count: UInt, names: int, values: int, out: int) -> None:
+    current()
+    raw.put(out, "P", Linker(Logs(count, names, values)).handle)
+
+
+@entry("cuLinkAddData cuLinkAddData_v2")
+def add_data(linker: Linker, kind: Int, data: int, size: int) -> None:
+    linker.images.append(raw.get_bytes(data, size))
+
+
+@entry("cuLinkAddFile cuLinkAddFile_v2")
+def add_file(linker: Linker, kind: Int, path: int) -> None:
+    linker.images.append(read_file(path))
+
+
+@entry("cuLinkComplete")
+def complete(linker: Linker, image: int, size: int) -> None:
+    linker.result = ctypes.create_string_buffer(linker.logs.around(lambda: linked(linker.images)))
+    raw.put(image, "P", ctypes.addressof(linker.result))
+    raw.put_if_wanted(size, "N", len(linker.result))
+
+
+@entry("cuLinkDestroy")
+def destroy_linker(linker: Linker) -> None:
+    linker.destroy()

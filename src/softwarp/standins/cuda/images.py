@@ -1,0 +1,121 @@
+"""Arrays, and the texture and surface objects that describe them to kernels."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from softwarp.abi.images import MAX_LEVELS, Addressing, Channel, Image
+from softwarp.devices.images import describe_image
+from softwarp.standins.cuda.allocations import Kind, allocate
+from softwarp.standins.cuda.machine import Owned, machine
+from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.work import Box, Extent
+
+LAYERED, CUBEMAP = 1, 4
+ADDRESS_MODES = (Addressing.WRAP, Addressing.CLAMP, Addressing.MIRROR, Addressing.BORDER)
+
+
+class Texel(NamedTuple):
+    kind: Channel
+    size: int  # of one channel
+    channels: int
+
+    @property
+    def bytes(self) -> int:
+        return self.size * self.channels
+
+
+class Array(Owned):
+    """Its rows lie one after another."""
+
+    def __init__(self, texel: Texel, extent: Extent, flags: int) -> None:
+        width, height, depth = extent
+        require(width and (height or not depth or flags & LAYERED))
+        require(not flags & CUBEMAP or (width == height and depth and depth % 6 == 0))
+        self.storage = allocate(Kind.DEVICE, texel.bytes * width * (height or 1) * (depth or 1))
+        super().__init__()
+        self.texel, self.extent, self.flags = texel, extent, flags
+
+    def box(self, start: Extent, size: Extent) -> Box:
+        """Both count bytes along x."""
+        width, height, depth = self.extent
+        limits = (width * self.texel.bytes, height or 1, depth or 1)
+        require(all(a + b <= limit for a, b, limit in zip(start, size, limits, strict=True)))
+        return Box(self.storage.address, limits[0], limits[1], on_device=True).at(*start)
+
+    def destroy(self) -> None:
+        super().destroy()
+        self.storage.destroy()
+
+
+class Mipmap(Owned):
+    def __init__(self, texel: Texel, extent: Extent, flags: int, levels: int) -> None:
+        width, height, depth = extent
+        planes = flags & (LAYERED | CUBEMAP)
+        count = max(
+            1, min(levels, max(width, height, 0 if planes else depth).bit_length(), MAX_LEVELS)
+        )
+
+        def halved(size: int, level: int) -> int:
+            return size and max(1, size >> level)
+
+        self.levels = [
+            Array(
+                texel,
+                (halved(width, i), halved(height, i), depth if planes else halved(depth, i)),
+                flags,
+            )
+            for i in range(count)
+        ]
+        super().__init__()
+
+    def destroy(self) -> None:
+        super().destroy()
+        for level in self.levels:
+            level.destroy()
+
+
+class Resource(NamedTuple):
+    texel: Texel
+    fields: dict[Image, int]
+    levels: list[tuple[int, int]]
+
+
+def resource_of(levels: Sequence[Array]) -> Resource:
+    base = levels[0]
+    width, height, depth = base.extent
+    fields = {Image.WIDTH: width, Image.HEIGHT: height}
+    if base.flags & LAYERED:
+        fields[Image.LAYERS] = depth // 6 if base.flags & CUBEMAP else depth
+    elif not base.flags & CUBEMAP:
+        fields[Image.DEPTH] = depth
+    return Resource(
+        base.texel, fields, [(a.storage.address, a.extent[0] * a.texel.bytes) for a in levels]
+    )
+
+
+class ImageObject(Owned):
+    """Programs know it by its descriptor's address, which is what kernels need."""
+
+    by_address: dict[int, "ImageObject"] = {}  # noqa: RUF012 - one for the process
+
+    def __init__(self, resource: Resource, sampling: Mapping[Image, int]) -> None:
+        texel = resource.texel
+        fields = {
+            Image.CHANNEL_KIND: texel.kind,
+            Image.CHANNEL_SIZE: texel.size,
+            Image.CHANNELS: texel.channels,
+        }
+        super().__init__()
+        self.descriptor = describe_image(
+            machine().backend, {**sampling, **fields, **resource.fields}, resource.levels
+        )
+        self.by_address[self.descriptor.address] = self
+
+    @classmethod
+    def at(cls, address: int) -> "ImageObject":
+        require(address in cls.by_address, Status.INVALID_VALUE)
+        return cls.by_address[address]
+
+    def destroy(self) -> None:
+        super().destroy()
+        self.by_address.pop(self.descriptor.address, None)

@@ -1,0 +1,213 @@
+"""The folder of stand-in libraries and tools, and the environment that makes programs use them."""
+
+import io
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from softwarp import settings
+from softwarp.abi.protocol import Message
+from softwarp.errors import Error
+from softwarp.loading.binary import WORKER, current_cache, native_library
+from softwarp.loading.cache import key_of
+from softwarp.standins import embedding, real
+
+_PACKAGE = Path(__file__).parents[1]
+_KEPT_INSTALLATIONS = 8
+_IN_MEMORY = Path("/dev/shm")
+_ASAN_OPTIONS = "verify_asan_link_order=0"
+_TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "triton"}
+_LINKED = ("libcuda.so.1", "libcudart.so.13", "libnvrtc.so.13", "libnvidia-ml.so.1")
+# Clients' caches would otherwise keep PTX that poses as a cubin, and give it to a real GPU.
+_CLIENT_CACHES = {
+    "NUMBA_CACHE_DIR": "numba/",
+    "TRITON_CACHE_DIR": "triton/",
+    "PYCUDA_CACHE_DIR": "pycuda/",
+    "CACHEDB": "tinygrad/cache.db",
+}
+
+# Only the package itself is loaded, so that the host keeps its own NumPy and all the rest.
+_BOOTSTRAP = """\
+import importlib.util, sys
+if sys.version_info < (3, 11):
+    raise ImportError("softwarp needs Python 3.11 or later in the program that it runs")
+if "softwarp" not in sys.modules:
+    spec = importlib.util.spec_from_file_location("softwarp", {init!r})
+    sys.modules["softwarp"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["softwarp"])
+from softwarp.loading.binary import WORKER
+WORKER.interpreter = [{python!r}, "-E"]
+"""
+
+
+def _c_string(text: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
+
+
+def _libraries(bootstrap: str) -> dict[str, bytes]:
+    """By their sonames."""
+    python = embedding.find()
+    key = key_of(["stand-in libraries", bootstrap, str(python)])
+    if not (stored := current_cache().get(key)):
+        built = _compile_libraries(bootstrap, python)
+        stored = Message(
+            {name: len(each) for name, each in built.items()}, b"".join(built.values())
+        )
+        current_cache().put(key, stored)
+    contents = io.BytesIO(stored.blob)
+    return {name: contents.read(size) for name, size in stored.fields.items()}
+
+
+def _compile_libraries(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
+    from softwarp.standins.exports import stand_ins  # a warm start needs none of the entry points
+
+    constants = {
+        "LIBPYTHON": str(python.library),
+        "WITHOUT_PYTHON": embedding.ADVICE,
+        "JOURNAL": settings.JOURNAL,
+        "ASAN_OPTIONS": _ASAN_OPTIONS,
+        "PYTHON_HOME": python.home,
+        "BOOTSTRAP": bootstrap + "from softwarp.standins.dispatch import look_up\n",
+    }
+    definitions = "".join(
+        f"#define {name} {_c_string(value)}\n" for name, value in constants.items()
+    )
+    built: dict[str, bytes] = {}
+    for soname, source, versioned in stand_ins():
+        bridge = next(iter(built.values()), b"")
+        built[soname] = native_library(soname, definitions + source, versioned, bridge)
+    WORKER.stop()
+    return built
+
+
+def _build(folder: Path, final: Path) -> None:
+    from softwarp.clients import nvcc, triton
+
+    bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+    for name in ("lib", "bin"):
+        (folder / name).mkdir()
+    (folder / settings.STAND_IN_MARK).touch()
+    for soname, content in _libraries(bootstrap).items():
+        (folder / "lib" / soname).write_bytes(content)
+    for target in _LINKED:
+        (folder / "lib" / target.rpartition(".")[0]).symlink_to(target)
+    nvcc.pose_as_toolkit(folder)
+    for name, module in _TOOLS.items():
+        script = f"{bootstrap}from softwarp.clients.{module} import main\nmain({str(final)!r})"
+        tool = folder / "bin" / name
+        tool.write_text(
+            f'#!/bin/sh\nexec {shlex.join([sys.executable, "-E", "-P", "-c", script])} "$@"\n'
+        )
+        tool.chmod(0o755)
+    for name, text in triton.plugin_files(bootstrap).items():
+        (folder / "python" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "python" / name).write_text(text)
+
+
+def _is_intact(folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        recorded = (folder / settings.STAND_IN_MARK).read_text()
+        return recorded == _inventory(folder)
+    return False
+
+
+def _inventory(folder: Path) -> str:
+    patterns = ("bin/*", "lib/*", "python/*/*.py", "python/*.dist-info/*")
+    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
+    return repr([(path.name, zlib.crc32(path.read_bytes())) for path in files])
+
+
+def _install_in(parent: Path) -> Path:
+    places = (sys.executable, _PACKAGE, real.program("nvcc"), embedding.find().library)
+    final = parent / key_of(["installation", *map(str, places)])[:16]
+    if _is_intact(final):
+        with suppress(OSError):
+            os.utime(final)
+        return final
+    parent.mkdir(0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        _build(draft, final)
+        (draft / settings.STAND_IN_MARK).write_text(_inventory(draft))
+        if not _is_intact(final):  # another process may have been quicker
+            shutil.rmtree(final, ignore_errors=True)
+            with suppress(OSError):
+                draft.rename(final)
+    installed = [path.parent for path in parent.glob(f"*/{settings.STAND_IN_MARK}")]
+    for old in sorted(installed, key=os.path.getmtime)[:-_KEPT_INSTALLATIONS]:
+        shutil.rmtree(old, ignore_errors=True)
+    return final
+
+
+def _suits_the_loader(folder: Path) -> bool:
+    """Its variables cannot hold these characters, and it cannot map code from every mount."""
+    existing = next(filter(os.path.exists, [folder, *folder.parents]))
+    return not ({":", " "} & {*str(folder)} or os.statvfs(existing).f_flag & os.ST_NOEXEC)
+
+
+@contextmanager
+def installed() -> Iterator[Path]:
+    """Builds remember the folder's path, so it stays if it can. It is not in the cache, which may
+    be deleted while a program runs."""
+    lasting, folder = settings.state_folder() / "stand-ins", None
+    with suppress(OSError):
+        folder = _install_in(lasting) if _suits_the_loader(lasting) else None
+    with ExitStack() as removal:
+        try:
+            if not folder:
+                usual = Path(tempfile.gettempdir())
+                parent = usual if _suits_the_loader(usual) else _IN_MEMORY
+                passing = tempfile.TemporaryDirectory(prefix="softwarp-", dir=parent)
+                folder = _install_in(Path(removal.enter_context(passing)))
+        except OSError as error:
+            raise Error(f"cannot write the stand-in libraries: {error}") from None
+        yield folder
+
+
+def _client_caches(stand_ins: Path) -> dict[str, str]:
+    """Clients fail if they cannot write theirs."""
+    folder = settings.cache_folder() / "clients"
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
+            trial.write(b"?")
+    except OSError:
+        folder = stand_ins / "clients"
+    for path in _CLIENT_CACHES.values():
+        with suppress(OSError):
+            (folder / os.path.dirname(path)).mkdir(parents=True, exist_ok=True)
+    return {name: f"{folder}/{path}" for name, path in _CLIENT_CACHES.items()}
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """For a program that is to run on the virtual GPU."""
+    variables = dict(os.environ)
+
+    def prepend(name: str, *paths: Path | str) -> None:
+        variables[name] = ":".join([*map(str, paths), *filter(None, [variables.get(name)])])
+
+    prepend("PATH", folder / "bin")
+    prepend("PYTHONPATH", folder / "python")  # only Triton's plug-in is there
+    prepend("LD_LIBRARY_PATH", folder / "lib")
+    prepend("LIBRARY_PATH", folder / "lib")
+    prepend("CMAKE_LIBRARY_PATH", folder / "lib")
+    # Python packages open these by their full paths, unless one of that name is already loaded.
+    jit = (f"lib{name}.so.{major}" for name in ("nvJitLink", "nvrtc") for major in (13, 12))
+    prepend("LD_PRELOAD", *(folder / "lib" / name for name in jit))
+    prepend("ASAN_OPTIONS", _ASAN_OPTIONS)  # native/preloaded.c tells why
+    variables |= _client_caches(folder)
+    return variables | {
+        "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),
+        "TRITON_LIBCUDA_PATH": str(folder / "lib"),
+        "TRITON_DEFAULT_BACKEND": "softwarp",
+        settings.OWN_PACKAGES: sysconfig.get_path("purelib"),
+        "CUDACXX": str(folder / "bin/nvcc"),
+    }

@@ -1,0 +1,1 @@
+"""The checks and the profiler at run time, and their reports."""

@@ -1,0 +1,131 @@
+"""What the checks find."""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
+
+from softwarp.abi.tools import Check
+
+VERSION = 1
+KINDS = {check.name.lower().replace("_", "-"): check for check in Check}
+_MOST_SHOWN = 20
+Triple = tuple[int, int, int]
+
+
+def nearby(file: str) -> str:
+    """For showing: without the current folder."""
+    with suppress(OSError):
+        return file.removeprefix(os.path.join(os.getcwd(), ""))
+    return file
+
+
+class Line(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{nearby(self.file)}:{self.line}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Location:
+    """Where something happened. Without line information, it is a line of the module itself."""
+
+    file: str | None = None
+    line: int | None = None
+    text: str = ""  # of that line
+    instruction: str = ""
+    calls: tuple[Line, ...] = ()  # with all that was inlined, innermost first
+    block: Triple | None = None
+    thread: Triple | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Location):
+    """Its block and thread are those of one of the `count` occurrences."""
+
+    kind: str
+    message: str
+    kernel: str | None = None
+    count: int = 1
+    other: Location | None = None
+    notes: tuple[str, ...] = ()
+    hint: str = ""
+
+    def __str__(self) -> str:
+        times = f" ({self.count:,} times)" * (self.count > 1)
+        lines = [f"{self.kind}: {self.message}{times}"]
+        lines += _shown("at", self, self.kernel)
+        lines += _shown("and at", self.other, None) if self.other else []
+        return "\n  ".join([*lines, *self.notes, f"hint: {self.hint}"])
+
+
+def _shown(word: str, where: Location, kernel: str | None) -> list[str]:
+    place = (
+        ":".join(str(part) for part in (nearby(where.file or ""), where.line) if part)
+        or "an unknown place"
+    )
+    who = [f"in `{kernel}`"] * bool(kernel)
+    who += [f"block {where.block}, thread {where.thread}"] * bool(where.block)
+    lines = [", ".join([f"{word} {place}", *who])]
+    lines += [f"    {where.text or where.instruction}"] * bool(where.text or where.instruction)
+    if len(where.calls) > 1:
+        lines.append("    inlined: " + " from ".join(map(str, where.calls)))
+    return lines
+
+
+def _fields(stored: dict[str, Any]) -> dict[str, Any]:
+    fields = {name: tuple(x) if isinstance(x, list) else x for name, x in stored.items()}
+    return fields | {"calls": tuple(Line(*call) for call in stored["calls"])}
+
+
+def finding_from(stored: dict[str, Any]) -> Finding:
+    other = stored["other"] and Location(**_fields(stored["other"]))
+    return replace(Finding(**_fields(stored)), other=other)
+
+
+@dataclass(eq=False, repr=False)
+class Report:
+    """Findings at one place are merged."""
+
+    suppressed: int = 0  # occurrences
+    incomplete: str = ""  # why there may be findings that it lacks
+    _merged: dict[object, Finding] = field(default_factory=dict)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._merged.values())
+
+    def _add(self, finding: Finding) -> None:
+        both = [finding, finding.other] if finding.other and finding.kind == "race" else [finding]
+        places = frozenset((each.file, each.line or each.instruction) for each in both)
+        key = (finding.kind, finding.kernel, places, not finding.file and finding.message)
+        with self._lock:
+            old = self._merged.get(key)
+            self._merged[key] = replace(old, count=old.count + finding.count) if old else finding
+
+    def to_json(self) -> str:
+        findings = [asdict(finding) for finding in self.findings]
+        stored = {"version": VERSION, "findings": findings, "suppressed": self.suppressed}
+        stored |= {"incomplete": self.incomplete} if self.incomplete else {}
+        return json.dumps(stored, indent=2) + "\n"
+
+    def to_sarif(self) -> str:
+        from softwarp.tools.reports.sarif import as_sarif
+
+        return json.dumps(as_sarif(self.findings), indent=2) + "\n"
+
+    def __str__(self) -> str:
+        findings = self.findings
+        count = f"{len(findings) or 'no':} finding{'s' * (len(findings) != 1)}"
+        if self.incomplete:
+            count = f"the report is incomplete, as {self.incomplete}; findings: {len(findings)}"
+        count += f", of which {_MOST_SHOWN} are shown" * (len(findings) > _MOST_SHOWN)
+        count += f"; {self.suppressed:,} suppressed" * bool(self.suppressed)
+        return "\n\n".join([*map(str, findings[:_MOST_SHOWN]), count])
+
+    __repr__ = __str__  # which is what a notebook shows
