@@ -44,13 +44,16 @@ def steps_of(t):
 
 
 def test_the_kernels_that_optimising_gets_wrong():
-    """Two random kernels. The first line of each file has its grid, its block and its `n`."""
+    """Random kernels: two with such loops, and one in which LLVM loses the value of M0.
+
+    The first line of each file has its grid, its block and its `n`.
+    """
     texts = {path.stem: path.read_text() for path in Path(__file__).parent.glob("miscompiled/*.cu")}
     kernels = tuple(
         RandomKernel(name, text, *literal_eval(text.partition("\n")[0].removeprefix("// ")))
         for name, text in texts.items()
     )
-    assert len(kernels) == 2 and disagreements(kernels, "gcn3") == []
+    assert len(kernels) == 3 and disagreements(kernels, "gcn3") == []
 
 
 @pytest.mark.parametrize("where", SOURCES)

@@ -28,6 +28,8 @@ _AS_CUDA = [
     f"--offload-arch={amdgpu.CHIP}", "--rocm-path=/nonexistent", "-D__CUDA__",
     "-D__CUDA_ARCH__=700", "-fno-gpu-flush-denormals-to-zero", _VERSION,
 ]  # fmt: skip
+# M0 bounds LDS accesses, and also indexes registers. LLVM would drop its reset after such a use.
+_RESETTING_M0 = ["-mllvm", "-amdgpu-enable-merge-m0=false"]
 _OF_THE_RUNTIME = ("printf", "puts", "putchar", "malloc", "free")
 
 
@@ -77,7 +79,7 @@ def _code_object(
             level = "-O0"
             code = optimised(translated(level), level)
     code = generation.edited(code, exact_division.rewrite)
-    flags = [*_TARGET, level, "-Xclang", "-disable-llvm-passes", "-c", "-xir"]
+    flags = [*_TARGET, level, "-Xclang", "-disable-llvm-passes", "-c", "-xir", *_RESETTING_M0]
     return _linked(clang.transform(flags, source.name, code), source)
 
 
