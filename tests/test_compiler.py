@@ -32,6 +32,7 @@ def compiled(body, declarations="", block=(64, 1, 1), stage="warp-loop"):
     [
         (Op.ADD, [Reg(I32)], [Const(I32, 1), Const(F32, 0)], "do not fit"),
         (Op.MOV, [Reg(I32, vector=True)], [Const(I32, 1)], "a vector in per-thread code"),
+        (Op.FENCE, [], [], "must be of type Fence, not NoneType"),
         (Op.POLL, [], [], "not allowed at this level"),
         (Op.EXIT, [], [], "only terminator"),
     ],

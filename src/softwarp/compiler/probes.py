@@ -2,21 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from softwarp.abi.tools import Event, Probe
-from softwarp.ir import I1, I64, Builder, Const, Op, Site, Value
+from softwarp.ir import I1, I64, Builder, Const, Notice, Op, Site, Value
 
 ALWAYS = Const(I1, 1)
-
-
-class Notice(NamedTuple):
-    """The attribute of a NOTE or a WATCH."""
-
-    event: Event
-    probe: int
-    span: tuple[int, int] | None = None  # size and alignment, if a range test in line may do
-    is_alike: bool = False  # whether threads with one address get one answer
 
 
 @dataclass

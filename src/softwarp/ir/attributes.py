@@ -1,13 +1,10 @@
-"""The compile-time details that operations carry."""
+"""The details of an operation that are fixed at compile time, such as a load's address space."""
 
-from dataclasses import dataclass, fields
-from enum import Enum, StrEnum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from softwarp.abi.kernels import Wait
-
-if TYPE_CHECKING:
-    from softwarp.ir.nodes import Function
+from softwarp.abi.tools import Event
 
 
 class Compare(StrEnum):
@@ -112,65 +109,85 @@ class AtomicOp(StrEnum):
     COMPARE_EXCHANGE = auto()
 
 
-class _Terse:
-    """Prints only the fields that differ from their defaults."""
+@dataclass(frozen=True)
+class Access:
+    """What a load or a store means. `Marks` holds what passes have noted about it."""
 
-    def __str__(self) -> str:
-        this: Any = self
-        shown = [(f.name, getattr(self, f.name), f.default) for f in fields(this)]
-        return " ".join(_show(name, value) for name, value, default in shown if value != default)
-
-
-def _show(name: str, value: object) -> str:
-    if isinstance(value, Enum):
-        return value.name.lower()
-    return name if value is True else f"{name}={value}"
-
-
-class Watched(NamedTuple):
-    """Marks an access of the module's own, for the tools."""
-
-    space: Space  # as the instruction has it
-    instruction: int  # a number that the pieces of one share
-    piece: int  # as in `Probe`
+    space: Space
+    offset: int = 0  # in bytes, added to the address
+    order: Order = Order.WEAK
+    scope: Scope = Scope.SYSTEM
+    # If guarded, a last operand says which threads take part. The others get arbitrary results.
+    guarded: bool = False
+    whole_warp: bool = False  # every lane takes part, even an inactive one
+    align: int = 0  # the alignment that the instruction set demands; 0 for the size of all values
 
 
 @dataclass(frozen=True)
-class Access(_Terse):
-    space: Space
-    offset: int = 0
-    order: Order = Order.WEAK
-    scope: Scope = Scope.SYSTEM
-    guarded: bool = False  # a last operand says which threads do it; the others' results are junk
-    whole_warp: bool = False  # the instruction does this for every lane, even one that is off
-    align: int = 0  # what the instruction set demands, if not the size of all the values
-    watched: Watched | None = None
-    strides_by_grid: bool = False  # in a loop whose step depends on the grid's size
-    # Per warp, by rows: each lane's distance in bytes from its row's base. Each aligned group of
-    # `run` lanes lies in one short stretch of memory.
+class RowAccess:
+    """A warp's access whose lanes lie at constant distances from one base for each row."""
+
+    access: Access
+    lane_offsets: tuple[int, ...]  # each lane's distance in bytes from its row's base
     rows: int = 1
-    lane_offsets: tuple[int, ...] = ()
-    run: int = 1
-    # Per warp, by index: the address is base + scale * index.
-    scale: int = 1
-    signed: bool = True
+    run: int = 1  # each aligned group of this many lanes is close enough to be one vector access
     in_loop: bool = False
 
 
 @dataclass(frozen=True)
-class Atomic(Access):
-    """A read-modify-write. Its update is built in, or a pure function of (old, operand)."""
+class IndexedAccess:
+    """A warp's access at the addresses `base + scale * index`, with an index for each lane."""
 
-    update: "AtomicOp | Function" = AtomicOp.ADD
-    # What replaces `update` when the address turns out to be in shared memory.
-    shared_update: "Function | None" = None
-    deferred: bool = False  # it need only have happened when the launch ends
+    access: Access
+    scale: int = 1
+    signed: bool = True  # how an index of 32 bits is extended
+    in_loop: bool = False
 
 
 @dataclass(frozen=True)
-class Waiting(_Terse):
+class Fence:
+    order: Order
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Waiting:
     kind: Wait
     tag: str = ""  # only collectives with the same tag meet each other
     patience: int = 1  # a YIELD gives way once in this many times
-    orders_memory: bool = False  # among the lanes that meet
-    is_aligned: bool = True  # all that meet at a barrier must be at the same one
+    orders_memory: bool = False  # it is also a fence among the lanes that meet
+    is_aligned: bool = True  # all threads that meet at a barrier must be at the same instruction
+
+
+@dataclass(frozen=True)
+class Parking:
+    """What lanes wait for when they are handed to the scheduler, and where they go on."""
+
+    waiting: Waiting
+    resume_point: int
+
+
+@dataclass(frozen=True)
+class FrameSlot:
+    """Where a suspended warp keeps a register. Each warp has one frame."""
+
+    frame_size: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Span:
+    """The bytes that one thread accesses."""
+
+    size: int
+    align: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What a NOTE or a WATCH tells the tools."""
+
+    event: Event
+    probe: int
+    span: Span | None = None  # given if a range test in the kernel can save the call of the tools
+    is_alike: bool = False  # threads with the same address get the same answer

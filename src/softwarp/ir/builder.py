@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from softwarp.abi.kernels import Fault
-from softwarp.ir.attributes import Access, Atomic, Compare, Query, Rounding
+from softwarp.ir.attributes import Access, Compare, Fence, Order, Query, Rounding, Scope
 from softwarp.ir.evaluate import FOLDABLE, evaluate
-from softwarp.ir.nodes import Block, Const, Function, Inst, Reg, Site, Value
+from softwarp.ir.marks import NO_MARKS, Marks
+from softwarp.ir.nodes import Atomic, Attribute, Block, Const, Function, Inst, Reg, Site, Value
 from softwarp.ir.ops import Op
 from softwarp.ir.types import I1, I32, INTEGERS, Type
 
@@ -43,23 +43,28 @@ class Builder:
         return block
 
     def emit(
-        self, op: Op, dests: Sequence[Reg] = (), args: Sequence[Value] = (), attr: Any = None
+        self,
+        op: Op,
+        dests: Sequence[Reg] = (),
+        args: Sequence[Value] = (),
+        attr: Attribute = None,
+        marks: Marks = NO_MARKS,
     ) -> None:
-        self.block.insts.append(Inst(op, tuple(dests), tuple(args), attr, self.site))
+        self.block.insts.append(Inst(op, tuple(dests), tuple(args), attr, self.site, (), marks))
 
     def result(
         self,
         op: Op,
         type_: Type,
         args: Sequence[Value] = (),
-        attr: Any = None,
+        attr: Attribute = None,
         vector: bool = False,
     ) -> Reg:
         dest = Reg(type_, "", vector)
         self.emit(op, (dest,), args, attr)
         return dest
 
-    def compute(self, op: Op, type_: Type, args: Sequence[Value], attr: Any = None) -> Value:
+    def compute(self, op: Op, type_: Type, args: Sequence[Value], attr: Attribute = None) -> Value:
         """A lane-by-lane operation, folded where that is trivial."""
         last = args[-1]
         if isinstance(last, Const):
@@ -72,10 +77,10 @@ class Builder:
             return args[1] if args[0].bits else args[2]
         return self.result(op, type_, args, attr, vector=any(arg.vector for arg in args))
 
-    def apply(self, op: Op, *operands: Operand, attr: Any = None) -> Value:
+    def apply(self, op: Op, *operands: Operand, rounding: Rounding | None = None) -> Value:
         """An operation whose operands and result all have one type."""
         args = _typed(operands)
-        return self.compute(op, args[0].type, args, attr)
+        return self.compute(op, args[0].type, args, rounding)
 
     def assign(self, dest: Reg, value: Operand) -> None:
         self.emit(Op.MOV, (dest,), _typed((dest, value))[1:])
@@ -163,14 +168,21 @@ class Builder:
         self.emit(Op.STORE, (), (address, *values), access)
 
     def update(self, address: Value, operands: Sequence[Value], access: Atomic) -> Reg:
-        """The old value."""
+        """An atomic update. Returns the old value."""
         return self.result(Op.ATOMIC, operands[0].type, (address, *operands), access)
+
+    def fence(self, order: Order, scope: Scope) -> None:
+        self.emit(Op.FENCE, attr=Fence(order, scope))
 
     def check(self, holds: Value, fault: Fault) -> None:
         self.emit(Op.CHECK, (), (holds,), fault)
 
     def end(
-        self, op: Op, args: Sequence[Value] = (), attr: Any = None, targets: Sequence[Block] = ()
+        self,
+        op: Op,
+        args: Sequence[Value] = (),
+        attr: Attribute = None,
+        targets: Sequence[Block] = (),
     ) -> None:
         self.block.insts.append(Inst(op, (), tuple(args), attr, self.site, tuple(targets)))
 
@@ -189,7 +201,7 @@ class Builder:
         self.block = rest
 
     def astray(self) -> Block:
-        """Where a jump goes that has no target."""
+        """A block that traps, for an indirect jump whose value matches no target."""
         with self.at(self.new_block("astray")) as block:
             self.end(Op.TRAP, attr=Fault.ILLEGAL_JUMP)
         return block

@@ -2,8 +2,9 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from softwarp.ir.attributes import Compare
+from softwarp.ir.nodes import Attribute
 from softwarp.ir.ops import Op
 from softwarp.ir.types import Type
 
@@ -48,16 +49,28 @@ _ON_BITS: dict[Op, Callable[..., int]] = {
     Op.FABS: lambda t, a: a & ~t.sign_bit,
 }
 
+# Each relation's test, and whether it takes its operands as signed.
+_COMPARISONS: dict[Compare, tuple[Callable[[int, int], bool], bool]] = {
+    Compare.EQ: (operator.eq, False), Compare.NE: (operator.ne, False),
+    Compare.SLT: (operator.lt, True), Compare.ULT: (operator.lt, False),
+    Compare.SLE: (operator.le, True), Compare.ULE: (operator.le, False),
+    Compare.SGT: (operator.gt, True), Compare.UGT: (operator.gt, False),
+    Compare.SGE: (operator.ge, True), Compare.UGE: (operator.ge, False),
+}  # fmt: skip
+
 FOLDABLE = frozenset({*_ON_BITS, Op.ICMP, Op.TABLE})
 
 
-def evaluate(op: Op, attr: Any, source: Type, result: Type, args: Sequence[int]) -> int:
+def evaluate(op: Op, attr: Attribute, source: Type, result: Type, args: Sequence[int]) -> int:
     """The bits of a FOLDABLE operation's result. `source` is the type of its first operand."""
     if op is Op.ICMP:
-        a, b = map(source.signed, args) if attr[0] == "s" else args
-        return int(getattr(operator, attr[-2:])(a, b))
+        assert isinstance(attr, Compare)
+        holds, is_signed = _COMPARISONS[attr]
+        a, b = map(source.signed, args) if is_signed else args
+        return int(holds(a, b))
     if op is Op.TABLE:
-        return int(attr[min(args[0], len(attr) - 1)]) & result.ones
+        assert isinstance(attr, tuple)
+        return attr[min(args[0], len(attr) - 1)] & result.ones
     return _ON_BITS[op](source, *args) & result.ones
 
 

@@ -3,11 +3,28 @@
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from softwarp.abi.implicit import Implicit
+from softwarp.abi.kernels import Fault, Service
+from softwarp.ir.attributes import (
+    Access,
+    AtomicOp,
+    Compare,
+    Fence,
+    FrameSlot,
+    IndexedAccess,
+    Notice,
+    Parking,
+    Query,
+    Rounding,
+    RowAccess,
+    Space,
+    Waiting,
+)
+from softwarp.ir.marks import NO_MARKS, Marks
 from softwarp.ir.ops import Op
-from softwarp.ir.tracing import SharedVariable
+from softwarp.ir.tracing import SharedVariable, Step
 from softwarp.ir.types import F32, Type
 
 
@@ -79,18 +96,157 @@ class Site(NamedTuple):
     source: SourceLine | None = None
 
 
+@dataclass(frozen=True)
+class Atomic(Access):
+    """A read-modify-write. Its update is built in, or a pure function of (old, operands)."""
+
+    update: "AtomicOp | Function" = AtomicOp.ADD
+    # What replaces `update` when the address turns out to be in shared memory.
+    shared_update: "Function | None" = None
+    deferred: bool = False  # it need only have happened when the launch ends
+
+
+# `attribute_types.py` says which operation takes which.
+Attribute = (
+    Access | RowAccess | IndexedAccess | Fence | Waiting | Parking | FrameSlot | Notice
+    | Compare | Rounding | Space | Query | Step | Service | Fault | Op
+    | bool | int | str | tuple[int, ...] | None
+)  # fmt: skip
+
+
 @dataclass(eq=False, slots=True)
 class Inst:
+    """An operation with its operands and results.
+
+    Use `attr` to copy or compare the attribute, and the property for its type to look into it.
+    """
+
     op: Op
     dests: tuple[Reg, ...] = ()
     args: tuple[Value, ...] = ()
-    attr: Any = None
+    attr: Attribute = None
     site: Site | None = None
     targets: "tuple[Block, ...]" = ()
+    marks: Marks = NO_MARKS
 
     @property
     def dest(self) -> Reg:
         return self.dests[0]
+
+    @property
+    def access(self) -> Access:
+        """What a memory operation means, at either level."""
+        if isinstance(self.attr, Access):
+            return self.attr
+        assert isinstance(self.attr, RowAccess | IndexedAccess)
+        return self.attr.access
+
+    @property
+    def atomic(self) -> Atomic:
+        access = self.access
+        assert isinstance(access, Atomic)
+        return access
+
+    @property
+    def row_access(self) -> RowAccess:
+        assert isinstance(self.attr, RowAccess)
+        return self.attr
+
+    @property
+    def indexed_access(self) -> IndexedAccess:
+        assert isinstance(self.attr, IndexedAccess)
+        return self.attr
+
+    @property
+    def fence(self) -> Fence:
+        assert isinstance(self.attr, Fence)
+        return self.attr
+
+    @property
+    def waiting(self) -> Waiting:
+        assert isinstance(self.attr, Waiting)
+        return self.attr
+
+    @property
+    def parking(self) -> Parking:
+        assert isinstance(self.attr, Parking)
+        return self.attr
+
+    @property
+    def frame_slot(self) -> FrameSlot:
+        assert isinstance(self.attr, FrameSlot)
+        return self.attr
+
+    @property
+    def notice(self) -> Notice:
+        assert isinstance(self.attr, Notice)
+        return self.attr
+
+    @property
+    def relation(self) -> Compare:
+        assert isinstance(self.attr, Compare)
+        return self.attr
+
+    @property
+    def space(self) -> Space:
+        assert isinstance(self.attr, Space)
+        return self.attr
+
+    @property
+    def query(self) -> Query:
+        assert isinstance(self.attr, Query)
+        return self.attr
+
+    @property
+    def service(self) -> Service:
+        assert isinstance(self.attr, Service)
+        return self.attr
+
+    @property
+    def fault(self) -> Fault:
+        assert isinstance(self.attr, Fault)
+        return self.attr
+
+    @property
+    def reduction(self) -> Op:
+        """The operation by which a REDUCE combines the lanes."""
+        assert isinstance(self.attr, Op)
+        return self.attr
+
+    @property
+    def callee(self) -> str:
+        assert isinstance(self.attr, str)
+        return self.attr
+
+    @property
+    def offset(self) -> int:
+        """Where an ARGUMENT lies in the kernel's arguments, in bytes."""
+        assert isinstance(self.attr, int)
+        return self.attr
+
+    @property
+    def alignment(self) -> int:
+        """The alignment of an ALLOCA, in bytes."""
+        assert isinstance(self.attr, int)
+        return self.attr
+
+    @property
+    def index(self) -> int:
+        """Which counter, word or value a TALLY, a TOOL_WORD or a RECEIVE means."""
+        assert isinstance(self.attr, int)
+        return self.attr
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """A TABLE's entries, a value or a source for each lane, or a SUSPEND's resume points."""
+        assert isinstance(self.attr, tuple)
+        return self.attr
+
+    @property
+    def likely(self) -> bool | None:
+        """The likely outcome of a BRANCH, if it has one."""
+        assert self.attr is None or isinstance(self.attr, bool)
+        return self.attr
 
 
 @dataclass(eq=False, slots=True)

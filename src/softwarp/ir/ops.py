@@ -108,7 +108,7 @@ class Op(Enum):
     LOAD = ("i*>*", READS)
     STORE = ("i*>", WRITES)
     ATOMIC = ("iT*>T", WRITES)  # attribute: Atomic
-    FENCE = (">", WRITES)  # attribute: (Order, Scope)
+    FENCE = (">", WRITES)  # attribute: Fence
 
     FRAME = (">w", READS)  # the local address of this call's frame
     ALLOCA = ("w>w", WRITES)  # attribute: the alignment
@@ -145,19 +145,19 @@ class Op(Enum):
     UNDEFINED = (">t", FIXED)  # ends the life of a value that no lane will read
     SPREAD = ("*>t", READS)  # each scalar fills an equal share of the lanes
     EXTRACT = ("Tw>T", READS)
-    LOAD_ONE = ("pi>*", READS)  # enabled, address
+    LOAD_ONE = ("pi>*", READS)  # attribute: Access; enabled, address
     STORE_ONE = ("pi*>", WRITES)
-    LOAD_ROWS = ("i*>*", READS)  # mask, one base for each equal share of the lanes
+    LOAD_ROWS = ("i*>*", READS)  # attribute: RowAccess; mask, one base for each row
     STORE_ROWS = ("i*>", WRITES)  # mask, bases, values
-    GATHER = ("iii>*", READS)  # mask, base, index
+    GATHER = ("iii>*", READS)  # attribute: IndexedAccess; mask, base, index
     SCATTER = ("iii*>", WRITES)
     ATOMIC_LANES = ("iiiT*>T", WRITES)  # mask, base, index, operands
     POLL = (">", WRITES)  # ends the launch if the host has asked for that
-    PARK = ("i*>", WRITES)  # attribute: (Waiting, resume point); hands lanes to the scheduler
+    PARK = ("i*>", WRITES)  # attribute: Parking; hands lanes to the scheduler
     RECEIVE = (">w", READS)  # attribute: which of the values exchanged at the last CONVERGE
     CALL_TOOL = ("iw*>*", WRITES)  # attribute: Notice; mask, warp, values > masks
     TOOL_WORD = (">q", READS)  # attribute: which of the worker's words
-    SAVE = ("wt>", WRITES)  # attribute: (frame size, offset); warp, value
+    SAVE = ("wt>", WRITES)  # attribute: FrameSlot; warp, value
     RESTORE = ("w>t", READS)
 
     JUMP = (">", ENDS)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from softwarp.ir.attributes import Space
+from softwarp.ir.attribute_types import ATTRIBUTE_TYPES, OPTIONAL_ATTRIBUTE
+from softwarp.ir.attributes import Access, IndexedAccess, RowAccess, Space
 from softwarp.ir.graph import postorder
 from softwarp.ir.liveness import Liveness
-from softwarp.ir.nodes import Block, Function, Inst, Program, Value
+from softwarp.ir.nodes import Atomic, Block, Function, Inst, Program, Value
 from softwarp.ir.ops import MEMORY, PER_THREAD_ONLY, PER_WARP_ONLY, Effect, Op
 from softwarp.ir.types import F32, I1, I16, I32, I64, Type
 
@@ -31,6 +32,7 @@ def _verify_block(program: Program, function: Function, block: Block) -> None:
     for inst in block.insts:
         problem = (
             _structure_problem(inst, block)
+            or _attribute_problem(inst)
             or _type_problem(inst)
             or _level_problem(inst, function)
             or _call_problem(inst, function, program)
@@ -56,6 +58,17 @@ def _structure_problem(inst: Inst, block: Block) -> str | None:
     return None
 
 
+def _attribute_problem(inst: Inst) -> str | None:
+    if inst.attr is None and inst.op in OPTIONAL_ATTRIBUTE:
+        return None
+    wanted, found = ATTRIBUTE_TYPES[inst.op], type(inst.attr)
+    if isinstance(inst.attr, RowAccess | IndexedAccess) and found is wanted:
+        wanted, found = Atomic if inst.op is Op.ATOMIC_LANES else Access, type(inst.access)
+    if found is not wanted:
+        return f"its attribute must be of type {wanted.__name__}, not {found.__name__}"
+    return None
+
+
 def _type_problem(inst: Inst) -> str | None:
     bound: dict[str, Type] = {}
     operands, results = inst.op.signature.split(">")
@@ -63,9 +76,9 @@ def _type_problem(inst: Inst) -> str | None:
         found = " ".join(str(x.type) for x in inst.args), " ".join(str(x.type) for x in inst.dests)
         return f"types {found[0]} > {found[1]} do not fit {inst.op.signature}"
     if inst.op in MEMORY:
-        wide = inst.attr.space in (Space.GLOBAL, Space.GENERIC)
+        wide = inst.access.space in (Space.GLOBAL, Space.GENERIC)
         if inst.args[0].type is not (I64 if wide else I32):
-            return f"an address of type {inst.args[0].type} in the {inst.attr.space} space"
+            return f"an address of type {inst.args[0].type} in the {inst.access.space} space"
     if inst.op in (Op.ZEXT, Op.SEXT, Op.TRUNC, Op.BITCAST):
         growth = inst.dest.type.bits - inst.args[0].type.bits
         if not {Op.TRUNC: growth < 0, Op.BITCAST: growth == 0}.get(inst.op, growth > 0):
@@ -107,9 +120,9 @@ def _call_problem(inst: Inst, function: Function, program: Program) -> str | Non
     if inst.op is Op.RETURN and types(inst.args) != types(function.results):
         return "the values do not fit the function's results"
     if inst.op is Op.CALL:
-        callee = program.callees.get(inst.attr)
+        callee = program.callees.get(inst.callee)
         if callee is None:
-            return f"no function {inst.attr}"
+            return f"no function {inst.callee}"
         if (types(inst.args), types(inst.dests)) != (types(callee.params), types(callee.results)):
-            return f"the operands do not fit {inst.attr}"
+            return f"the operands do not fit {inst.callee}"
     return None

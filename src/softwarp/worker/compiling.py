@@ -78,7 +78,7 @@ def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None
 def _communicates(program: Program) -> bool:
     used = {arg for inst in program.instructions() for arg in inst.args}
     return any(
-        polls(inst) and inst.attr.space is not Space.SHARED and not used.isdisjoint(inst.dests)
+        polls(inst) and inst.access.space is not Space.SHARED and not used.isdisjoint(inst.dests)
         for inst in program.instructions()
     )
 
@@ -87,7 +87,7 @@ def compile_kernel(program: Program, **options: Any) -> tuple[CodeManifest, byte
     compilation, printed = Compilation(program, _options(**options)), list[str]()
     communicates = compilation.options.profile and _communicates(program)
     code = _build(compilation, printed)
-    queries = {inst.attr for inst in program.instructions() if inst.op is Op.QUERY}
+    queries = {inst.query for inst in program.instructions() if inst.op is Op.QUERY}
     manifest = CodeManifest(
         scheduled=compilation.scheduled,
         warps=compilation.layout.warps,
@@ -98,7 +98,7 @@ def compile_kernel(program: Program, **options: Any) -> tuple[CodeManifest, byte
         frame_size=compilation.frame_size,
         uses_module_data=Query.MODULE_DATA in queries,
         uses_argument_address=Query.ARGUMENTS in queries,
-        services=sorted({i.attr for i in program.instructions() if i.op is Op.SERVICE}),
+        services=sorted({i.service for i in program.instructions() if i.op is Op.SERVICE}),
         printed="\n".join(printed),
         communicates=communicates,
     )

@@ -6,13 +6,13 @@ from softwarp.ir.graph import components
 
 def polls(inst: Inst) -> bool:
     """Whether this may be how a thread watches for another's write."""
-    return inst.op is Op.ATOMIC or (inst.op is Op.LOAD and inst.attr.order is not Order.WEAK)
+    return inst.op is Op.ATOMIC or (inst.op is Op.LOAD and inst.access.order is not Order.WEAK)
 
 
 class CallGraph:
     def __init__(self, program: Program) -> None:
         self.callees = {
-            function: list({program.callees[i.attr]: 0 for i in calls_in(function)})
+            function: list({program.callees[i.callee]: 0 for i in calls_in(function)})
             for function in program.functions
         }
         self.bottom_up: list[Function] = []  # only those that the kernel can reach

@@ -86,18 +86,18 @@ class Divergence:
             types = (*(arg.type for arg in inst.args), inst.dest.type)
             return (self.shapes.result(op, inst.attr, types, args),)
         if op is Op.LANE_CONSTANT:
-            return (self.shapes.allowed(of_lane_values(inst.attr, inst.dest.type)),)
+            return (self.shapes.allowed(of_lane_values(inst.numbers, inst.dest.type)),)
         if op is Op.LOAD:
             return (self.shapes.scalar_result(args[0], inst.args[0].type),) * len(inst.dests)
         if op is Op.WATCH:  # so that a load whose address is uniform stays so
-            return (UNIFORM if is_uniform(args[1]) and inst.attr.is_alike else None, None)
-        if op is Op.WAIT and inst.attr.kind is Wait.CONVERGE:
+            return (UNIFORM if is_uniform(args[1]) and inst.notice.is_alike else None, None)
+        if op is Op.WAIT and inst.waiting.kind is Wait.CONVERGE:
             return (UNIFORM, *[None] * (len(inst.dests) - 1))
         if (
             op.effect is Effect.FIXED
             or op in (Op.ACTIVE_MASK, Op.BALLOT, Op.WAIT)
             or (op in (Op.SHUFFLE, Op.REDUCE) and is_uniform(args[1]))
-            or (op is Op.SERVICE and inst.attr is Service.CLOCK)
+            or (op is Op.SERVICE and inst.service is Service.CLOCK)
         ):
             shape = UNIFORM
         return (shape,) * len(inst.dests)

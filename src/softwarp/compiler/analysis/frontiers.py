@@ -19,7 +19,7 @@ def wait_in(block: Block) -> Inst | None:
 
 def is_for_whole_block(wait: Inst) -> bool:
     """Whether it is a barrier that means the same however the threads are grouped into warps."""
-    if wait.attr.kind is not Wait.BARRIER:
+    if wait.waiting.kind is not Wait.BARRIER:
         return False
     return isinstance(wait.args[0], Const) and wait.args[1] == Const(I32, 0)
 
@@ -67,7 +67,7 @@ class Frontiers:
             self._offer(others, node)
         targets = [None if only_exits(t) else self.node[t] for t in block.successors]
         if wait := wait_in(block):
-            kind = wait.attr.kind
+            kind = wait.waiting.kind
             if kind is not Wait.CONVERGE or others & self._may_meet:
                 self.may_park.add(node)
                 self._offer(others | 1 << self.stall_after(block), node)
@@ -92,7 +92,9 @@ class Frontiers:
         elif nodes not in self.idle_states:
             self.idle_states.add(nodes)
             for stall in set_bits(nodes):
-                all_go_on = nodes == 1 << stall and self.waits[stall].attr.kind is not Wait.CONVERGE
+                all_go_on = (
+                    nodes == 1 << stall and self.waits[stall].waiting.kind is not Wait.CONVERGE
+                )
                 self._extend(stall - self.count, 0 if all_go_on else nodes, current)
 
     def _extend(self, node: int, others: int, current: int) -> None:
@@ -103,6 +105,8 @@ class Frontiers:
     def _nodes_before_meetings(self) -> int:
         """Lanes anywhere else can only leave, so a collective need not wait for them."""
         sources = predecessors(self.blocks)
-        meetings = [b for b in self.blocks if (w := wait_in(b)) and w.attr.kind is not Wait.YIELD]
+        meetings = [
+            b for b in self.blocks if (w := wait_in(b)) and w.waiting.kind is not Wait.YIELD
+        ]
         before = postorder(meetings, sources.__getitem__)
         return sum(1 << self.node[block] for block in before) + sum(1 << s for s in self.waits)

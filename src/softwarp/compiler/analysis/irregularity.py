@@ -34,7 +34,7 @@ def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
         _ROUNDS ** depth[block]
         for block in uneven
         for inst in block.insts
-        if inst.op is Op.LOAD and inst in on_data and inst.attr.space is not Space.LOCAL
+        if inst.op is Op.LOAD and inst in on_data and inst.access.space is not Space.LOCAL
     )
     strides = guess_strides(kernel)
     # In a loop, vectors still gain where the lanes are close together, or other rows reuse them.
@@ -64,13 +64,16 @@ def diverges_in_loops(kernel: Function) -> bool:
 
 def _on_own_results(kernel: Function, *ops: Op) -> set[Inst]:
     """What depends on such an operation, where that differs from thread to thread."""
-    varying = dependents(kernel, (inst for inst in kernel.instructions() if inst.attr in _THREAD))
+    varying = dependents(
+        kernel,
+        (inst for inst in kernel.instructions() if inst.op is Op.QUERY and inst.query in _THREAD),
+    )
     return dependents(kernel, (inst for inst in varying if inst.op in ops))
 
 
 def _sparse_stride(inst: Inst, strides: dict[Value, int]) -> int:
     """0 unless it is an access whose lanes are too far apart for vectors with gaps."""
-    if inst.op not in (Op.LOAD, Op.STORE) or inst.attr.space not in (Space.GLOBAL, Space.GENERIC):
+    if inst.op not in (Op.LOAD, Op.STORE) or inst.access.space not in (Space.GLOBAL, Space.GENERIC):
         return 0
     stride = abs(strides.get(inst.args[0], 0))
     return stride * (stride > SPARSEST * sum(x.type.size for x in inst.dests or inst.args[1:]))

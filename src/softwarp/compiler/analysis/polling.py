@@ -16,7 +16,7 @@ def can_steer(sources: Iterable[Inst], insts: list[Inst]) -> bool:
             readers[arg].append(inst)
     while unvisited:
         inst = unvisited.pop()
-        if inst.op is Op.BRANCH or (inst.op is Op.STORE and inst.attr.space is not Space.GLOBAL):
+        if inst.op is Op.BRANCH or (inst.op is Op.STORE and inst.access.space is not Space.GLOBAL):
             return True
         if inst.op is Op.CALL:  # the callee may keep the value on the stack
             return True
@@ -36,7 +36,7 @@ def shared_loads_of_fixed_places(loop: list[Block]) -> list[Inst]:
         is_pure = inst.op.effect in (Effect.PURE, Effect.FIXED)
         if is_pure and changing.isdisjoint(inst.args) and definitions[inst.dest] == 1:
             changing.discard(inst.dest)
-    loads = (inst for inst in insts if inst.op is Op.LOAD and inst.attr.space is Space.SHARED)
+    loads = (inst for inst in insts if inst.op is Op.LOAD and inst.access.space is Space.SHARED)
     return [inst for inst in loads if inst.args[0] not in changing]
 
 

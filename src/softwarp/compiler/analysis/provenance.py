@@ -13,11 +13,14 @@ _APERTURES: dict[object, Space] = {"shared_aperture": Space.SHARED, "local_apert
 
 def windows_of(program: Program) -> set[Space]:
     """The spaces that it ever makes a generic address in, itself or from their apertures."""
-    windows = {inst.attr for inst in program.instructions() if inst.op is Op.TO_GENERIC}
+    windows = {inst.space for inst in program.instructions() if inst.op is Op.TO_GENERIC}
     for offset, size, meaning in program.implicit:
         if meaning in _APERTURES and any(
             inst.attr is Query.ARGUMENTS
-            or (inst.op is Op.ARGUMENT and offset - inst.dest.type.size < inst.attr < offset + size)
+            or (
+                inst.op is Op.ARGUMENT
+                and offset - inst.dest.type.size < inst.offset < offset + size
+            )
             for inst in program.instructions()
         ):
             windows.add(_APERTURES[meaning])
@@ -59,10 +62,10 @@ class Provenance:
     def _result(self, inst: Inst) -> Space | None:
         op = inst.op
         if op is Op.TO_GENERIC:
-            return Space(inst.attr)
+            return inst.space
         if op in (Op.ZEXT, Op.SEXT) or op.effect is Effect.FIXED:
             return Space.GLOBAL
-        if op is Op.LOAD and inst.attr.space is Space.ARGUMENT:
+        if op is Op.LOAD and inst.access.space is Space.ARGUMENT:
             return Space.GLOBAL
         if op not in (Op.MOV, Op.SELECT, Op.ADD, Op.SUB, Op.MUL, Op.SHL, Op.AND, Op.OR):
             return _ANY

@@ -1,10 +1,10 @@
 """How a value differs from lane to lane, and how operations carry that along."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from softwarp.compiler.layout import Layout
-from softwarp.ir import I32, I64, Const, Op, Type
+from softwarp.ir import I32, I64, Attribute, Const, Op, Type
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 
 MAX_ROWS = 8  # with more, a scalar for each row costs more than a vector
@@ -78,7 +78,7 @@ class Shapes:
     def __init__(self, layout: Layout, affine: bool) -> None:
         self.layout = layout
         self.affine = affine
-        self._results: dict[tuple[Any, ...], Shape] = {}
+        self._results: dict[tuple[object, ...], Shape] = {}
 
     def allowed(self, shape: Shape) -> Shape:
         if not self.affine:
@@ -118,21 +118,27 @@ class Shapes:
                 return Widened(rest, a.scale, a.signed, narrow)
         return None
 
-    def result(self, op: Op, attr: Any, types: tuple[Type, ...], args: tuple[Shape, ...]) -> Shape:
+    def result(
+        self, op: Op, attr: Attribute, types: tuple[Type, ...], args: tuple[Shape, ...]
+    ) -> Shape:
         """For a pure operation. `types` are those of its operands and then its result."""
         key = (op, attr, types, args)
         if key not in self._results:
             self._results[key] = self.allowed(self._result(op, attr, types, args))
         return self._results[key]
 
-    def _result(self, op: Op, attr: Any, types: tuple[Type, ...], args: Sequence[Shape]) -> Shape:
+    def _result(
+        self, op: Op, attr: Attribute, types: tuple[Type, ...], args: Sequence[Shape]
+    ) -> Shape:
         if op is Op.MOV:
             return args[0]
         affine = [arg for arg in args if isinstance(arg, Affine)]
         shape = self._of_affine(op, attr, types, affine) if len(affine) == len(args) else None
         return self._of_widened(op, types, args) if shape is None else shape
 
-    def _of_affine(self, op: Op, attr: Any, types: tuple[Type, ...], args: list[Affine]) -> Shape:
+    def _of_affine(
+        self, op: Op, attr: Attribute, types: tuple[Type, ...], args: list[Affine]
+    ) -> Shape:
         if op in FOLDABLE and all(map(_is_constant, args, types)):
             columns = [self._lane_values(a, t) for a, t in zip(args, types, strict=False)]
             lanes = zip(*columns, strict=True)
@@ -150,7 +156,7 @@ class Shapes:
         return [(shape.low + offset) & type_.ones for offset in offsets]
 
     def _on_bases(
-        self, op: Op, attr: Any, types: tuple[Type, ...], args: list[Affine]
+        self, op: Op, attr: Attribute, types: tuple[Type, ...], args: list[Affine]
     ) -> Affine | None:
         """All operands have their bases in the same lanes."""
         if op is Op.SELECT:
@@ -167,7 +173,7 @@ class Shapes:
         )
 
     def _offsets(
-        self, op: Op, attr: Any, types: tuple[Type, ...], args: list[Affine]
+        self, op: Op, attr: Attribute, types: tuple[Type, ...], args: list[Affine]
     ) -> Sequence[int] | None:
         type_, a, b = types[0], args[0], args[-1]
         zeros = (0,) * self.layout.lanes
@@ -200,7 +206,7 @@ class Shapes:
         return None
 
     def _lanewise_on_low_bits(
-        self, op: Op, attr: Any, type_: Type, a: Affine, b: Affine
+        self, op: Op, attr: Attribute, type_: Type, a: Affine, b: Affine
     ) -> Sequence[int] | None:
         """Where lanes differ only in known low bits, the higher bits act alike on all of them."""
         for known in range(min(a.known, b.known, type_.bits - 1) + 1):

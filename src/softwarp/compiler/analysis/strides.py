@@ -13,8 +13,8 @@ def guess_strides(kernel: Function) -> dict[Value, int]:
         found = [strides.get(arg, 0) for arg in inst.args]
         if inst.attr is Query.THREAD_X:
             strides[inst.dest] = 1
-        elif inst.op is Op.LANE_CONSTANT and len(inst.attr) > 1:
-            strides[inst.dest] = inst.attr[1] - inst.attr[0]
+        elif inst.op is Op.LANE_CONSTANT and len(inst.numbers) > 1:
+            strides[inst.dest] = inst.numbers[1] - inst.numbers[0]
         elif inst.op in (Op.MOV, Op.ADD, Op.ZEXT, Op.SEXT, Op.TRUNC, Op.FROM_GENERIC):
             strides[inst.dest] = sum(found)
         elif inst.op in (Op.MUL, Op.SHL) and isinstance(factor := inst.args[1], Const):

@@ -1,10 +1,9 @@
 """Pure operations, on scalars or vectors alike. None may give LLVM poison to reason from."""
 
 from collections.abc import Callable
-from typing import Any
 
 from softwarp.compiler.llvm.code import BOOL, INT, VOID, Code, Term, Ty, constant
-from softwarp.ir import F32, F64, Const, Op, Rounding
+from softwarp.ir import F32, F64, Attribute, Compare, Const, Op, Rounding
 
 _INSTRUCTIONS = {
     Op.ADD: "add", Op.SUB: "sub", Op.MUL: "mul", Op.AND: "and", Op.OR: "or", Op.XOR: "xor",
@@ -30,10 +29,11 @@ _ROUNDING_MODES = {Rounding.ZERO: 0, None: 1, Rounding.UP: 2, Rounding.DOWN: 3} 
 DIVISIONS = {Op.DIV_S: "sdiv", Op.DIV_U: "udiv", Op.REM_S: "srem", Op.REM_U: "urem"}
 
 
-def compute(c: Code, op: Op, attr: Any, ty: Ty, *args: Term) -> Term:
+def compute(c: Code, op: Op, attr: Attribute, ty: Ty, *args: Term) -> Term:
     """The operands are all vectors if the result is one, except perhaps a SELECT's condition."""
     a = args[0]
     if op is Op.FROUND:
+        assert attr is None or isinstance(attr, Rounding)
         return c.intrinsic(_TO_INTEGRAL[attr], a)
     if isinstance(attr, Rounding):
         return _directed(c, op, attr, ty, args)
@@ -49,7 +49,7 @@ def compute(c: Code, op: Op, attr: Any, ty: Ty, *args: Term) -> Term:
         return _shift(c, _SHIFTS[op], a, c.binary("and", args[1], ty.bits - 1))
     if op in DIVISIONS:
         return _divide(c, DIVISIONS[op], *args)
-    if op in (Op.ICMP, Op.FCMP):
+    if isinstance(attr, Compare):
         return c.compare(a, attr, args[1])
     return _OTHERS[op](c, ty, *args)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import Code, Term, Ty, constant
-from softwarp.ir import Access, Space
+from softwarp.ir import IndexedAccess, Space
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,10 @@ class Indexed:
     signed: bool = True
 
     @staticmethod
-    def of(c: Code, access: Access, mask: Term, base: Term, index: Term) -> "Indexed":
+    def of(c: Code, how: IndexedAccess, mask: Term, base: Term, index: Term) -> "Indexed":
+        access = how.access
         if index.ty.bits < 64:
-            return Indexed(
-                mask, context.pointer(c, base, access), index, access.scale, access.signed
-            )
+            return Indexed(mask, context.pointer(c, base, access), index, how.scale, how.signed)
         start = c.offset(context.origin(c, Space.GLOBAL), access.offset)
         return Indexed(mask, start, context.distance(c, index, Space.GLOBAL))
 

@@ -91,16 +91,16 @@ class _FunctionEmitter(Operations):
         self.c.begin(onward)
 
     def check(self, inst: Inst) -> None:
-        self._require(self.read(inst.args[0]), inst.attr, inst.site)
+        self._require(self.read(inst.args[0]), inst.fault, inst.site)
 
     def poll(self, inst: Inst) -> None:
         stop = self.c.op(LONG, f"load volatile i64, {self.c.offset(CONTEXT, int(Context.STOP), 8)}")
         self._require(self.c.compare(stop, "eq", 0), Fault.STOPPED)
 
     def call(self, inst: Inst) -> list[Term]:
-        c, returned = self.c, self._returned(self.compilation.program.callees[inst.attr])
+        c, returned = self.c, self._returned(self.compilation.program.callees[inst.callee])
         results = c.call(
-            returned, f"@{self.symbols[inst.attr]}", CONTEXT, *map(self.read, inst.args)
+            returned, f"@{self.symbols[inst.callee]}", CONTEXT, *map(self.read, inst.args)
         )
         types = map(self.registers.type_of, inst.dests)
         return [c.op(ty, f"extractvalue {results}, {i}") for i, ty in enumerate(types)]
@@ -110,9 +110,9 @@ class _FunctionEmitter(Operations):
         if end.op is Op.JUMP:
             c.jump(targets[0])
         elif end.op is Op.BRANCH:
-            c.branch(self.read(end.args[0]), targets[0], targets[1], end.attr)
+            c.branch(self.read(end.args[0]), targets[0], targets[1], end.likely)
         elif end.op is Op.TRAP:
-            c.jump(self._failure(end.attr, end.site))
+            c.jump(self._failure(end.fault, end.site))
         else:
             results = Term(self._returned(self.function), "poison" if end.args else "")
             for i, value in enumerate(end.args):

@@ -27,7 +27,19 @@ from softwarp.compiler.llvm.registers import Registers
 from softwarp.compiler.llvm.rows import Rows
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import definitions
-from softwarp.ir import I1, Access, AtomicOp, Const, Effect, Function, Inst, Op, Order, Space, Value
+from softwarp.ir import (
+    I1,
+    AtomicOp,
+    Const,
+    Effect,
+    Function,
+    Inst,
+    Op,
+    Order,
+    RowAccess,
+    Space,
+    Value,
+)
 from softwarp.ir.evaluate import identity
 
 Results = Sequence[Term | Vector]
@@ -85,9 +97,9 @@ class Operations:
 
     def table(self, inst: Inst) -> Term:
         c, element = self.c, self._type(inst).scalar
-        table = c.unit.table(element, inst.attr)
+        table = c.unit.table(element, inst.numbers)
         index = (self.vector if inst.dest.vector else self.read)(inst.args[0])
-        index = c.intrinsic("umin", index, constant(index.ty, len(inst.attr) - 1))
+        index = c.intrinsic("umin", index, constant(index.ty, len(inst.numbers) - 1))
         if inst.dest.vector:
             return copying.look_up(c, table, element, index)
         return c.load(element, c.offset(table, c.resize(index, 64), element.size))
@@ -95,10 +107,10 @@ class Operations:
     # What the runtime provides.
 
     def query(self, inst: Inst) -> Term:
-        return self.c.resize(context.word(self.c, Context[inst.attr.name]), inst.dest.type.bits)
+        return self.c.resize(context.word(self.c, Context[inst.query.name]), inst.dest.type.bits)
 
     def argument(self, inst: Inst) -> Term:
-        return context.argument(self.c, inst.attr, self._type(inst))
+        return context.argument(self.c, inst.offset, self._type(inst))
 
     def _call_runtime(self, function: Context, *args: Term | int) -> None:
         terms = [constant(LONG, arg) if isinstance(arg, int) else arg for arg in args]
@@ -114,12 +126,14 @@ class Operations:
     def service(self, inst: Inst) -> Results:
         c, (mask, *operands) = self.c, inst.args
         rows, lanes = self._by_address(LONG, operands), c.resize(self.read(mask), 64)
-        self._call_runtime(Context.SERVICE, inst.attr, lanes, rows, len(operands), len(inst.dests))
+        self._call_runtime(
+            Context.SERVICE, inst.service, lanes, rows, len(operands), len(inst.dests)
+        )
         places = (c.offset(rows, i * MAX_LANES, LONG.size) for i in range(len(inst.dests)))
         return [c.op(self._type(inst), f"freeze {c.load(self._type(inst), p)}") for p in places]
 
     def call_tool(self, inst: Inst) -> Results:
-        c, (event, probe, *_) = self.c, inst.attr
+        c, event, probe = self.c, inst.notice.event, inst.notice.probe
         rows = self._by_address(LONG, inst.args[2:])
         events = context.word(c, Context.EVENTS, POINTER)
         mask, warp = (c.resize(self.read(arg), 64) for arg in inst.args[:2])
@@ -130,24 +144,25 @@ class Operations:
 
     def tool_word(self, inst: Inst) -> Term:
         words = context.word(self.c, Context.SLOTS, POINTER)
-        return self.c.load(LONG, self.c.offset(words, int(inst.attr), 8), 8)
+        return self.c.load(LONG, self.c.offset(words, inst.index, 8), 8)
 
     def tally(self, inst: Inst) -> None:
         c = self.c
-        place = c.offset(context.word(c, Context.TALLIES, POINTER), inst.attr, 8)
+        place = c.offset(context.word(c, Context.TALLIES, POINTER), inst.index, 8)
         c.store(c.binary("add", c.load(LONG, place, 8), self.read(inst.args[0])), place, 8)
 
     def park(self, inst: Inst) -> None:
-        (waiting, point), mask = inst.attr, self.c.resize(self.read(inst.args[0]), 64)
+        waiting, point = inst.parking.waiting, inst.parking.resume_point
+        mask = self.c.resize(self.read(inst.args[0]), 64)
         rows, tag = self._by_address(INT, inst.args[1:]), zlib.crc32(waiting.tag.encode())
         self._call_runtime(Context.WAIT, waiting.kind, tag, point, mask, rows, len(inst.args) - 1)
 
     def receive(self, inst: Inst) -> Term:
         rows = context.word(self.c, Context.EXCHANGE, POINTER)
-        return self.c.load(self._type(inst), self.c.offset(rows, (1 + inst.attr) * MAX_LANES, 4))
+        return self.c.load(self._type(inst), self.c.offset(rows, (1 + inst.index) * MAX_LANES, 4))
 
     def _frame_slot(self, inst: Inst, ty: Ty) -> tuple[Term, int]:
-        c, (size, offset) = self.c, inst.attr
+        c, size, offset = self.c, inst.frame_slot.frame_size, inst.frame_slot.offset
         frame = c.offset(
             context.word(c, Context.FRAMES, POINTER), c.resize(self.read(inst.args[0]), 64), size
         )
@@ -182,8 +197,8 @@ class Operations:
 
     def lane_constant(self, inst: Inst) -> Results:
         element = self._type(inst).scalar
-        pieces = {p: constants(element, inst.attr[p.start : p.stop]) for p in self.queue.pieces}
-        return [Vector(pieces, constants(element, inst.attr))]
+        pieces = {p: constants(element, inst.numbers[p.start : p.stop]) for p in self.queue.pieces}
+        return [Vector(pieces, constants(element, inst.numbers))]
 
     def ballot(self, inst: Inst) -> Term:
         pieces = self.queue.finish(self.registers.in_pieces(inst.args[0]))
@@ -211,81 +226,86 @@ class Operations:
 
     def shuffle(self, inst: Inst) -> Term:
         c, source = self.c, self.vector(inst.args[0])
-        if inst.attr:
-            return c.shuffle(source, inst.attr)
+        if inst.attr is not None:
+            return c.shuffle(source, inst.numbers)
         lanes = c.binary("and", self.vector(inst.args[1]), self.lanes - 1)
         return copying.look_up(c, c.buffer("shuffled", source.ty, source), source.ty.scalar, lanes)
 
     def reduce(self, inst: Inst) -> Term:
         values = self.vector(inst.args[0])
-        nothing = constant(values.ty, identity(inst.attr, inst.dest.type))
+        nothing = constant(values.ty, identity(inst.reduction, inst.dest.type))
         members = masks.to_lanes(self.c, self.target, self.read(inst.args[1]), range(self.lanes))
         counted = self.c.select(members, values, nothing)
         return self.c.intrinsic(
-            f"vector.reduce.{_REDUCTIONS[inst.attr]}", counted, result=self._type(inst)
+            f"vector.reduce.{_REDUCTIONS[inst.reduction]}", counted, result=self._type(inst)
         )
 
     # Memory.
 
     def fence(self, inst: Inst) -> None:
-        context.fence(self.c, *inst.attr)
+        context.fence(self.c, inst.fence.order, inst.fence.scope)
 
     def _place(self, inst: Inst) -> Term:
         c, address = self.c, inst.args[1]
-        if inst.attr.space is Space.GLOBAL and (element := as_element(address, self._definitions)):
+        if inst.access.space is Space.GLOBAL and (
+            element := as_element(address, self._definitions)
+        ):
             index = c.resize(self.read(element.number), 64, signed=element.signed)
             place = c.offset(
-                context.pointer(c, self.read(element.base), inst.attr), index, element.scale
+                context.pointer(c, self.read(element.base), inst.access), index, element.scale
             )
         else:
-            place = context.pointer(c, self.read(address), inst.attr)
+            place = context.pointer(c, self.read(address), inst.access)
         if inst.args[0] == Const(I1, 1):
             return place
         return context.harmless_unless(self.c, self.read(inst.args[0]), place)
 
     def load_one(self, inst: Inst) -> Results:
         c, place, ty = self.c, self._place(inst), self._type(inst)
-        with context.ordered(c, inst.attr):
+        with context.ordered(c, inst.access):
             return [c.load(ty, c.offset(place, i, ty.size)) for i in range(len(inst.dests))]
 
     def store_one(self, inst: Inst) -> None:
         c, place = self.c, self._place(inst)
-        with context.ordered(c, inst.attr):
+        with context.ordered(c, inst.access):
             for i, value in enumerate(inst.args[2:]):
                 c.store(self.read(value), c.offset(place, i, value.type.size))
 
     def _rows(self, inst: Inst, elements: Sequence[Value]) -> Rows:
-        mask, bases = inst.args[0], [self.read(base) for base in inst.args[1 : 1 + inst.attr.rows]]
+        mask, bases = (
+            inst.args[0],
+            [self.read(base) for base in inst.args[1 : 1 + inst.row_access.rows]],
+        )
         known = mask.bits if isinstance(mask, Const) else None
-        rows = Rows(self.c, self.target, inst.attr, self.read(mask), known, bases)
-        if self._gains_by_prefetch(inst.attr):
+        rows = Rows(self.c, self.target, inst.row_access, self.read(mask), known, bases)
+        if self._gains_by_prefetch(inst.row_access):
             rows.prefetch(Ty.of(elements[0].type), len(elements))
-        elif inst.attr.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH):
+        elif inst.marks.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH):
             rows.prefetch_rounds(Ty.of(elements[0].type), len(elements))
         return rows
 
-    def _gains_by_prefetch(self, access: Access) -> bool:
-        """In a loop, only where the loop fills a tile between barriers."""
+    def _gains_by_prefetch(self, rows: RowAccess) -> bool:
+        """Blocks of several rows gain; in a loop, only if it fills a tile between barriers."""
         compilation = self.compilation
         return (
             compilation.enabled(Optimisation.PREFETCH)
-            and access.space is Space.GLOBAL
+            and rows.access.space is Space.GLOBAL
             and compilation.layout.block[1:] != (1, 1)
-            and (not access.in_loop or compilation.frame_size > 0)
+            and (not rows.in_loop or compilation.frame_size > 0)
         )
 
     def load_rows(self, inst: Inst) -> Results:
         element, count = self._type(inst).scalar, len(inst.dests)
-        with context.ordered(self.c, inst.attr):
+        with context.ordered(self.c, inst.access):
             rows = self._rows(inst, inst.dests)
             results = self.queue.add(lambda piece: rows.load(piece, element, count), count)
-            if inst.attr.order is not Order.WEAK:
+            if inst.access.order is not Order.WEAK:
                 self.queue.flush()
         return results
 
     def store_rows(self, inst: Inst) -> None:
-        values = inst.args[1 + inst.attr.rows :]
-        with context.ordered(self.c, inst.attr):
+        values = inst.args[1 + inst.row_access.rows :]
+        with context.ordered(self.c, inst.access):
             rows, vectors = self._rows(inst, values), list(map(self.registers.in_pieces, values))
             self.queue.flush()
             for piece in self.queue.pieces:
@@ -294,7 +314,7 @@ class Operations:
     def _indexed(self, inst: Inst) -> Indexed:
         mask, base, index = inst.args[:3]
         indices = (self.read if inst.op is Op.ATOMIC_LANES else self.vector)(index)
-        return Indexed.of(self.c, inst.attr, self.read(mask), self.read(base), indices)
+        return Indexed.of(self.c, inst.indexed_access, self.read(mask), self.read(base), indices)
 
     def _probes(self, where: Indexed) -> int:
         """How many lanes are tested for contiguity together, or 0."""
@@ -305,8 +325,8 @@ class Operations:
     def gather(self, inst: Inst) -> Results:
         c, where, element = self.c, self._indexed(inst), self._type(inst).scalar
         native = self.target.gathers and element.size >= 4
-        with context.ordered(c, inst.attr):
-            if where.index.ty.lanes <= NARROW and inst.attr.in_loop:
+        with context.ordered(c, inst.access):
+            if where.index.ty.lanes <= NARROW and inst.indexed_access.in_loop:
                 return indexed.gather_in_line(c, where, element, len(inst.dests))
             if native and where.is_constant:
                 return [
@@ -316,15 +336,15 @@ class Operations:
 
     def scatter(self, inst: Inst) -> None:
         where, values = self._indexed(inst), [self.vector(value) for value in inst.args[3:]]
-        with context.ordered(self.c, inst.attr):
+        with context.ordered(self.c, inst.access):
             copying.scatter(self.c, where, values, probe=self._probes(where))
 
     def atomic_lanes(self, inst: Inst) -> Term:
         operands = [self.vector(value) for value in inst.args[3:]]
-        update = self._update(inst.attr.update)
-        with context.ordered(self.c, inst.attr, atomic=True):
+        update = self._update(inst.atomic.update)
+        with context.ordered(self.c, inst.access, atomic=True):
             return update_lanes(
-                self.c, inst.attr, self._indexed(inst), operands, update, inst.dest in self.used
+                self.c, inst.atomic, self._indexed(inst), operands, update, inst.dest in self.used
             )
 
     def _update(self, update: AtomicOp | Function) -> Update:

@@ -8,7 +8,7 @@ from softwarp.compiler.llvm.code import INT, LONG, VOID, Code, Term, Ty, constan
 from softwarp.compiler.llvm.permutation import permute
 from softwarp.compiler.llvm.pieces import Piece
 from softwarp.compiler.options import Target
-from softwarp.ir import Access, Space
+from softwarp.ir import RowAccess, Space
 
 _CACHE_LINE = 64
 _BLOCKS_AHEAD, _ROUNDS_AHEAD = 3, 4
@@ -21,14 +21,20 @@ class Rows:
         self,
         c: Code,
         target: Target,
-        access: Access,
+        placement: RowAccess,
         mask: Term,
         known: int | None,
         bases: Sequence[Term],
     ) -> None:
-        self.c, self.target, self.access, self.mask, self.known = c, target, access, mask, known
-        self.pointers = [context.pointer(c, base, access) for base in bases]
-        self.private = access.space is not Space.GLOBAL
+        self.c, self.target, self.placement, self.mask, self.known = (
+            c,
+            target,
+            placement,
+            mask,
+            known,
+        )
+        self.pointers = [context.pointer(c, base, placement.access) for base in bases]
+        self.private = placement.access.space is not Space.GLOBAL
 
     def load(self, piece: Piece, element: Ty, count: int) -> list[Term]:
         c, parts = self.c, []
@@ -93,15 +99,16 @@ class Rows:
     def _stretches(
         self, element: Ty, count: int, piece: Piece | None = None
     ) -> Iterator[tuple[Stretch, Term]]:
-        c, offsets = self.c, self.access.lane_offsets
+        c, offsets = self.c, self.placement.lane_offsets
         piece = piece or range(len(offsets))
         pattern = Pattern(offsets, -1 if self.known is None else self.known, element.size, count)
-        run = min(self.access.run, len(piece))
+        run = min(self.placement.run, len(piece))
         for stretch in (pattern.stretch(first, run) for first in piece[::run]):
             place = c.offset(
-                self.pointers[stretch.first_lane * self.access.rows // len(offsets)], stretch.start
+                self.pointers[stretch.first_lane * self.placement.rows // len(offsets)],
+                stretch.start,
             )
-            if self.known is None and self.access.run < len(offsets):
+            if self.known is None and self.placement.run < len(offsets):
                 # With no lane on, the address may be wild, and even a masked access is then slow.
                 bits = c.resize(c.binary("lshr", self.mask, stretch.first_lane), run)
                 place = context.harmless_unless(c, c.compare(bits, "ne", 0), place)

@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from softwarp.compiler.analysis.calls import drop_uncalled
 from softwarp.compiler.options import Compilation
-from softwarp.ir import Access, Block, Const, Effect, Function, Inst, Op, Order, Reg, Value
+from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Order, Reg, Value
 from softwarp.ir.graph import predecessors, reverse_postorder
 
 _KEPT = (Effect.WRITES, Effect.ENDS)
+_LOADS = frozenset({Op.LOAD, Op.LOAD_ONE, Op.LOAD_ROWS, Op.GATHER})
 
 
 def clean(compilation: Compilation) -> None:
@@ -56,8 +57,8 @@ def _merge_chains(function: Function) -> None:
 
 
 def _has_effect(inst: Inst) -> bool:
-    if isinstance(inst.attr, Access) and (inst.attr.order is not Order.WEAK or inst.attr.watched):
-        return True
+    if inst.op in _LOADS:
+        return inst.access.order is not Order.WEAK or inst.marks.watched is not None
     return inst.op.effect in _KEPT
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import definitions, keep
-from softwarp.ir import I1, I64, Block, Builder, Const, Function, Inst, Op, Reg, Value
+from softwarp.ir import I1, I64, Block, Builder, Compare, Const, Function, Inst, Op, Reg, Value
 
 _LARGEST_KERNEL = 2_000
 _EVERYONE = Const.of(I64, -1)
@@ -25,12 +25,12 @@ def clone_for_full_waves(compilation: Compilation) -> None:
         return
     made, end = definitions(kernel), kernel.entry.terminator
     test = made.get(end.args[0]) if end.op is Op.BRANCH else None
-    if not (test and test.op is Op.ICMP and test.attr in ("eq", "ne")):
+    if not (test and test.op is Op.ICMP and test.relation in (Compare.EQ, Compare.NE)):
         return
     mask, known = test.args[0], _implied(test.args[0], made)
     if test.args[1] != Const(I64, 0) or Const(I1, 1) not in known.values():
         return
-    full = _copy_body(kernel, end.targets[test.attr == "eq"], known)
+    full = _copy_body(kernel, end.targets[test.relation is Compare.EQ], known)
     b = Builder(kernel, kernel.entry)
     b.site = b.block.insts.pop().site
     b.leave_if(b.compare(mask, "eq", _EVERYONE), full, likely=True)
@@ -68,5 +68,5 @@ def _copy_body(kernel: Function, start: Block, known: dict[Value, Value]) -> Blo
             dests = tuple(fresh[dest] for dest in inst.dests)
             args = tuple(renamed.get(arg, arg) for arg in inst.args)
             targets = tuple(blocks[target] for target in inst.targets)
-            keep(b, Inst(inst.op, dests, args, inst.attr, inst.site, targets))
+            keep(b, Inst(inst.op, dests, args, inst.attr, inst.site, targets, inst.marks))
     return first

@@ -59,7 +59,7 @@ class Identities:
         if op in FOLDABLE and len(known) == len(args):
             return Const(type_, evaluate(op, inst.attr, args[0].type, type_, known))
         if args and isinstance(args[0], Const) and (op in COMMUTATIVE or op is Op.ICMP):
-            attr = inst.attr.swapped if op is Op.ICMP else None
+            attr = inst.relation.swapped if op is Op.ICMP else None
             return self.b.compute(op, type_, args[::-1], attr)
         simpler = self._simpler(inst)
         if simpler is not None:
@@ -91,9 +91,9 @@ class Identities:
     def _bound_of(self, inst: Inst) -> int:
         op, ones = inst.op, inst.dest.type.ones
         if op is Op.QUERY:
-            return self.limits.get(inst.attr, ones)
+            return self.limits.get(inst.query, ones)
         if op in (Op.LANE_CONSTANT, Op.TABLE):
-            return int(max(entry & ones for entry in inst.attr))
+            return max(entry & ones for entry in inst.numbers)
         if op in _BOUNDS_BY_CONSTANT and isinstance(inst.args[1], Const) and inst.args[1].bits:
             a, c = inst.args
             return _BOUNDS_BY_CONSTANT[op](self.bound(a), self.bound(c), a.type.bits)
@@ -108,7 +108,7 @@ class Identities:
         if op is Op.SELECT:
             return self._select(*args)
         if op is Op.ARGUMENT:
-            places = range(inst.attr, inst.attr + inst.dest.type.size)
+            places = range(inst.offset, inst.offset + inst.dest.type.size)
             found = bytes(self.known[at] for at in places if at in self.known)
             return (
                 Const(inst.dest.type, int.from_bytes(found, "little"))
@@ -125,7 +125,7 @@ class Identities:
             return args[0] if self._never_subnormal(args[0]) else None
         if len(args) == 2 and isinstance(args[1], Const) and not args[1].type.is_float:
             if op is Op.ICMP:
-                return self._comparison(args[0], inst.attr, args[1])
+                return self._comparison(args[0], inst.relation, args[1])
             return self._by_constant(op, args[0], args[1].bits)
         return None
 
@@ -138,8 +138,8 @@ class Identities:
 
     def _join(self, low: Value, high: Value) -> Value | None:
         first, second = self._made_by(low, Op.ARGUMENT), self._made_by(high, Op.ARGUMENT)
-        if first and second and second.attr == first.attr + low.type.size:
-            return self.b.compute(Op.ARGUMENT, I64, (), first.attr)
+        if first and second and second.offset == first.offset + low.type.size:
+            return self.b.compute(Op.ARGUMENT, I64, (), first.offset)
         return self.b.resize(low, I64) if high == Const(high.type, 0) else None
 
     def _of_mask(self, value: Value, dest: Reg) -> Value | None:

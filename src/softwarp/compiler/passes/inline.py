@@ -19,14 +19,14 @@ def inline(compilation: Compilation) -> None:
     program = compilation.program
     graph = CallGraph(program)
     sizes: dict[Function, int] = {}
-    calls = Counter(inst.attr for inst in program.instructions() if inst.op is Op.CALL)
+    calls = Counter(inst.callee for inst in program.instructions() if inst.op is Op.CALL)
     room = _GROWTH
 
     def consider(b: Builder, call: Inst) -> None:
         nonlocal room
-        caller, callee = b.function, program.callees[call.attr]
+        caller, callee = b.function, program.callees[call.callee]
         budget = _WAITING_BUDGET if callee in graph.may_wait else _BUDGET
-        growth = sizes.get(callee, 0) * (calls[call.attr] > 1)
+        growth = sizes.get(callee, 0) * (calls[call.callee] > 1)
         if callee not in graph.recursive and (
             sizes[callee] <= _TRIVIAL
             or (sizes[caller] + sizes[callee] <= budget and growth <= room)
@@ -75,15 +75,6 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
             else:
                 dests = tuple(map(fresh, inst.dests))
                 targets = tuple(blocks[t] for t in inst.targets)
-                keep(
-                    b,
-                    Inst(
-                        inst.op,
-                        dests,
-                        renamed(inst.args),
-                        inst.attr,
-                        within_call(inst.site),
-                        targets,
-                    ),
-                )
+                args, site = renamed(inst.args), within_call(inst.site)
+                keep(b, Inst(inst.op, dests, args, inst.attr, site, targets, inst.marks))
     b.block = after

@@ -62,8 +62,8 @@ def _replace_calls(function: Function, joined: dict[str, _Joined]) -> None:
             for reg, value in zip(joined[function.name].returned, inst.args, strict=True):
                 b.assign(reg, value)
             b.jump(joined[function.name].exit)
-        elif inst.attr in joined:
-            _call(b, inst, joined[inst.attr], live_across.get(inst, []))
+        elif inst.callee in joined:
+            _call(b, inst, joined[inst.callee], live_across.get(inst, []))
         else:
             keep(b, inst)
 

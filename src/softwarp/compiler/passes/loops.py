@@ -27,7 +27,7 @@ def shape_loops(compilation: Compilation) -> None:
 
 
 def _is_wait(inst: Inst, kind: Wait) -> bool:
-    return inst.op is Op.WAIT and inst.attr.kind is kind
+    return inst.op is Op.WAIT and inst.waiting.kind is kind
 
 
 def _waits(block: Block, kind: Wait) -> bool:
@@ -51,7 +51,8 @@ def _add_latch(
 def _may_spin(loop: list[Block], is_machine_code: bool) -> bool:
     """Whether what another thread writes can steer a branch in the loop."""
     insts = [inst for block in loop for inst in block.insts]
-    scopes = {i.attr[1] for i in insts if i.op is Op.FENCE and i.attr[0] is not Order.RELEASE}
+    fences = [inst.fence for inst in insts if inst.op is Op.FENCE]
+    scopes = {fence.scope for fence in fences if fence.order is not Order.RELEASE}
     # At a barrier the block's other warps get their turns anyway.
     fenced = bool(scopes - {Scope.BLOCK} if any(_waits(b, Wait.BARRIER) for b in loop) else scopes)
     unvisited = [inst for inst in insts if polls(inst) or (fenced and inst.op is Op.LOAD)]

@@ -29,7 +29,7 @@ def _groups(block: Block, several: set[Reg]) -> list[list[Inst]]:
     growing: dict[object, list[Inst]] = {}
     for inst in block.insts:
         kind = _kind(inst, several)
-        if inst.op is Op.LOAD and inst.attr.order is Order.WEAK:
+        if inst.op is Op.LOAD and inst.access.order is Order.WEAK:
             growing = {k: group for k, group in growing.items() if group[0].op is Op.LOAD}
         elif inst.op is Op.LOAD or inst.op.effect is Effect.WRITES:
             growing = {kind: growing[kind]} if kind in growing and inst.op is Op.STORE else {}
@@ -61,25 +61,25 @@ def _join(block: Block, runs: list[list[Inst]]) -> None:
 
 def _kind(inst: Inst, several: set[Reg]) -> object:
     """What accesses must share to be joined, or None. A fault then still has the right line."""
-    if inst.op not in (Op.LOAD, Op.STORE) or inst.attr.order is not Order.WEAK:
+    if inst.op not in (Op.LOAD, Op.STORE) or inst.access.order is not Order.WEAK:
         return None
     if not several.isdisjoint((*inst.args, *inst.dests)):
         return None
-    access, line = replace(inst.attr, offset=0), inst.site and inst.site.source
+    access, line = replace(inst.access, offset=0), inst.site and inst.site.source
     return inst.op, inst.args[0], _guard(inst), _values(inst)[0].type, access, line
 
 
 def _runs(group: list[Inst]) -> list[list[Inst]]:
     runs: list[list[Inst]] = []
     end = None
-    for inst in sorted(group, key=lambda inst: inst.attr.offset):
-        if end is not None and inst.attr.offset < end and inst.op is Op.STORE:
+    for inst in sorted(group, key=lambda inst: inst.access.offset):
+        if end is not None and inst.access.offset < end and inst.op is Op.STORE:
             return []  # stores that overlap must keep their order
         values = _values(inst)
-        if inst.attr.offset != end or sum(map(_count, (*runs[-1], inst))) > _MOST_ELEMENTS:
+        if inst.access.offset != end or sum(map(_count, (*runs[-1], inst))) > _MOST_ELEMENTS:
             runs.append([])
         runs[-1].append(inst)
-        end = inst.attr.offset + len(values) * values[0].type.size
+        end = inst.access.offset + len(values) * values[0].type.size
     return runs
 
 
@@ -88,8 +88,8 @@ def _count(inst: Inst) -> int:
 
 
 def _values(inst: Inst) -> tuple[Value, ...]:
-    return inst.dests or inst.args[1 : len(inst.args) - inst.attr.guarded]
+    return inst.dests or inst.args[1 : len(inst.args) - inst.access.guarded]
 
 
 def _guard(inst: Inst) -> tuple[Value, ...]:
-    return inst.args[len(inst.args) - inst.attr.guarded :]
+    return inst.args[len(inst.args) - inst.access.guarded :]

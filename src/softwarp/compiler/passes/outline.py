@@ -21,7 +21,7 @@ def outline_accesses(compilation: Compilation) -> None:
     windows = windows_of(program)
 
     def consider(b: Builder, inst: Inst) -> None:
-        address, access = inst.args[0], inst.attr
+        address, access = inst.args[0], inst.access
         spaces = provenance.spaces(address) if access.space is Space.GENERIC else (access.space,)
         is_long = len(spaces) > 1 or (spaces == (Space.LOCAL,) and not isinstance(address, Const))
         # An ordered access stays in view, since a loop around it may have to yield.
@@ -32,9 +32,8 @@ def outline_accesses(compilation: Compilation) -> None:
         if len(spaces) == 1:
             address = b.resize(address, I32)
         space = spaces[0] if len(spaces) == 1 else Space.GENERIC
-        shared = Inst(
-            inst.op, inst.dests, (address, *inst.args[1:]), replace(access, space=space, offset=0)
-        )
+        access = replace(access, space=space, offset=0)
+        shared = Inst(inst.op, inst.dests, (address, *inst.args[1:]), access, marks=inst.marks)
         name = ".".join(
             map(str, (inst.op, space, *(x.type for x in (*inst.args[1:], *inst.dests))))
         )
@@ -50,6 +49,6 @@ def outline_accesses(compilation: Compilation) -> None:
 def _function_for(name: str, access: Inst) -> Function:
     args, dests = (tuple(Reg(x.type) for x in values) for values in (access.args, access.dests))
     b = Builder(Function(name, (Reg(I32, "stack"), *args), dests))
-    b.emit(access.op, dests, args, access.attr)
+    b.emit(access.op, dests, args, access.attr, access.marks)
     b.end(Op.RETURN, dests)
     return b.function

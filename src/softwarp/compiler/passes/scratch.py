@@ -26,7 +26,7 @@ def interleave_stacks(compilation: Compilation) -> None:
 
 
 def _operands_and_guard(inst: Inst) -> tuple[tuple[Value, ...], tuple[Value, ...]]:
-    end = len(inst.args) - inst.attr.guarded
+    end = len(inst.args) - inst.access.guarded
     return inst.args[1:end], inst.args[end:]
 
 
@@ -35,18 +35,18 @@ class _Lowering:
         self.compilation, self.own_stacks = compilation, own_stacks
 
     def replace(self, b: Builder, inst: Inst) -> None:
-        if inst.attr.space is not Space.LOCAL:
+        if inst.access.space is not Space.LOCAL:
             keep(b, inst)
         elif inst.op is Op.ATOMIC and self.compilation.program.lockstep:
-            self.update_local(b, inst, b.add(inst.args[0], inst.attr.offset))
+            self.update_local(b, inst, b.add(inst.args[0], inst.access.offset))
         else:
-            self.local(b, inst, b.add(inst.args[0], inst.attr.offset))
+            self.local(b, inst, b.add(inst.args[0], inst.access.offset))
 
     def update_local(self, b: Builder, inst: Inst, address: Value) -> None:
         """No other thread can interfere."""
         operands, guard = _operands_and_guard(inst)
         self.local(b, Inst(Op.LOAD, inst.dests, (address, *guard), inst.attr), address)
-        new = updates.applied(b, inst.attr.update, inst.dest, operands)
+        new = updates.applied(b, inst.atomic.update, inst.dest, operands)
         self.local(b, Inst(Op.STORE, (), (address, new, *guard), inst.attr), address)
 
     def local(self, b: Builder, inst: Inst, address: Value) -> None:

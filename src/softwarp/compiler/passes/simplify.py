@@ -1,7 +1,7 @@
 """Propagates constants and copies, numbers values within a block, and applies the identities."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from softwarp.abi.implicit import known_bytes
 from softwarp.compiler.options import Compilation
@@ -9,6 +9,7 @@ from softwarp.compiler.passes.identities import Identities
 from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.ir import (
     I1,
+    Attribute,
     Block,
     Builder,
     Const,
@@ -53,7 +54,7 @@ class _Simplifier(Builder):
         self.identities = Identities(self, limits, known)
         self.replaced: dict[Reg, Value] = {}  # for registers with one definition
         self.current: dict[Reg, Value] = {}  # for the others, within the block
-        self.numbered: dict[tuple[Any, ...], Value] = {}
+        self.numbered: dict[tuple[object, ...], Value] = {}
 
     def visit(self, block: Block) -> None:
         insts, block.insts, self.block = block.insts, [], block
@@ -95,13 +96,13 @@ class _Simplifier(Builder):
     def keep(self, inst: Inst, args: tuple[Value, ...]) -> None:
         if inst.op in MEMORY:
             base, offset = self.identities.as_sum(args[0])
-            if self.read_arguments(inst, base, offset + inst.attr.offset):
+            if self.read_arguments(inst, base, offset + inst.access.offset):
                 return
-            if inst.attr.guarded and args[-1] == Const(I1, 1):
-                args, inst.attr = args[:-1], replace(inst.attr, guarded=False)
-            if offset and abs(offset + inst.attr.offset) <= _LARGEST_FOLDED_OFFSET:
+            if inst.access.guarded and args[-1] == Const(I1, 1):
+                args, inst.attr = args[:-1], replace(inst.access, guarded=False)
+            if offset and abs(offset + inst.access.offset) <= _LARGEST_FOLDED_OFFSET:
                 args = (self.read(base), *args[1:])
-                inst.attr = replace(inst.attr, offset=inst.attr.offset + offset)
+                inst.attr = replace(inst.access, offset=inst.access.offset + offset)
         dests = inst.dests
         inst.args, inst.dests = args, tuple(Reg(dest.type, dest.name) for dest in dests)
         self.block.insts.append(inst)
@@ -120,7 +121,7 @@ class _Simplifier(Builder):
             self.define(dest, self.compute(Op.ARGUMENT, dest.type, (), offset + i * size))
         return True
 
-    def compute(self, op: Op, type_: Type, args: Any, attr: Any = None) -> Value:
+    def compute(self, op: Op, type_: Type, args: Sequence[Value], attr: Attribute = None) -> Value:
         key = (op, type_, attr, *args)
         value = self.numbered.get(key)
         if value is None:

@@ -33,15 +33,15 @@ class _Lowering:
     def replace(self, b: Builder, inst: Inst) -> None:
         address = inst.args[0]
         if inst.op is Op.TO_GENERIC:
-            b.assign(inst.dest, b.add(b.resize(address, I64, signed=True), _WINDOWS[inst.attr]))
+            b.assign(inst.dest, b.add(b.resize(address, I64, signed=True), _WINDOWS[inst.space]))
         elif inst.op is Op.FROM_GENERIC:
             b.assign(inst.dest, b.resize(address, I32))
         elif inst.op is Op.IN_SPACE:
-            b.assign(inst.dest, _in_window(b, address, inst.attr))
-        elif inst.attr.space is Space.GENERIC:
+            b.assign(inst.dest, _in_window(b, address, inst.space))
+        elif inst.access.space is Space.GENERIC:
             self.dispatch(b, inst, *self.provenance.spaces(address))
         else:
-            self.access(b, inst, inst.attr.space)
+            self.access(b, inst, inst.access.space)
 
     def dispatch(self, b: Builder, inst: Inst, *spaces: Space) -> None:
         after = b.new_block()
@@ -55,7 +55,7 @@ class _Lowering:
         b.block = after
 
     def access(self, b: Builder, inst: Inst, space: Space) -> None:
-        address, access = inst.args[0], inst.attr
+        address, access = inst.args[0], inst.access
         if space in _WINDOWS:
             address = b.resize(address, I32)
         if not (space is Space.ARGUMENT and self.read_arguments(b, inst)):
@@ -64,12 +64,13 @@ class _Lowering:
                 space, address = Space.GLOBAL, b.add(b.query(_ORIGINS[space], I64), offset)
             if space is Space.SHARED and isinstance(access, Atomic) and access.shared_update:
                 access = replace(access, update=access.shared_update)
-            b.emit(inst.op, inst.dests, (address, *inst.args[1:]), replace(access, space=space))
+            access = replace(access, space=space)
+            b.emit(inst.op, inst.dests, (address, *inst.args[1:]), access, inst.marks)
 
     def read_arguments(self, b: Builder, inst: Inst) -> bool:
         """Arguments at a constant offset need no address."""
         address, size = inst.args[0], inst.dest.type.size
-        start = address.signed + inst.attr.offset if isinstance(address, Const) else -1
+        start = address.signed + inst.access.offset if isinstance(address, Const) else -1
         if not 0 <= start <= self.compilation.program.argument_size - size * len(inst.dests):
             return False
         for i, dest in enumerate(inst.dests):

@@ -29,11 +29,11 @@ def specialise(compilation: Compilation) -> None:
     constants[Query.STACK_SIZE] = compilation.stack_size
 
     def replace(b: Builder, inst: Inst) -> None:
-        if inst.attr in constants:
-            b.assign(inst.dest, constants[inst.attr])
-        elif inst.attr in _THREAD:
-            b.assign(inst.dest, _thread_index(b, layout, _THREAD.index(inst.attr)))
-        elif inst.attr is Query.LANE:
+        if inst.query in constants:
+            b.assign(inst.dest, constants[inst.query])
+        elif inst.query in _THREAD:
+            b.assign(inst.dest, _thread_index(b, layout, _THREAD.index(inst.query)))
+        elif inst.query is Query.LANE:
             b.assign(inst.dest, lane_index(b, layout))
         else:
             keep(b, inst)
@@ -73,12 +73,12 @@ def _best_width(compilation: Compilation) -> int:
 
 def _sees_lanes(inst: Inst) -> bool:
     if inst.op is Op.WAIT:
-        return inst.attr.kind is not Wait.YIELD and not is_for_whole_block(inst)
+        return inst.waiting.kind is not Wait.YIELD and not is_for_whole_block(inst)
     if inst.op is Op.QUERY:
-        return inst.attr in (Query.LANE, Query.WARP)
+        return inst.query in (Query.LANE, Query.WARP)
     # Old code relies on a warp's lockstep around volatile accesses.
     return inst.op in (*CROSS_LANE, Op.LANE_CONSTANT) or (
-        inst.op is Op.LOAD and inst.attr.order is not Order.WEAK
+        inst.op is Op.LOAD and inst.access.order is not Order.WEAK
     )
 
 

@@ -57,7 +57,7 @@ def _lower(function: Function, size: int, below: int, *, is_kernel: bool, check:
         if inst.op is Op.CALL:
             b.emit(Op.CALL, inst.dests, (top, *inst.args), inst.attr)
         elif inst.op is Op.ALLOCA:
-            start = b.copy(_aligned(b, top, inst.attr))
+            start = b.copy(_aligned(b, top, inst.alignment))
             b.assign(top, b.and_(b.add(b.add(start, inst.args[0]), STACK_ALIGN - 1), -STACK_ALIGN))
             check_room(b, b.add(top, below))
             b.assign(inst.dest, start)

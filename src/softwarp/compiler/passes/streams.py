@@ -19,7 +19,7 @@ def mark_streams(compilation: Compilation) -> None:
     sizes = [
         inst
         for inst in kernel.instructions()
-        if inst.attr is Query.GRID_X or (inst.op is Op.ARGUMENT and inst.attr in hidden)
+        if inst.attr is Query.GRID_X or (inst.op is Op.ARGUMENT and inst.offset in hidden)
     ]
     if not sizes:
         return
@@ -27,5 +27,5 @@ def mark_streams(compilation: Compilation) -> None:
     addresses = {dest for inst in on_grid for dest in inst.dests}
     for block in {block for loop in order_blocks(kernel).loops for block in loop}:
         for inst in block.insts:
-            if inst.op in (Op.LOAD, Op.STORE) and inst.attr.space is Space.GLOBAL:
-                inst.attr = replace(inst.attr, strides_by_grid=inst.args[0] in addresses)
+            if inst.op in (Op.LOAD, Op.STORE) and inst.access.space is Space.GLOBAL:
+                inst.marks = replace(inst.marks, strides_by_grid=inst.args[0] in addresses)

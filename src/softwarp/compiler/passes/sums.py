@@ -21,12 +21,12 @@ def defer_sums(compilation: Compilation) -> None:
     used = {arg for inst in insts for arg in inst.args}
     if any(polls(i) and _is_global(i) and not used.isdisjoint(i.dests) for i in insts):
         return
-    if any(inst.op is Op.FENCE and inst.attr[0] is not Order.RELEASE for inst in insts):
+    if any(inst.op is Op.FENCE and inst.fence.order is not Order.RELEASE for inst in insts):
         return  # old code polls with a plain load and a fence
 
     def observes(inst: Inst) -> bool:
         if inst.op in MEMORY:
-            return inst not in sums and (_is_global(inst) or inst.attr.order is not Order.WEAK)
+            return inst not in sums and (_is_global(inst) or inst.access.order is not Order.WEAK)
         return inst.op in (Op.FENCE, Op.WAIT, Op.CALL, Op.SERVICE)
 
     for block in kernel.blocks:
@@ -36,17 +36,17 @@ def defer_sums(compilation: Compilation) -> None:
             for inst in reversed(block.insts):
                 is_seen |= observes(inst)
                 if inst in sums and not is_seen:
-                    inst.attr = replace(inst.attr, deferred=True)
+                    inst.attr = replace(inst.atomic, deferred=True)
 
 
 def _is_global(inst: Inst) -> bool:
-    return inst.op in MEMORY and inst.attr.space is Space.GLOBAL
+    return inst.op in MEMORY and inst.access.space is Space.GLOBAL
 
 
 def _is_sum(inst: Inst) -> bool:
     return (
         inst.op is Op.ATOMIC
-        and (inst.attr.space, inst.attr.update, inst.attr.order)
+        and (inst.access.space, inst.atomic.update, inst.access.order)
         == (Space.GLOBAL, AtomicOp.ADD, Order.RELAXED)
         and inst.dest.type in (I32, I64)
     )

@@ -35,7 +35,7 @@ def split_table_loads(compilation: Compilation) -> None:
         return 0 if inst and inst.attr is Query.MODULE_DATA else None
 
     def split(b: Builder, load: Inst) -> None:
-        access, total = load.attr, made.get(load.args[0])
+        access, total = load.access, made.get(load.args[0])
         is_plain = (access.space, access.order, access.guarded) == (Space.GLOBAL, Order.WEAK, False)
         for base, index in (
             (total.args, total.args[::-1]) if is_plain and total and total.op is Op.ADD else ()
@@ -51,6 +51,7 @@ def split_table_loads(compilation: Compilation) -> None:
                         dests,
                         (b.add(table, start + row), guard),
                         replace(access, guarded=True),
+                        load.marks,
                     )
                 for dest, first, second in zip(load.dests, *loaded, strict=True):
                     b.assign(dest, b.select(is_first, first, second))

@@ -7,7 +7,7 @@ each block. Any other is called by the scheduler once for each turn of a warp.
 from softwarp.abi.kernels import align_up
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
-from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Op, Query, Reg, Value
+from softwarp.ir import I32, Block, Builder, Const, FrameSlot, Function, Inst, Op, Query, Reg, Value
 from softwarp.ir.graph import postorder, reverse_postorder
 from softwarp.ir.liveness import Liveness
 
@@ -69,10 +69,10 @@ class _Frames:
         self.size = align_up(self.size, _CACHE_LINE)
 
     def save(self, slot: Reg, value: Value) -> Inst:
-        return Inst(Op.SAVE, (), (self.warp, value), (self.size, self.offsets[slot]))
+        return Inst(Op.SAVE, (), (self.warp, value), FrameSlot(self.size, self.offsets[slot]))
 
     def restore(self, slot: Reg, dest: Reg) -> Inst:
-        return Inst(Op.RESTORE, (dest,), (self.warp,), (self.size, self.offsets[slot]))
+        return Inst(Op.RESTORE, (dest,), (self.warp,), FrameSlot(self.size, self.offsets[slot]))
 
 
 def _changed_since_resuming(kernel: Function, liveness: Liveness) -> dict[Block, int]:
@@ -89,7 +89,7 @@ def _changed_since_resuming(kernel: Function, liveness: Liveness) -> dict[Block,
 
 def _resume_one_warp(b: Builder, warp: Reg, start: Block, frames: _Frames) -> None:
     b.assign(warp, b.query(Query.WARP))
-    points = {point: resume for end, resume in frames.resumes.items() for point in end.attr}
+    points = {point: resume for end, resume in frames.resumes.items() for point in end.numbers}
     b.switch(b.query(Query.RESUME_POINT), points, start)
     rewrite(b.function, (Op.SUSPEND, Op.EXIT), lambda b, _: b.end(Op.RETURN))
 

@@ -8,7 +8,7 @@ from softwarp.abi.kernels import SERVICE_WORDS
 from softwarp.abi.tools import STATEFUL_CHECKS, Check, Event, Memory, Strength
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
-from softwarp.compiler.probes import ALWAYS, Notice, note
+from softwarp.compiler.probes import ALWAYS, note
 from softwarp.compiler.tools.idioms import atomic_in_effect, maybe_hoisted
 from softwarp.ir import (
     I1,
@@ -18,14 +18,16 @@ from softwarp.ir import (
     Const,
     Function,
     Inst,
+    Notice,
     Op,
     Order,
     Reg,
     Scope,
     Space,
+    Span,
     Value,
-)  # fmt: skip
-from softwarp.ir.attributes import Watched
+)
+from softwarp.ir.marks import Watched
 from softwarp.ir.ops import MEMORY
 
 ACQUIRING = (Order.ACQUIRE, Order.ACQ_REL, Order.SEQ_CST)
@@ -38,16 +40,17 @@ def strength_of(scope: Scope) -> Strength:
 
 
 def mark_accesses(compilation: Compilation) -> None:
-    """Those that later passes add are not the program's own, and stay unmarked."""
+    """Marks the module's own accesses. The tools do not see those that later passes add."""
     for function in compilation.program.functions:
         pieces: dict[object, list[Inst]] = defaultdict(list)
         for inst in function.instructions():
             if inst.op in MEMORY:
-                pieces[id(inst.site), inst.op, inst.attr.space].append(inst)
+                pieces[id(inst.site), inst.op, inst.access.space].append(inst)
         for instruction, insts in enumerate(pieces.values()):
             for number, inst in enumerate(insts, len(insts) > 1):
-                watched = Watched(inst.attr.space, instruction * bool(number), number)
-                inst.attr = replace(inst.attr, watched=watched, whole_warp=False)
+                watched = Watched(inst.access.space, instruction * bool(number), number)
+                inst.marks = replace(inst.marks, watched=watched)
+                inst.attr = replace(inst.access, whole_warp=False)
 
 
 def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
@@ -56,8 +59,8 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
     moved = _check_where_taken(compilation, function)
 
     def watch(b: Builder, inst: Inst) -> None:
-        access = inst.attr
-        if access.watched is None:
+        access, watched = inst.access, inst.marks.watched
+        if watched is None:
             keep(b, inst)
             return
         operands = inst.args[1 : len(inst.args) - access.guarded]
@@ -65,7 +68,7 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
         facts = _facts(inst, operands, is_polled=inst in polled) | {"moved": inst in moved}
         probe = compilation.probes.add(inst.site, **facts)
         address = b.add(inst.args[0], access.offset)
-        if options.profile and access.watched.space not in (Space.CONSTANT, Space.ARGUMENT):
+        if options.profile and watched.space not in (Space.CONSTANT, Space.ARGUMENT):
             note(b, Event.TRAFFIC, probe, b.resize(address, I64, signed=True), guard=guard)
         if not options.checks:
             keep(b, inst)
@@ -74,14 +77,15 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
             not options.checks & STATEFUL_CHECKS
             or (inst.op, access.space) == (Op.LOAD, Space.GLOBAL)
         )
-        span = (facts["size"], facts["align"]) if may_be_quiet else None
+        span = Span(facts["size"], facts["align"]) if may_be_quiet else None
         shown = operands if facts["element"] and options.has(Check.RACE) else ()
         refused, unset = Reg(I1, "refused"), Reg(I1, "unset")
         notice = Notice(Event.ACCESS, probe, span, is_alike=access.space is not Space.LOCAL)
         b.emit(Op.WATCH, (refused, unset), (guard, address, *shown), notice)
         results = [Reg(dest.type) for dest in inst.dests]
         allowed = b.and_(b.not_(refused), guard)
-        b.emit(inst.op, results, (inst.args[0], *operands, allowed), replace(access, guarded=True))
+        guarded = replace(access, guarded=True)
+        b.emit(inst.op, results, (inst.args[0], *operands, allowed), guarded, inst.marks)
         for dest, result in zip(inst.dests, results, strict=True):
             b.emit(Op.SELECT, (dest,), (refused, Const(dest.type, 0), result))
             if options.has(Check.UNINITIALIZED) and not (facts["reads"] and facts["writes"]):
@@ -98,7 +102,7 @@ def _check_where_taken(compilation: Compilation, function: Function) -> Collecti
     taken: dict[Inst, list[tuple[Inst, int]]] = defaultdict(list)
     for load, takers in hoisted.items():
         for inst, arm in takers:
-            taken[inst] += [(load, arm)] * bool(load.attr.watched)
+            taken[inst] += [(load, arm)] * bool(load.marks.watched)
 
     b = Builder(function, function.entry)
     for b.block in function.blocks if taken else ():
@@ -109,16 +113,17 @@ def _check_where_taken(compilation: Compilation, function: Function) -> Collecti
             for load, arm in taken.get(inst, ()):
                 probe = compilation.probes.add(load.site, **_facts(load, (), is_polled=False))
                 guard = b.and_(b.xor(inst.args[0], arm - 1), active) if arm else active
-                note(b, Event.ACCESS, probe, b.add(load.args[0], load.attr.offset), guard=guard)
+                note(b, Event.ACCESS, probe, b.add(load.args[0], load.access.offset), guard=guard)
             keep(b, inst)
     return hoisted
 
 
 def _facts(inst: Inst, operands: tuple[Value, ...], is_polled: bool) -> dict[str, int]:
-    access, values = inst.attr, inst.dests or operands
+    access, watched, values = inst.access, inst.marks.watched, inst.dests or operands
+    assert watched
     size, is_atomic = values[0].type.size * len(values), inst.op is Op.ATOMIC
     is_strong = is_atomic or is_polled or access.order is not Order.WEAK
-    only_writes = inst.op is Op.STORE or (is_atomic and access.update is AtomicOp.EXCHANGE)
+    only_writes = inst.op is Op.STORE or (is_atomic and inst.atomic.update is AtomicOp.EXCHANGE)
     return {
         "memory": Memory[access.space.name],
         "reads": not only_writes,
@@ -130,6 +135,6 @@ def _facts(inst: Inst, operands: tuple[Value, ...], is_polled: bool) -> dict[str
         # Code from before the memory model takes a lock with an atomic alone.
         "acquires": is_atomic or (inst.op is Op.LOAD and access.order in ACQUIRING),
         "releases": inst.op is not Op.LOAD and access.order in RELEASING,
-        "group": access.watched.instruction,
-        "piece": access.watched.piece,
+        "group": watched.instruction,
+        "piece": watched.piece,
     }

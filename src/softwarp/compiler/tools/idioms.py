@@ -19,7 +19,7 @@ def atomic_in_effect(function: Function, is_machine_code: bool) -> set[Inst]:
     for inst in function.instructions():
         for dest in inst.dests:
             writers[dest].append(inst)
-        if inst.op is Op.ATOMIC and inst.attr.update is AtomicOp.COMPARE_EXCHANGE:
+        if inst.op is Op.ATOMIC and inst.atomic.update is AtomicOp.COMPARE_EXCHANGE:
             guesses.append(inst.args[1])
     while guesses:
         for inst in writers.pop(guesses.pop(), ()):
@@ -43,7 +43,7 @@ def maybe_hoisted(function: Function) -> dict[Inst, list[Taker]]:
         for block in function.blocks
         for inst in block.insts
         if inst.op is Op.LOAD
-        and (inst.attr.space, inst.attr.order) == (Space.SHARED, Order.WEAK)
+        and (inst.access.space, inst.access.order) == (Space.SHARED, Order.WEAK)
         and isinstance(inst.args[0], Const)
     }
     readers: dict[Value, list[Inst]] = defaultdict(list)

@@ -4,8 +4,8 @@ from softwarp.abi.kernels import MAX_STATIC_STACK, Service
 from softwarp.abi.tools import HEAP_GAP, Event
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
-from softwarp.compiler.probes import ALWAYS, Notice, note
-from softwarp.ir import I1, I32, Builder, Const, Inst, Op, Reg
+from softwarp.compiler.probes import ALWAYS, note
+from softwarp.ir import I1, I32, Builder, Const, Inst, Notice, Op, Reg
 
 _FRAME_GAP = 64
 
@@ -18,12 +18,12 @@ def note_lifetimes(compilation: Compilation) -> None:
             size = b.copy(inst.args[0])
             b.emit(inst.op, inst.dests, (b.add(size, _FRAME_GAP),), inst.attr)
             note(b, Event.FRAME, probes.add(None, size=_FRAME_GAP), inst.dest, size)
-        elif inst.attr in (Service.ALLOCATE, Service.ALLOCATE_ALIGNED):
+        elif inst.service in (Service.ALLOCATE, Service.ALLOCATE_ALIGNED):
             size = b.copy(inst.args[0])
             padded = b.max_u(b.add(size, HEAP_GAP), size)
             b.emit(inst.op, inst.dests, (padded, *inst.args[1:]), inst.attr)
             note(b, Event.ALLOCATED, probes.add(inst.site), inst.dest, size)
-        elif inst.attr is Service.FREE:
+        elif inst.service is Service.FREE:
             answers, notice = (Reg(I1), Reg(I1)), Notice(Event.FREEING, probes.add(inst.site))
             b.emit(Op.WATCH, answers, (ALWAYS, inst.args[0]), notice)
             b.emit(inst.op, inst.dests, (b.select(answers[0], 0, inst.args[0]),), inst.attr)

@@ -17,14 +17,14 @@ def written_arguments(function: Function) -> set[tuple[int, ...]]:
             writers[dest].append(inst)
 
     def roots_of(address: Value) -> tuple[int, ...]:
-        roots, seen, unvisited = set(), {address}, [address]
+        roots, seen, unvisited = set[int](), {address}, [address]
         while unvisited:
             value = unvisited.pop()
             if value in function.params:
                 return ()
             for inst in writers[value]:
                 if inst.op is Op.ARGUMENT:
-                    roots.add(inst.attr)
+                    roots.add(inst.offset)
                 elif inst.op in _CARRYING:
                     unvisited += (arg for arg in inst.args if arg.type is I64 and arg not in seen)
                     seen.update(inst.args)
@@ -37,7 +37,7 @@ def written_arguments(function: Function) -> set[tuple[int, ...]]:
         for address in {
             inst.args[0]
             for inst in function.instructions()
-            if inst.op in (Op.STORE, Op.ATOMIC) and inst.attr.space is Space.GLOBAL
+            if inst.op in (Op.STORE, Op.ATOMIC) and inst.access.space is Space.GLOBAL
         }
     }
 

@@ -24,14 +24,14 @@ def _carried(inst: Inst) -> dict[Reg, tuple[Value, ...]]:
         return {inst.dest: inst.args}
     if inst.op is Op.SHUFFLE:
         return {inst.dest: inst.args[:1]}
-    if inst.op is Op.WAIT and inst.attr.kind is Wait.CONVERGE:
+    if inst.op is Op.WAIT and inst.waiting.kind is Wait.CONVERGE:
         return {dest: (arg,) for dest, arg in zip(inst.dests[1:], inst.args[1:], strict=True)}
     return {}
 
 
 def _is_use(inst: Inst) -> bool:
     if inst.op in MEMORY:
-        return inst.attr.watched is not None
+        return inst.marks.watched is not None
     return not _carried(inst) and inst.op not in (Op.WATCH, Op.NOTE, Op.TALLY)
 
 
@@ -85,7 +85,7 @@ def follow_unset_values(compilation: Compilation, function: Function, loads: Uns
                 active = inst.args[0]
                 continue
             if _is_use(inst) and (used := any_of(*map(shadow, inst.args))) != _CLEAN:
-                lanes = inst.args[-1] if inst.op in MEMORY and inst.attr.guarded else active
+                lanes = inst.args[-1] if inst.op in MEMORY and inst.access.guarded else active
                 guard = b.and_(b.compare(used, "ne", 0), lanes)
                 note(b, Event.USE, compilation.probes.add(inst.site), used, guard=guard)
             carried = _carried(inst)

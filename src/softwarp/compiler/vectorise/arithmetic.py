@@ -1,15 +1,14 @@
 """Pure operations, each done in the cheapest form that its result's shape allows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from softwarp.compiler.analysis.shapes import Affine, Shape, Widened
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I1, I32, I64, Op, Type
+from softwarp.ir import I1, I32, I64, Attribute, Op, Type
 
 
 def compute(
-    forms: Forms, op: Op, attr: Any, type_: Type, shape: Shape, args: Sequence[Lanes]
+    forms: Forms, op: Op, attr: Attribute, type_: Type, shape: Shape, args: Sequence[Lanes]
 ) -> Lanes:
     b = forms.b
     if op is Op.MOV:

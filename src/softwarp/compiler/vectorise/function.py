@@ -74,7 +74,7 @@ class FunctionVectoriser:
         last = wait or block.terminator
         self.b.site = last.site
         args = [self.homes.read(arg) for arg in last.args]
-        if wait and wait.attr.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
+        if wait and wait.waiting.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
             self.homes.current.update(
                 zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True)
             )
@@ -98,7 +98,7 @@ class FunctionVectoriser:
             flow.follow(end.targets[0], mask, others)
         elif end.op is Op.BRANCH and args[0].is_uniform:
             edges = b.new_block(), b.new_block()
-            b.branch(args[0].parts[0], *edges, end.attr)
+            b.branch(args[0].parts[0], *edges, end.likely)
             for b.block, target in zip(edges, end.targets, strict=True):
                 flow.follow(target, mask, others)
         elif end.op is Op.BRANCH:

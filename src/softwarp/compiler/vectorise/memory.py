@@ -9,7 +9,7 @@ from softwarp.compiler.analysis.stretches import Pattern
 from softwarp.compiler.options import Optimisation, Options
 from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I1, I32, Access, Const, Inst, Op, Reg, Space, Value
+from softwarp.ir import I1, I32, Const, IndexedAccess, Inst, Op, Reg, RowAccess, Space, Value
 
 _BY_INDEX = {Op.LOAD: Op.GATHER, Op.STORE: Op.SCATTER, Op.ATOMIC: Op.ATOMIC_LANES}
 
@@ -22,9 +22,9 @@ class MemoryAccess:
     ) -> None:
         self.forms, self.b, self.layout = forms, forms.b, forms.layout
         self.shapes, self.options, self.mask, self.inst = shapes, options, mask, inst
-        if inst.attr.whole_warp:
+        if inst.access.whole_warp:
             self.mask = Const(mask.type, self.layout.full_mask)
-        self.access: Access = replace(inst.attr, in_loop=in_loop)
+        self.access, self.in_loop = inst.access, in_loop
         self.dests = [Reg(dest.type, dest.name, vector=True) for dest in inst.dests]
 
     def build(self, address: Lanes, operands: Sequence[Lanes]) -> list[Lanes]:
@@ -39,24 +39,25 @@ class MemoryAccess:
         return [Lanes.varying(dest) for dest in self.dests]
 
     def _lanes_overlap(self, address: Lanes) -> bool:
-        """As in a stencil, where each element is best loaded as a row of its own."""
+        """Whether neighbouring lanes read some of the same elements, as in a stencil.
+
+        Each element is then best loaded as a row of its own.
+        """
         found = lane_offsets(self.shapes, address)
         step = abs(found[1][1] - found[1][0]) if found and self.layout.lanes > 1 else 0
         return 0 < step < sum(dest.type.size for dest in self.dests)
 
     def _element(self, i: int) -> "MemoryAccess":
         inst, dest = self.inst, self.inst.dests[i]
-        access = replace(inst.attr, offset=inst.attr.offset + i * dest.type.size)
-        single = Inst(Op.LOAD, (dest,), inst.args, access, inst.site)
-        return MemoryAccess(
-            self.forms, self.shapes, self.options, self.mask, single, self.access.in_loop
-        )
+        access = replace(inst.access, offset=inst.access.offset + i * dest.type.size)
+        single = Inst(Op.LOAD, (dest,), inst.args, access, inst.site, marks=inst.marks)
+        return MemoryAccess(self.forms, self.shapes, self.options, self.mask, single, self.in_loop)
 
     def _for_lanes(self, address: Lanes, values: list[Value]) -> None:
         if self.inst.op is Op.STORE and address.is_uniform:
             self._store_scalars(address.parts[0], values)
         elif self.inst.op is Op.ATOMIC or not self._by_rows(address, values):
-            self._by_index(address, values, self.access)
+            self._by_index(address, values, self.in_loop)
 
     def _unless_empty(self, address: Lanes, values: list[Value]) -> None:
         """A guard's mask may have no lanes. Mostly it has all, which allows faster code."""
@@ -85,9 +86,9 @@ class MemoryAccess:
         def load(is_certain: bool) -> None:
             for row, base, lanes in zip(rows, bases, self.forms.shares(len(bases)), strict=True):
                 is_on = Const(I1, 1) if is_certain else b.compare(b.and_(self.mask, lanes), "ne", 0)
-                b.emit(Op.LOAD_ONE, row, (is_on, base), self.access)
+                b.emit(Op.LOAD_ONE, row, (is_on, base), self.access, self.inst.marks)
 
-        if self.access.guarded and self.access.in_loop and len(bases) > 1:
+        if self.access.guarded and self.in_loop and len(bases) > 1:
             after = b.new_block()
             with b.at(b.new_block("all")) as all_:
                 load(is_certain=True)
@@ -105,7 +106,7 @@ class MemoryAccess:
         b, mask = self.b, self.mask
         last = b.resize(b.sub(mask.type.bits - 1, b.apply(Op.CLZ, mask)), I32)
         chosen = [b.result(Op.EXTRACT, v.type, (v, last)) if v.vector else v for v in values]
-        b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access)
+        b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access, self.inst.marks)
 
     def _by_rows(self, address: Lanes, values: list[Value]) -> bool:
         access = self._row_access(address)
@@ -116,24 +117,22 @@ class MemoryAccess:
         if address.narrow:
             unwrapped = never_wraps(self.forms, self.shapes, address, access.rows > 1)
             with b.at(b.new_block("wraps")) as wraps, self.forms.aside():
-                self._by_index(address, values, replace(self.access, in_loop=False))
+                self._by_index(address, values, in_loop=False)
                 b.jump(after)
             b.leave_if(b.not_(unwrapped), wraps, likely=False)
         bases = self.forms.bases(address, access.rows > 1)
-        b.emit(op, self.dests, (self.mask, *bases, *values), access)
+        b.emit(op, self.dests, (self.mask, *bases, *values), access, self.inst.marks)
         b.jump(after)
         b.block = after
         return True
 
-    def _row_access(self, address: Lanes) -> Access | None:
+    def _row_access(self, address: Lanes) -> RowAccess | None:
         if (found := lane_offsets(self.shapes, address)) is None:
             return None
         per_row, offsets = found
         rows = self.layout.rows if per_row else 1
         run = self._longest_run(offsets, self.layout.lanes // rows)
-        return (
-            replace(self.access, rows=rows, lane_offsets=tuple(offsets), run=run) if run else None
-        )
+        return RowAccess(self.access, tuple(offsets), rows, run, self.in_loop) if run else None
 
     def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
         loads, target, mask = bool(self.dests), self.options.target, self.mask
@@ -153,20 +152,27 @@ class MemoryAccess:
             return None
         return pattern.longest_run(at_most, overlap=False, gaps=masks and gaps)
 
-    def _by_index(self, address: Lanes, values: list[Value], access: Access) -> None:
+    def _by_index(self, address: Lanes, values: list[Value], in_loop: bool) -> None:
+        access = IndexedAccess(self.access, in_loop=in_loop)
         shape, forms = address.shape, self.forms
         base: Value = Const(address.type, 0)
         if isinstance(shape, Widened) and shape.scale <= MAX_SCALE and address.rest.is_uniform:
             assert address.narrow
             base, index = address.parts[0], forms.vector(address.narrow)
-            access = replace(access, scale=shape.scale, signed=shape.signed)
+            access = IndexedAccess(self.access, shape.scale, shape.signed, in_loop)
         elif isinstance(shape, Affine) and _is_near(shape):
             base, index = address.parts[0], Const(I32, 0)
             if shape.offsets:
                 index = self.b.result(Op.LANE_CONSTANT, I32, attr=shape.offsets, vector=True)
         else:
             index = forms.vector(address)
-        self.b.emit(_BY_INDEX[self.inst.op], self.dests, (self.mask, base, index, *values), access)
+        self.b.emit(
+            _BY_INDEX[self.inst.op],
+            self.dests,
+            (self.mask, base, index, *values),
+            access,
+            self.inst.marks,
+        )
 
 
 def _is_near(shape: Affine) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from softwarp.abi.tools import Slot
 from softwarp.compiler.analysis.shapes import Shapes
-from softwarp.compiler.probes import Notice
 from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I64, Const, Op, Reg, Value
+from softwarp.ir import I64, Const, Notice, Op, Reg, Span, Value
 
 
 class Notifier:
@@ -22,7 +21,7 @@ class Notifier:
         b, answers = self.b, [self.b.copy(Const(self.mask.type, 0)) for _ in range(2)]
         needed = b.compare(self.mask, "ne", 0)
         if self.notice.span:
-            needed = b.and_(b.not_(self._is_within(values[0], *self.notice.span)), needed)
+            needed = b.and_(b.not_(self._is_within(values[0], self.notice.span)), needed)
         self._call_if(needed, answers, values)
         refused, unset = map(Lanes.predicate, answers)
         return [Lanes.uniform(b.compare(answers[0], "ne", 0)) if is_uniform else refused, unset]
@@ -34,8 +33,9 @@ class Notifier:
             vectors[:1] = [b.resize(first, I64, signed=True) for first in vectors[:1]]
             b.emit(Op.CALL_TOOL, answers, (self.mask, self.warp, *vectors), self.notice)
 
-    def _is_within(self, address: Lanes, size: int, align: int) -> Value:
+    def _is_within(self, address: Lanes, span: Span) -> Value:
         """Whether every lane is aligned, and in the range where this access was last."""
+        size, align = span.size, span.align
         b, first = self.b, self.notice.probe * len(Slot)
         low, high = (
             b.result(Op.TOOL_WORD, I64, attr=first + end) for end in (Slot.LOW, Slot.QUIET_HIGH)

@@ -54,7 +54,7 @@ class Operations:
             (shape,) = self.divergence.results[inst]
             result = None
             if inst.op is Op.ICMP and shape is None:
-                result = compare_by_table(self.forms, self.divergence.shapes, inst.attr, *args)
+                result = compare_by_table(self.forms, self.divergence.shapes, inst.relation, *args)
             results = [
                 result or compute(self.forms, inst.op, inst.attr, inst.dest.type, shape, args)
             ]
@@ -63,7 +63,7 @@ class Operations:
         self.homes.current.update(zip(inst.dests, results, strict=True))
 
     def across_active_lanes(self, op: Op, x: Lanes) -> Value:
-        """For an operation that gives the same when a value is combined with itself."""
+        """Combines the active lanes. `op` must be idempotent, since a uniform value is kept."""
         if x.is_uniform:
             return x.parts[0]
         return self.b.result(Op.REDUCE, x.type, (self.forms.vector(x), self.mask), op)
@@ -71,7 +71,7 @@ class Operations:
     def _access(self, inst: Inst, address: Lanes, *operands: Lanes) -> list[Lanes]:
         shapes = self.divergence.shapes
         mask = self.mask
-        if inst.attr.guarded:
+        if inst.access.guarded:
             mask, operands = self.b.and_(self.forms.mask(operands[-1]), mask), operands[:-1]
         access = MemoryAccess(self.forms, shapes, self.options, mask, inst, self.in_loop)
         return access.build(address, operands)
@@ -95,7 +95,7 @@ class Operations:
         b, holds = self.b, condition.parts[0]
         if not condition.is_uniform:
             holds = b.compare(b.and_(self.forms.mask(condition), self.mask), "eq", self.mask)
-        b.check(holds, inst.attr)
+        b.check(holds, inst.fault)
         return []
 
     def _extract(self, vector: Value, lane: Value) -> Value:
@@ -108,8 +108,8 @@ class Operations:
         if lane.is_uniform:
             return [Lanes.uniform(self._extract(vector, lane.parts[0]))]
         args, pattern = (vector, self.forms.vector(lane)), lane.constants
-        attr = pattern and tuple(source % self.layout.lanes for source in pattern)
-        return [Lanes.varying(self.b.result(Op.SHUFFLE, x.type, args, attr, vector=True))]
+        sources = tuple(source % self.layout.lanes for source in pattern) if pattern else None
+        return [Lanes.varying(self.b.result(Op.SHUFFLE, x.type, args, sources, vector=True))]
 
     def _match(self, inst: Inst, x: Lanes) -> list[Lanes]:
         b, vector = self.b, self.forms.vector(x)
@@ -123,12 +123,12 @@ class Operations:
         b, vector, masks = self.b, self.forms.vector(x), self.forms.vector(members)
         if members.is_uniform:
             return [Lanes.uniform(b.result(Op.REDUCE, x.type, (vector, masks), inst.attr))]
-        nothing = Const(x.type, identity(inst.attr, x.type))
+        nothing = Const(x.type, identity(inst.reduction, x.type))
         total: Value = nothing
         for lane in range(self.layout.lanes):
             counts = b.compare(b.and_(masks, 1 << lane), "ne", 0)
             term = b.select(counts, self._extract(vector, Const(I32, lane)), nothing)
-            total = b.apply(inst.attr, total, term)
+            total = b.apply(inst.reduction, total, term)
         return [Lanes.varying(total)]
 
     def _call(self, inst: Inst, stack: Lanes, *args: Lanes) -> list[Lanes]:
@@ -140,7 +140,7 @@ class Operations:
         return [value for _, value in results]
 
     def passed(self, x: Lanes) -> Value:
-        """A parameter or a result."""
+        """The form in which a parameter or a result passes between functions."""
         if x.type is I1:
             return self.forms.mask(x)
         vector = self.forms.vector(x)
@@ -158,7 +158,7 @@ class Operations:
         if inst.args[0] != ALWAYS:
             mask = b.and_(self.forms.mask(guard), mask)
         warp = self._warp or b.query(Query.WARP)
-        notifier = Notifier(self.forms, self.divergence.shapes, inst.attr, mask, warp)
+        notifier = Notifier(self.forms, self.divergence.shapes, inst.notice, mask, warp)
         if inst.op is Op.WATCH:
             return notifier.watch(values, self.divergence.results[inst][0] is not None)
         notifier.note(values)

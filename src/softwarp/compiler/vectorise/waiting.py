@@ -7,7 +7,7 @@ from softwarp.compiler.analysis.frontiers import Frontiers, is_for_whole_block
 from softwarp.compiler.vectorise.flow import Flow, State, nodes_of
 from softwarp.compiler.vectorise.operations import Operations
 from softwarp.compiler.vectorise.values import Lanes
-from softwarp.ir import I32, I64, Block, Inst, Op, Query, Reg, Value
+from softwarp.ir import I32, I64, Block, Inst, Op, Parking, Query, Reg, Value
 from softwarp.ir.liveness import set_bits
 
 
@@ -34,7 +34,7 @@ class Waits:
     def arrive(
         self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State
     ) -> None:
-        if wait.attr.kind is Wait.CONVERGE:
+        if wait.waiting.kind is Wait.CONVERGE:
             self.flow.follow(block.successors[0], mask, others)
         elif mask == self.flow.everyone:
             self._suspend()
@@ -87,7 +87,7 @@ class ScheduledWaits(Waits):
     def arrive(
         self, block: Block, wait: Inst, args: list[Lanes], mask: Value, others: State
     ) -> None:
-        b, after, kind = self.b, block.successors[0], wait.attr.kind
+        b, after, kind = self.b, block.successors[0], wait.waiting.kind
         if kind is Wait.CONVERGE:
             if (
                 mask == self.flow.everyone
@@ -99,13 +99,18 @@ class ScheduledWaits(Waits):
         elif kind is Wait.REJOIN:
             parked = b.query(Query.WAITING_LANES, self.flow.everyone.type)
             self._go_on_if(b.compare(parked, "eq", 0), after, mask, others)
-        elif kind is Wait.YIELD and wait.attr.patience > 1:
+        elif kind is Wait.YIELD and wait.waiting.patience > 1:
             b.assign(self._yields, b.add(self._yields, 1))
             self._go_on_if(
-                b.compare(b.rem_u(self._yields, wait.attr.patience), "ne", 0), after, mask, others
+                b.compare(b.rem_u(self._yields, wait.waiting.patience), "ne", 0),
+                after,
+                mask,
+                others,
             )
         words = [b.resize(self.operations.forms.vector(arg), I32) for arg in args]
-        b.emit(Op.PARK, (), (mask, *words), (wait.attr, self.frontiers.stall_after(block)))
+        b.emit(
+            Op.PARK, (), (mask, *words), Parking(wait.waiting, self.frontiers.stall_after(block))
+        )
         self._stall(block, mask, others)
 
     def _go_on_if(self, condition: Value, after: Block, mask: Value, others: State) -> None:
@@ -154,7 +159,7 @@ class ScheduledWaits(Waits):
 
     def _received(self, wait: Inst) -> list[Lanes]:
         b, result = self.b, self.b.query(Query.WAIT_RESULT, I64)
-        if wait.attr.kind is not Wait.CONVERGE:
+        if wait.waiting.kind is not Wait.CONVERGE:
             counts = (result, b.lshr(result, 32))[: len(wait.dests)]
             return [Lanes.uniform(b.resize(count, I32)) for count in counts]
         words = [b.result(Op.RECEIVE, I32, attr=i, vector=True) for i in range(len(wait.dests) - 1)]

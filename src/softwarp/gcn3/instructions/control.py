@@ -39,12 +39,12 @@ def sleep(op: Operation) -> None:
 def wait_for_memory(op: Operation) -> None:
     """Accesses are done in order here, but another CPU may see them in another."""
     if op.fields["simm16"] & 15 == 0 and op.context.communicates:
-        op.b.emit(Op.FENCE, attr=(Order.RELEASE, Scope.SYSTEM))
+        op.b.fence(Order.RELEASE, Scope.SYSTEM)
 
 
 @handles("buffer_wbinvl1.*|s_dcache_.*")
 def invalidate_cache(op: Operation) -> None:
-    op.b.emit(Op.FENCE, attr=(Order.SEQ_CST, Scope.SYSTEM))
+    op.b.fence(Order.SEQ_CST, Scope.SYSTEM)
 
 
 @handles("s_mem.*time")

@@ -18,7 +18,7 @@ def to_integer(op: Vector, sign: str, width: str) -> None:
 @handles("v_cvt_(rpi|flr)_i32_f32")
 def to_integer_below(op: Vector, name: str) -> None:
     b, x = op.b, op.read("src0")
-    floor = b.apply(Op.FROUND, x, attr=Rounding.DOWN)
+    floor = b.apply(Op.FROUND, x, rounding=Rounding.DOWN)
     if name == "rpi":
         floor = b.select(b.compare(b.fsub(x, floor), "oge", 0.5), b.fadd(floor, 1.0), floor)
     op.write(reals.to_integer(b, floor, 32, signed=True))

@@ -53,13 +53,15 @@ def multiply_add_and_scale(op: Vector) -> None:
         if op.type == "f32":
             wide = [b.convert(Op.FCONVERT, source, F64) for source in sources]
             exact = (
-                b.apply(Op.FMA, *wide, attr=rounding)
+                b.apply(Op.FMA, *wide, rounding=rounding)
                 if rounding
                 else formats.fma_rounded_to_odd(b, *sources)
             )
             return b.convert(Op.FCONVERT, b.fmul(exact, factor), F32, rounding)
         if rounding:
-            return b.apply(Op.FMUL, b.apply(Op.FMA, *sources, attr=rounding), factor, attr=rounding)
+            return b.apply(
+                Op.FMUL, b.apply(Op.FMA, *sources, rounding=rounding), factor, rounding=rounding
+            )
         return _scaled_with_one_rounding(b, sources, factor)
 
     op.used.append(Source(flags))
@@ -72,7 +74,7 @@ def _scaled_with_one_rounding(b: Builder, sources: list[Value], factor: Value) -
     scaled = b.fmul(nearest, factor)
     half_step = 2.0 ** (_SCALING["f64"][0] - 1075)
     is_tie = b.compare(b.fabs(b.fsub(nearest, b.fdiv(scaled, factor))), "oeq", half_step)
-    up, down = (b.apply(Op.FMA, *sources, attr=way) for way in (Rounding.UP, Rounding.DOWN))
+    up, down = (b.apply(Op.FMA, *sources, rounding=way) for way in (Rounding.UP, Rounding.DOWN))
     other = b.select(b.compare(up, "oeq", nearest), down, up)
     return b.select(is_tie, b.fmul(other, factor), scaled)
 

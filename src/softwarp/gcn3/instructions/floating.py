@@ -67,7 +67,7 @@ def _fused(op: Vector, *sources: Value) -> Value:
     def of_halves(rounding: Rounding | None) -> Value:
         if rounding is None:
             return formats.fma_rounded_to_odd(b, *sources)
-        return b.convert(Op.FCONVERT, b.apply(Op.FMA, *sources, attr=rounding), F64)
+        return b.convert(Op.FCONVERT, b.apply(Op.FMA, *sources, rounding=rounding), F64)
 
     return op.in_mode(of_halves) if op.type == "f16" else op.rounded(Op.FMA, *sources)
 
@@ -90,7 +90,7 @@ def extreme(op: Vector, name: str) -> None:
 
 @handles(f"v_({'|'.join(_TO_INTEGRAL)})_f..")
 def to_integral(op: Vector, name: str) -> None:
-    op.write(op.b.apply(Op.FROUND, op.read("src0"), attr=_TO_INTEGRAL[name]))
+    op.write(op.b.apply(Op.FROUND, op.read("src0"), rounding=_TO_INTEGRAL[name]))
 
 
 @handles("v_cube(..)_f32")

@@ -119,7 +119,7 @@ class Vector(Operation):
         return bits.field(self.b, value, 0, width, signed=type_[0] in "in") if width < 32 else value
 
     def rounded(self, op: Op, *operands: Value) -> Value:
-        return self.in_mode(lambda rounding: self.b.apply(op, *operands, attr=rounding))
+        return self.in_mode(lambda rounding: self.b.apply(op, *operands, rounding=rounding))
 
     def in_mode(self, build: Callable[[Rounding | None], Value]) -> Value:
         return self.mode.rounded(self.type, build)

@@ -93,4 +93,4 @@ def queue_index(op: Operation) -> None:
 
 @handles("memfence")
 def fence(op: Operation) -> None:
-    op.b.emit(Op.FENCE, attr=(Order.SEQ_CST, _SCOPES.get(op.given.scope, Scope.SYSTEM)))
+    op.b.fence(Order.SEQ_CST, _SCOPES.get(op.given.scope, Scope.SYSTEM))

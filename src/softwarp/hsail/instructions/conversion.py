@@ -33,7 +33,7 @@ def _compare(op: Operation, x: Value, y: Value) -> Value:
 def _to_integer(op: Operation, x: Value, rounding: Rounding | None, width: int) -> Value:
     """What is out of range saturates, which the forms without `_sat` leave undefined."""
     b, signed, mode = op.b, op.signed, op.given.round.name
-    whole = b.apply(Op.FROUND, x, attr=rounding)
+    whole = b.apply(Op.FROUND, x, rounding=rounding)
     if op.policy.is_watching and op.given.round:
         low, beyond = -(2.0 ** (width - 1)) * signed, 2.0 ** (width - signed)
         fits = b.and_(b.compare(whole, "oge", low), b.compare(whole, "olt", beyond))

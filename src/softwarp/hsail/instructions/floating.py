@@ -43,7 +43,7 @@ def _arithmetic(op: Operation, *raw: Value) -> Value:
     def compute(rounding: Rounding | None, *values: Value) -> Value:
         if how is Op.FMA and to is I16 and rounding is None:
             return formats.fma_rounded_to_odd(b, *values)
-        return b.apply(how, *values, attr=rounding)
+        return b.apply(how, *values, rounding=rounding)
 
     if how is Op.FDIV and op.policy.is_watching:
         size = b.fabs(sources[0])
@@ -74,7 +74,9 @@ def _extreme(op: Operation, x: Value, y: Value) -> Value:
 
 
 def _integral(op: Operation, x: Value) -> Value:
-    return narrowed(op.b, op.b.apply(Op.FROUND, entered(op, x), attr=_INTEGRAL[op.name]), x.type)
+    return narrowed(
+        op.b, op.b.apply(Op.FROUND, entered(op, x), rounding=_INTEGRAL[op.name]), x.type
+    )
 
 
 def _native(op: Operation, *raw: Value) -> Value:

@@ -64,9 +64,11 @@ def ldexp(b: Builder, x: Value, exponent: Value, rounding: Rounding | None = Non
     for _ in range(2):
         step = b.select(b.compare(exponent, "slt", -1022), Const.of(I32, _SAFE_STEP), 0)
         step = b.select(b.compare(exponent, "sgt", 1023), 1023, step)
-        x = b.apply(Op.FMUL, x, _power_of_two(b, step), attr=rounding)
+        x = b.apply(Op.FMUL, x, _power_of_two(b, step), rounding=rounding)
         exponent = b.sub(exponent, step)
-    return b.apply(Op.FMUL, x, _power_of_two(b, _clamped(b, exponent, -1022, 1023)), attr=rounding)
+    return b.apply(
+        Op.FMUL, x, _power_of_two(b, _clamped(b, exponent, -1022, 1023)), rounding=rounding
+    )
 
 
 def frexp(b: Builder, x: Value) -> tuple[Value, Value]:
@@ -84,7 +86,7 @@ def frexp(b: Builder, x: Value) -> tuple[Value, Value]:
 
 def fract(b: Builder, x: Value, format_: Format, rounding: Rounding | None = None) -> Value:
     """`x - floor(x)`, kept below what would round to 1 in the format."""
-    rest = b.apply(Op.FSUB, x, b.apply(Op.FROUND, x, attr=Rounding.DOWN), attr=rounding)
+    rest = b.apply(Op.FSUB, x, b.apply(Op.FROUND, x, rounding=Rounding.DOWN), rounding=rounding)
     largest = 1 - 2.0 ** (-1 - format_.fraction_bits)
     return b.select(b.compare(rest, "ogt", largest), largest, rest)
 

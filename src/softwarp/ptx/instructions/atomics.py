@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from softwarp.ir import Atomic, AtomicOp, Builder, Function, Op, Order, Scope, Space, Value
+from softwarp.ir import Atomic, AtomicOp, Builder, Function, Order, Scope, Space, Value
 from softwarp.ir.library import updates
 from softwarp.ptx.instructions.caches import take_with_cache_policy
 from softwarp.ptx.instructions.floating import pack, unpack
@@ -66,7 +66,7 @@ def _float_adder(type_: PtxType, flush: bool) -> Function:
 def memory_barrier(ins: Operands) -> None:
     ins.take(0)
     scope = SCOPES.get(ins.choice("cta gl sys"), Scope.DEVICE)
-    ins.b.emit(Op.FENCE, attr=(Order.SEQ_CST, scope))
+    ins.b.fence(Order.SEQ_CST, scope)
 
 
 @handles("fence")
@@ -74,10 +74,10 @@ def fence(ins: Operands) -> None:
     ins.take(0)
     semantics = ins.option("sc acq_rel acquire release") or "acq_rel"
     order = Order.SEQ_CST if semantics == "sc" else Order(semantics)
-    ins.b.emit(Op.FENCE, attr=(order, SCOPES[ins.choice(" ".join(SCOPES))]))
+    ins.b.fence(order, SCOPES[ins.choice(" ".join(SCOPES))])
 
 
 @handles("fence.proxy.alias membar.proxy.alias")
 def alias_fence(ins: Operands) -> None:
     ins.take(0)
-    ins.b.emit(Op.FENCE, attr=(Order.SEQ_CST, Scope.SYSTEM))
+    ins.b.fence(Order.SEQ_CST, Scope.SYSTEM)

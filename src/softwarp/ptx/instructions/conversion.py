@@ -44,7 +44,7 @@ def _between_integers(ins: Operands, value: Value, source: PtxType, target: PtxT
 def _to_integer(ins: Operands, value: Value, source: PtxType, target: PtxType) -> Value:
     b, rounding = ins.b, ROUNDINGS[ins.choice(_TO_INTEGRAL)[:2]]
     ins.flag("sat")  # it always saturates
-    whole = value if rounding is Rounding.ZERO else b.apply(Op.FROUND, value, attr=rounding)
+    whole = value if rounding is Rounding.ZERO else b.apply(Op.FROUND, value, rounding=rounding)
     storage = target.storage
     result = b.resize(reals.to_integer(b, whole, storage.bits, signed=target.signed), storage)
     if source.storage is F64 or storage is I64:
@@ -70,7 +70,7 @@ def _between_floats(ins: Operands, value: Value, source: PtxType, target: PtxTyp
         mode = ins.choice("rn rz rna")
         return b.shl(_narrow(ins, [value], target, mode)[0], 13)
     if source is target and (mode := ins.option(_TO_INTEGRAL)):
-        value = b.apply(Op.FROUND, value, attr=ROUNDINGS[mode[:2]])
+        value = b.apply(Op.FROUND, value, rounding=ROUNDINGS[mode[:2]])
     if target.size < source.size:
         mode = ins.choice(_TO_FLOAT)
     else:

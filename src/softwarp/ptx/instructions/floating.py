@@ -67,7 +67,9 @@ def arithmetic(ins: Operands) -> None:
     relu = narrow_fma and not saturate and ins.flag("relu")
 
     def compute(*x: Value) -> Value:
-        value = formats.fma_rounded_to_odd(b, *x) if narrow_fma else b.apply(op, *x, attr=rounding)
+        value = (
+            formats.fma_rounded_to_odd(b, *x) if narrow_fma else b.apply(op, *x, rounding=rounding)
+        )
         return b.apply(Op.SATURATE, value) if saturate else rectify(b, value) if relu else value
 
     _elementwise(ins, type_, 3 if op is Op.FMA else 2, compute, flushes(ins, type_))
@@ -81,7 +83,7 @@ def divide(ins: Operands) -> None:
     def compute(x: Value, y: Value) -> Value:
         if mode == "approx":  # it multiplies by a reciprocal, which is zero for a huge divisor
             y = b.select(b.compare(b.fabs(y), "ogt", 2.0**126), b.fmul(y, math.inf), y)
-        return b.apply(Op.FDIV, x, y, attr=ROUNDINGS.get(mode))
+        return b.apply(Op.FDIV, x, y, rounding=ROUNDINGS.get(mode))
 
     _elementwise(ins, type_, 2, compute, flushes(ins, type_))
 
@@ -95,8 +97,8 @@ def root_or_reciprocal(ins: Operands) -> None:
 
     def compute(x: Value) -> Value:
         if ins.opcode != "rcp":
-            x = b.apply(Op.FSQRT, x, attr=rounding)
-        return x if ins.opcode == "sqrt" else b.apply(Op.FDIV, 1.0, x, attr=rounding)
+            x = b.apply(Op.FSQRT, x, rounding=rounding)
+        return x if ins.opcode == "sqrt" else b.apply(Op.FDIV, 1.0, x, rounding=rounding)
 
     def upper_word(x: Value) -> Value:
         return b.flush(b.bitcast(b.and_(b.bits(x), -1 << 32), F64))

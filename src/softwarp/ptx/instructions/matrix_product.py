@@ -160,7 +160,7 @@ def _accumulate(b: Builder, product: _Product, x: Value, y: Value, total: Value)
     if product.bit_op:
         return b.add(total, b.apply(Op.POPCOUNT, b.apply(product.bit_op, x, y)))
     if total.type.is_float:
-        return b.apply(Op.FMA, x, y, total, attr=product.rounding)
+        return b.apply(Op.FMA, x, y, total, rounding=product.rounding)
     return b.add(total, b.mul(x, y))
 
 
