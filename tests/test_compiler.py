@@ -20,7 +20,7 @@ from softwarp.ptx.translate import translate
 ARM = Target("aarch64-unknown-linux-gnu", "neoverse-n1", "")
 
 
-def compiled(body, declarations="", block=(64, 1, 1), stage="warp-loop"):
+def compiled(body, declarations="", block=(64, 1, 1), stage="loop_over_warps"):
     module = Module([Source("test.ptx", ptx.HEADER + ptx.kernel_text(body, declarations))])
     options = Options(ARM, block, 1 << 20, print_after=frozenset([stage]), verify=True)
     compilation, printed = Compilation(translate(module, module.functions["test"]), options), []
@@ -46,7 +46,7 @@ def test_the_verifier_rejects(op, dests, args, problem):
 
 
 def test_the_ir_can_be_printed_after_any_pass_with_its_source(monkeypatch, capsys):
-    monkeypatch.setenv("SOFTWARP_PRINT_AFTER", "input,vectorise")
+    monkeypatch.setenv("SOFTWARP_PRINT_AFTER", "input,vectorise_functions")
     ptx.run("popc.b32 %out, %t;")
     before, after = capsys.readouterr().err.split("; after vectorise")
     assert "per thread" in before and re.search(

@@ -221,7 +221,7 @@ def test_division_is_correctly_rounded(type_, apart):
         np.testing.assert_array_equal(found[:, 0], given[:, 0, 0] / given[:, 1, 0])
 
 
-@pytest.mark.parametrize("variant", ["default", "no-optimisation", "no-warp_loop", "avx2"])
+@pytest.mark.parametrize("variant", ["default", "no-optimisation", "no-bypass_scheduler", "avx2"])
 def test_barriers_and_a_partial_wave(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     body = "ds_write_b32 v1, v0; s_barrier; v_sub_u32 v6, vcc, 4 * 149, v1; ds_read_b32 v10, v6; flat_store_dword v[4:5], v10"

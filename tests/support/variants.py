@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from softwarp.compiler.options import Optimisation
+from softwarp.compiler.options import OFF_WHEN_HASTY, Optimisation
 
 VARIANTS = {
     "default": {},
     "no-optimisation": {"SOFTWARP_DISABLE": "all"},
     **{f"no-{name}": {"SOFTWARP_DISABLE": name} for name in Optimisation},
-    "hasty": {"SOFTWARP_DISABLE": "clone,gaps,probe,prefetch,pieces,llvm,back_end"},
+    "hasty": {"SOFTWARP_DISABLE": ",".join(sorted(OFF_WHEN_HASTY))},
     "avx2": {"SOFTWARP_CPU": "x86-64-v3"},
     "sse4": {"SOFTWARP_CPU": "x86-64-v2"},
 }
-FOR_GCN3 = ("no-constants", "no-pairs")
+FOR_GCN3 = ("no-propagate_constants", "no-join_register_pairs")
 
 
 def select(monkeypatch, variant):

@@ -12,27 +12,41 @@ from softwarp.ir import Program
 class Optimisation(StrEnum):
     """Each can be turned off with SOFTWARP_DISABLE, and none may change a result."""
 
-    INLINE = auto()  # inline calls, within a size budget
-    VECTOR_CALLS = auto()  # compile a callee that never waits as a function of its own
-    OUTLINE = auto()  # in a large program, share the code of generic and local accesses
-    SIMPLIFY = auto()  # fold constants and identities
-    CONSTANTS = auto()  # in lockstep code, find the registers that stay constant around loops
-    PAIRS = auto()  # and rebuild 64-bit values from their halves
-    FLATTEN = auto()  # turn short branches into selections
-    ROUNDING = auto()  # round downward without switching the CPU's mode
-    SUMS = auto()  # let each worker add up its atomic additions
-    TABLES = auto()  # load both rows of a table of two, and choose
-    NEIGHBOURS = auto()  # join a thread's accesses of neighbouring elements
-    RESHAPE = auto()  # widen and pad warps where the kernel cannot tell
-    AFFINE = auto()  # keep a scalar base for values with constant lane offsets
-    CLONE = auto()  # add code without masks, for when all lanes are on
-    GAPS = auto()  # access strided lanes as long vectors, whose shuffles are slow to compile
-    PROBE = auto()  # test at run time whether an irregular access is contiguous
-    PREFETCH = auto()  # fetch what the next blocks, or rounds of a grid-stride loop, will need
-    PIECES = auto()  # work through a long vector in pieces that fit the CPU's registers
-    WARP_LOOP = auto()  # pass plain barriers without calling the scheduler
-    LLVM = auto()  # run LLVM's optimiser
-    BACK_END = auto()  # let LLVM's back end optimise
+    INLINE_CALLS = auto()  # within a budget for the program's size
+    VECTORISE_CALLEES = auto()  # compile a callee that never waits as a function of its own
+    OUTLINE_ACCESSES = auto()  # in a large program, share the code of generic and local accesses
+    SIMPLIFY_INSTRUCTIONS = auto()  # fold constants and identities
+    PROPAGATE_CONSTANTS = auto()  # in lockstep code, find registers that stay constant in loops
+    JOIN_REGISTER_PAIRS = auto()  # in lockstep code, rebuild 64-bit values from their halves
+    FLATTEN_BRANCHES = auto()  # turn short branches into selections
+    AVOID_ROUNDING_MODES = auto()  # round downward without switching the CPU's mode
+    DEFER_ATOMIC_ADDS = auto()  # let each worker add up its own, and apply the totals later
+    SPLIT_TABLE_LOADS = auto()  # load both rows of a table of two as scalars, and select
+    MERGE_ADJACENT_ACCESSES = auto()  # make one access of a thread's neighbouring elements
+    RESHAPE_WARPS = auto()  # widen and pad warps where the kernel cannot tell
+    TRACK_AFFINE_VALUES = auto()  # keep a scalar base for values with constant lane offsets
+    CLONE_UNMASKED_CODE = auto()  # add a copy without masks, for when all lanes are on
+    WIDEN_STRIDED_ACCESSES = auto()  # access strided lanes as long vectors, and shuffle
+    TEST_CONTIGUITY = auto()  # test at run time whether an irregular access is contiguous
+    PREFETCH_MEMORY = auto()  # fetch ahead for the next blocks, or rounds of a grid-stride loop
+    SPLIT_LONG_VECTORS = auto()  # work through a vector in pieces that fit the CPU's registers
+    BYPASS_SCHEDULER = auto()  # let the kernel itself go round its warps at plain barriers
+    OPTIMISE_LLVM_IR = auto()  # run LLVM's optimiser
+    OPTIMISE_MACHINE_CODE = auto()  # let LLVM's back end optimise
+
+
+# Hasty code does without LLVM's optimisers, and without those of our own that add code.
+OFF_WHEN_HASTY = frozenset(
+    {
+        Optimisation.CLONE_UNMASKED_CODE,
+        Optimisation.WIDEN_STRIDED_ACCESSES,
+        Optimisation.TEST_CONTIGUITY,
+        Optimisation.PREFETCH_MEMORY,
+        Optimisation.SPLIT_LONG_VECTORS,
+        Optimisation.OPTIMISE_LLVM_IR,
+        Optimisation.OPTIMISE_MACHINE_CODE,
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -2,79 +2,89 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
 from softwarp.compiler import tools
 from softwarp.compiler.llvm.machine import Effort, compile_text
 from softwarp.compiler.llvm.module import emit_module
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation
-from softwarp.compiler.passes.clean import clean
-from softwarp.compiler.passes.constants import propagate_constants
-from softwarp.compiler.passes.flatten import flatten
-from softwarp.compiler.passes.full_waves import clone_for_full_waves
-from softwarp.compiler.passes.inline import inline
-from softwarp.compiler.passes.join_calls import join_calls
-from softwarp.compiler.passes.loops import shape_loops
-from softwarp.compiler.passes.neighbours import join_neighbours
-from softwarp.compiler.passes.outline import outline_accesses
-from softwarp.compiler.passes.pairs import rebuild_pairs
+from softwarp.compiler.passes.avoid_rounding_modes import avoid_rounding_modes
+from softwarp.compiler.passes.choose_layout import choose_layout
+from softwarp.compiler.passes.clone_full_wave_body import clone_full_wave_body
+from softwarp.compiler.passes.defer_atomic_adds import defer_atomic_adds
+from softwarp.compiler.passes.flatten_branches import flatten_branches
+from softwarp.compiler.passes.inline_calls import inline_calls
+from softwarp.compiler.passes.insert_loop_latches import insert_loop_latches
+from softwarp.compiler.passes.interleave_stacks import interleave_stacks
+from softwarp.compiler.passes.isolate_waits import isolate_waits
+from softwarp.compiler.passes.join_register_pairs import join_register_pairs
+from softwarp.compiler.passes.loop_over_warps import loop_over_warps
+from softwarp.compiler.passes.lower_address_spaces import lower_address_spaces
+from softwarp.compiler.passes.lower_stack import lower_stack
+from softwarp.compiler.passes.mark_grid_stride_accesses import mark_grid_stride_accesses
+from softwarp.compiler.passes.merge_adjacent_accesses import merge_adjacent_accesses
+from softwarp.compiler.passes.merge_waiting_callees import merge_waiting_callees
+from softwarp.compiler.passes.outline_accesses import outline_accesses
+from softwarp.compiler.passes.propagate_constants import propagate_constants
+from softwarp.compiler.passes.remove_dead_code import remove_dead_code
 from softwarp.compiler.passes.rewriting import reassigned
-from softwarp.compiler.passes.rounding import round_without_mode
-from softwarp.compiler.passes.scratch import interleave_stacks
-from softwarp.compiler.passes.simplify import simplify
-from softwarp.compiler.passes.spaces import lower_spaces
-from softwarp.compiler.passes.specialise import specialise
-from softwarp.compiler.passes.stack import lower_stack
-from softwarp.compiler.passes.streams import mark_streams
-from softwarp.compiler.passes.sums import defer_sums
-from softwarp.compiler.passes.tables import split_table_loads
-from softwarp.compiler.passes.waits import isolate_waits
-from softwarp.compiler.passes.warp_loop import loop_over_warps
-from softwarp.compiler.passes.webs import split_webs
-from softwarp.compiler.vectorise import vectorise
+from softwarp.compiler.passes.simplify_instructions import simplify_instructions
+from softwarp.compiler.passes.split_live_ranges import split_live_ranges
+from softwarp.compiler.passes.split_table_loads import split_table_loads
+from softwarp.compiler.vectorise import vectorise_functions
 from softwarp.ir.printer import format_program
 from softwarp.ir.verifier import InvalidIR, verify
 
-Pass = Callable[[Compilation], None]
 
-_TIDY: list[tuple[str, Pass, Optimisation | None]] = [
-    ("webs", split_webs, None),
-    ("simplify", simplify, Optimisation.SIMPLIFY),
-    ("clean", clean, None),
+class Pass(NamedTuple):
+    run: Callable[[Compilation], None]
+    switch: Optimisation | None = None  # the pass is left out if this is turned off
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+
+_TIDY = [
+    Pass(split_live_ranges),
+    Pass(simplify_instructions, Optimisation.SIMPLIFY_INSTRUCTIONS),
+    Pass(remove_dead_code),
 ]
 
-# Each pass, with the switch that leaves it out.
-PASSES: list[tuple[str, Pass, Optimisation | None]] = [
+PASSES = [
     # Per thread.
-    ("mark", tools.mark, None),
-    ("stack", lower_stack, None),
-    ("clean", clean, None),
-    ("inline", inline, Optimisation.INLINE),
-    ("count", tools.count, None),
-    ("join-calls", join_calls, None),
-    ("specialise", specialise, None),
-    ("constants", propagate_constants, Optimisation.CONSTANTS),
-    ("pairs", rebuild_pairs, Optimisation.PAIRS),
+    Pass(tools.mark_accesses),
+    Pass(tools.note_lifetimes),
+    Pass(lower_stack),
+    Pass(remove_dead_code),
+    Pass(inline_calls, Optimisation.INLINE_CALLS),
+    Pass(tools.count_steps),
+    Pass(tools.note_synchronisation),
+    Pass(merge_waiting_callees),
+    Pass(choose_layout),
+    Pass(propagate_constants, Optimisation.PROPAGATE_CONSTANTS),
+    Pass(join_register_pairs, Optimisation.JOIN_REGISTER_PAIRS),
     *_TIDY,
-    ("full-waves", clone_for_full_waves, Optimisation.CLONE),
-    ("constants", propagate_constants, Optimisation.CONSTANTS),
-    ("outline", outline_accesses, Optimisation.OUTLINE),
-    ("spaces", lower_spaces, None),
-    ("watch", tools.watch, None),
-    ("scratch", interleave_stacks, None),
-    ("flatten", flatten, Optimisation.FLATTEN),
-    ("rounding", round_without_mode, Optimisation.ROUNDING),
+    Pass(clone_full_wave_body, Optimisation.CLONE_UNMASKED_CODE),
+    Pass(propagate_constants, Optimisation.PROPAGATE_CONSTANTS),
+    Pass(outline_accesses, Optimisation.OUTLINE_ACCESSES),
+    Pass(lower_address_spaces),
+    Pass(tools.watch_accesses),
+    Pass(interleave_stacks),
+    Pass(flatten_branches, Optimisation.FLATTEN_BRANCHES),
+    Pass(avoid_rounding_modes, Optimisation.AVOID_ROUNDING_MODES),
     *_TIDY,
-    ("tables", split_table_loads, Optimisation.TABLES),
-    ("neighbours", join_neighbours, Optimisation.NEIGHBOURS),
-    ("sums", defer_sums, Optimisation.SUMS),
-    ("streams", mark_streams, Optimisation.PREFETCH),
-    ("loops", shape_loops, None),
-    ("waits", isolate_waits, None),
-    ("vectorise", vectorise, None),
+    Pass(split_table_loads, Optimisation.SPLIT_TABLE_LOADS),
+    Pass(merge_adjacent_accesses, Optimisation.MERGE_ADJACENT_ACCESSES),
+    Pass(defer_atomic_adds, Optimisation.DEFER_ATOMIC_ADDS),
+    Pass(mark_grid_stride_accesses, Optimisation.PREFETCH_MEMORY),
+    Pass(insert_loop_latches),
+    Pass(isolate_waits),
+    Pass(vectorise_functions),
     # Per warp.
-    ("clean", clean, None),
-    ("warp-loop", loop_over_warps, None),
+    Pass(remove_dead_code),
+    Pass(loop_over_warps),
 ]
 
 
@@ -84,7 +94,7 @@ _MOST_JOINS = 400_000
 
 STAGES = (
     "input",
-    *dict.fromkeys(name for name, _, _ in PASSES),
+    *dict.fromkeys(each.name for each in PASSES),
     "llvm",
     "llvm-optimised",
     "assembly",
@@ -117,12 +127,15 @@ def compile_program(
                 raise InvalidIR(f"after {stage}: {error}") from None
 
     after("input")
-    for name, run, switch in PASSES:
-        if switch is None or compilation.enabled(switch):
-            run(compilation)
-            after(name)
+    for each in PASSES:
+        if each.switch is None or compilation.enabled(each.switch):
+            each.run(compilation)
+            after(each.name)
     effort = _affordable_effort(compilation)
-    text, back_end = emit_module(compilation, sites), compilation.enabled(Optimisation.BACK_END)
+    text, back_end = (
+        emit_module(compilation, sites),
+        compilation.enabled(Optimisation.OPTIMISE_MACHINE_CODE),
+    )
     back_end &= effort is not Effort.NONE or program.kernel.size <= _MOST_OPERATIONS
     with watch(len(text)):
         return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
@@ -131,7 +144,7 @@ def compile_program(
 def _affordable_effort(compilation: Compilation) -> Effort:
     functions = compilation.program.functions
     joins = sum(len(function.blocks) * len(reassigned(function)) for function in functions)
-    if joins > _MOST_JOINS or not compilation.enabled(Optimisation.LLVM):
+    if joins > _MOST_JOINS or not compilation.enabled(Optimisation.OPTIMISE_LLVM_IR):
         return Effort.NONE
     small = sum(function.size for function in functions) <= _MOST_OPERATIONS
     return Effort.FULL if small else Effort.REGISTERS

@@ -60,7 +60,15 @@ def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> M
                 raise
             # LLVM crashed or hung, which it far more rarely does without its optimisers.
             reply = _ask_worker(
-                {**question, "disabled": [*question["disabled"], "llvm", "back_end"]}, files
+                {
+                    **question,
+                    "disabled": [
+                        *question["disabled"],
+                        "optimise_llvm_ir",
+                        "optimise_machine_code",
+                    ],
+                },
+                files,
             )
         if not (reply.fields.get("refusal") or reply.fields.get("printed")):
             store.put(key, reply)

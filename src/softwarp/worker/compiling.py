@@ -11,7 +11,7 @@ from softwarp.abi.tools import STATEFUL_CHECKS
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.llvm.machine import find_target
 from softwarp.compiler.llvm.sites import SiteTable
-from softwarp.compiler.options import Compilation, Optimisation, Options
+from softwarp.compiler.options import OFF_WHEN_HASTY, Compilation, Optimisation, Options
 from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
 from softwarp.ir import Op, Program, Query, Site, Space
@@ -49,14 +49,17 @@ def _options(
     _check_names("SOFTWARP_PRINT_AFTER", print_after, [*STAGES, "all"])
     off = frozenset(Optimisation if "all" in disabled else map(Optimisation, disabled))
     if checks or profile:  # its shared accesses would have no place of their own
-        off |= {Optimisation.OUTLINE}
+        off |= {Optimisation.OUTLINE_ACCESSES}
     if checks & STATEFUL_CHECKS or profile or shuffled:
-        off |= {Optimisation.RESHAPE, Optimisation.CLONE, Optimisation.PREFETCH}
+        off |= {
+            Optimisation.RESHAPE_WARPS,
+            Optimisation.CLONE_UNMASKED_CODE,
+            Optimisation.PREFETCH_MEMORY,
+        }
     if hasty:
-        off |= {Optimisation.CLONE, Optimisation.GAPS, Optimisation.PROBE, Optimisation.PREFETCH}
-        off |= {Optimisation.PIECES, Optimisation.LLVM, Optimisation.BACK_END}
+        off |= OFF_WHEN_HASTY
     if shuffled:
-        off |= {Optimisation.WARP_LOOP}
+        off |= {Optimisation.BYPASS_SCHEDULER}
     x, y, z = block
     return Options(
         find_target(cpu),
@@ -71,7 +74,7 @@ def _options(
 
 
 def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None = None) -> bytes:
-    watch = _deadline if compilation.enabled(Optimisation.BACK_END) else nullcontext
+    watch = _deadline if compilation.enabled(Optimisation.OPTIMISE_MACHINE_CODE) else nullcontext
     return host.link_kernel(compile_program(compilation, printed.append, watch, sites))
 
 

@@ -55,7 +55,7 @@ class Operations:
     def __init__(self, c: Code, compilation: Compilation, function: Function) -> None:
         self.c, self.compilation, self.lanes = c, compilation, function.lanes
         self.target = compilation.options.target
-        divides = compilation.enabled(Optimisation.PIECES) and not self.target.is_wide
+        divides = compilation.enabled(Optimisation.SPLIT_LONG_VECTORS) and not self.target.is_wide
         self.queue = Queue(c, self.lanes or 1, divides=divides)
         self.registers = Registers(c, function, self.queue)
         self.read, self.vector = self.registers.read, self.registers.vector
@@ -280,7 +280,7 @@ class Operations:
         rows = Rows(self.c, self.target, inst.row_access, self.read(mask), known, bases)
         if self._gains_by_prefetch(inst.row_access):
             rows.prefetch(Ty.of(elements[0].type), len(elements))
-        elif inst.marks.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH):
+        elif inst.marks.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH_MEMORY):
             rows.prefetch_rounds(Ty.of(elements[0].type), len(elements))
         return rows
 
@@ -288,7 +288,7 @@ class Operations:
         """Blocks of several rows gain; in a loop, only if it fills a tile between barriers."""
         compilation = self.compilation
         return (
-            compilation.enabled(Optimisation.PREFETCH)
+            compilation.enabled(Optimisation.PREFETCH_MEMORY)
             and rows.access.space is Space.GLOBAL
             and compilation.layout.block[1:] != (1, 1)
             and (not rows.in_loop or compilation.frame_size > 0)
@@ -318,7 +318,7 @@ class Operations:
 
     def _probes(self, where: Indexed) -> int:
         """How many lanes are tested for contiguity together, or 0."""
-        if where.is_constant or not self.compilation.enabled(Optimisation.PROBE):
+        if where.is_constant or not self.compilation.enabled(Optimisation.TEST_CONTIGUITY):
             return 0
         return min(max(self.compilation.layout.row_length, copying.SHORTEST_CHUNK), copying.CHUNK)
 

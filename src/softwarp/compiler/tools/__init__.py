@@ -5,25 +5,31 @@ from softwarp.compiler.options import Compilation
 from softwarp.compiler.tools import accesses, counts, lifetimes, synchronisation, targets, unset
 
 
-def mark(compilation: Compilation) -> None:
-    """First of all, while every operation still stands for an instruction of the module."""
+def mark_accesses(compilation: Compilation) -> None:
+    """Runs first, while every access still stands for an instruction of the module."""
     if compilation.options.is_traced:
         accesses.mark_accesses(compilation)
+
+
+def note_lifetimes(compilation: Compilation) -> None:
+    """Runs before the stack is lowered, since it makes frames larger."""
     if compilation.options.checks:
         lifetimes.note_lifetimes(compilation)
 
 
-def count(compilation: Compilation) -> None:
-    """After inlining, so that each copy has its own chain of calls."""
-    options = compilation.options
-    if options.is_traced:
+def count_steps(compilation: Compilation) -> None:
+    """Runs after inlining, so that each copy of an instruction has its own chain of calls."""
+    if compilation.options.is_traced:
         counts.count_steps(compilation)
-    if options.has(Check.RACE) or options.has(Check.BARRIER):
+
+
+def note_synchronisation(compilation: Compilation) -> None:
+    if compilation.options.has(Check.RACE) or compilation.options.has(Check.BARRIER):
         synchronisation.note_synchronisation(compilation)
 
 
-def watch(compilation: Compilation) -> None:
-    """Once each access is to one kind of memory."""
+def watch_accesses(compilation: Compilation) -> None:
+    """Runs after generic addresses are resolved, when each access is to one address space."""
     if compilation.options.is_traced:
         for function in compilation.program.functions:
             if compilation.options.has(Check.RACE):

@@ -7,11 +7,11 @@ from softwarp.compiler.vectorise.function import FunctionVectoriser
 from softwarp.compiler.vectorise.waiting import needs_scheduler
 
 
-def vectorise(compilation: Compilation) -> None:
+def vectorise_functions(compilation: Compilation) -> None:
     program = compilation.program
-    shapes = Shapes(compilation.layout, compilation.enabled(Optimisation.AFFINE))
+    shapes = Shapes(compilation.layout, compilation.enabled(Optimisation.TRACK_AFFINE_VALUES))
     analyses = [Divergence(function, shapes) for function in program.functions]
-    loops_itself = compilation.enabled(Optimisation.WARP_LOOP)
+    loops_itself = compilation.enabled(Optimisation.BYPASS_SCHEDULER)
     compilation.scheduled = not loops_itself or needs_scheduler(analyses[0].frontiers)
     kernel, *callees = [FunctionVectoriser(compilation, each).run() for each in analyses]
     program.kernel, program.callees = kernel, {callee.name: callee for callee in callees}

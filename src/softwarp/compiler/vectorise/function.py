@@ -24,7 +24,7 @@ class FunctionVectoriser:
         self.homes = Homes(self.forms, divergence)
         self.warp = None if self.is_kernel else Reg(I32, "warp")
         self.operations = Operations(self.homes, divergence, compilation.options, self.warp)
-        self.starts_full = compilation.enabled(Optimisation.CLONE)
+        self.starts_full = compilation.enabled(Optimisation.CLONE_UNMASKED_CODE)
         small = sum(function.size for function in program.functions) <= _LARGEST_CLONED
         self.flow = Flow(
             self.homes, self.frontiers, self.starts_full and small, self._block, self._idle

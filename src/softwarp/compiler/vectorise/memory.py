@@ -144,7 +144,7 @@ class MemoryAccess:
         )
         # A block's own memory is padded, and no other thread sees it, so touching more is harmless.
         private = self.access.space is not Space.GLOBAL
-        gaps = Optimisation.GAPS not in self.options.disabled
+        gaps = Optimisation.WIDEN_STRIDED_ACCESSES not in self.options.disabled
         if loads and (private or known):
             return pattern.longest_run(at_most, overlap=True, gaps=gaps)
         masks = private or (target.masks_loads(size) if loads else target.masks_stores)

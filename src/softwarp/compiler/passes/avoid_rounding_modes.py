@@ -12,7 +12,7 @@ from softwarp.compiler.passes.rewriting import definitions, keep, rewrite
 from softwarp.ir import Builder, Const, Function, Inst, Op, Rounding, Value
 
 
-def round_without_mode(compilation: Compilation) -> None:
+def avoid_rounding_modes(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         _replace_in(function)
 

@@ -8,7 +8,7 @@ from softwarp.ir import Effect, Op, Query, Space
 from softwarp.ir.graph import dependents
 
 
-def mark_streams(compilation: Compilation) -> None:
+def mark_grid_stride_accesses(compilation: Compilation) -> None:
     kernel = compilation.program.kernel
     # Machine code has the grid's size among its hidden arguments.
     hidden = {

@@ -13,7 +13,7 @@ from softwarp.ir.graph import postorder
 from softwarp.ir.ops import MEMORY
 
 
-def defer_sums(compilation: Compilation) -> None:
+def defer_atomic_adds(compilation: Compilation) -> None:
     kernel, insts = compilation.program.kernel, list(compilation.program.instructions())
     sums = {inst for inst in insts if _is_sum(inst)}
     if len({inst.dest.type for inst in sums}) != 1 or compilation.options.is_traced:

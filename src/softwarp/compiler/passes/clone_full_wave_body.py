@@ -14,7 +14,7 @@ _LARGEST_KERNEL = 2_000
 _EVERYONE = Const.of(I64, -1)
 
 
-def clone_for_full_waves(compilation: Compilation) -> None:
+def clone_full_wave_body(compilation: Compilation) -> None:
     kernel = compilation.program.kernel
     if (
         not compilation.program.lockstep

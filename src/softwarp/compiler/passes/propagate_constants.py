@@ -7,8 +7,8 @@ Each register is taken for constant until one of its definitions shows otherwise
 from collections import defaultdict
 
 from softwarp.compiler.options import Compilation
-from softwarp.compiler.passes.clean import clean
-from softwarp.compiler.passes.webs import split_webs
+from softwarp.compiler.passes.remove_dead_code import remove_dead_code
+from softwarp.compiler.passes.split_live_ranges import split_live_ranges
 from softwarp.ir import Const, Function, Inst, Op, Reg, Value
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 
@@ -18,8 +18,8 @@ _Known = dict[Value, Value]  # a constant, or the register itself if it varies
 def propagate_constants(compilation: Compilation) -> None:
     if not compilation.program.lockstep:
         return
-    split_webs(compilation)
-    clean(compilation)
+    split_live_ranges(compilation)
+    remove_dead_code(compilation)
     kernel = compilation.program.kernel
     known = _solve(kernel)
     for inst in kernel.instructions():

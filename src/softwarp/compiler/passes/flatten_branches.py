@@ -9,7 +9,7 @@ _LONGEST_ARM = 10
 _SLOW = (Op.DIV_S, Op.DIV_U, Op.REM_S, Op.REM_U, Op.FDIV, Op.FSQRT)
 
 
-def flatten(compilation: Compilation) -> None:
+def flatten_branches(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         blocks = reverse_postorder(function)
         sources, several = predecessors(blocks), reassigned(function)

@@ -20,9 +20,9 @@ _FEW_ROWS = 4
 _SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at the usual width
 
 
-def specialise(compilation: Compilation) -> None:
+def choose_layout(compilation: Compilation) -> None:
     program = compilation.program
-    layout = compilation.layout = _choose_layout(compilation)
+    layout = compilation.layout = _best_layout(compilation)
     compilation.stack_size += DYNAMIC_STACK * compilation.dynamic_stack
     constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
     constants[Query.STATIC_SHARED] = program.shared_size
@@ -44,11 +44,11 @@ def specialise(compilation: Compilation) -> None:
         _retire_missing_threads(prepend(program.kernel), layout)
 
 
-def _choose_layout(compilation: Compilation) -> Layout:
+def _best_layout(compilation: Compilation) -> Layout:
     program, block = compilation.program, compilation.options.block
     if program.lockstep:
         return dataclasses.replace(layouts.faithful(block, program.warp_size), lockstep=True)
-    if not compilation.enabled(Optimisation.RESHAPE) or any(
+    if not compilation.enabled(Optimisation.RESHAPE_WARPS) or any(
         map(_sees_lanes, program.instructions())
     ):
         return layouts.faithful(block, program.warp_size)

@@ -13,7 +13,7 @@ from softwarp.ir import Block, Effect, Inst, Op, Order, Reg, Value
 _MOST_ELEMENTS = 4
 
 
-def join_neighbours(compilation: Compilation) -> None:
+def merge_adjacent_accesses(compilation: Compilation) -> None:
     if compilation.options.is_traced or compilation.program.lockstep:  # machine code has them
         return
     for function in compilation.program.functions:

@@ -11,10 +11,10 @@ _KEPT = (Effect.WRITES, Effect.ENDS)
 _LOADS = frozenset({Op.LOAD, Op.LOAD_ONE, Op.LOAD_ROWS, Op.GATHER})
 
 
-def clean(compilation: Compilation) -> None:
+def remove_dead_code(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         tidy_blocks(function)
-        _remove_dead_code(function)
+        _remove_dead_instructions(function)
         tidy_blocks(function)
     drop_uncalled(compilation.program)
 
@@ -62,7 +62,7 @@ def _has_effect(inst: Inst) -> bool:
     return inst.op.effect in _KEPT
 
 
-def _remove_dead_code(function: Function) -> None:
+def _remove_dead_instructions(function: Function) -> None:
     writers: dict[Value, list[Inst]] = defaultdict(list)
     unvisited = []
     for inst in function.instructions():

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from softwarp.abi.kernels import Fault, align_up
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.passes.lower_stack import STACK_ALIGN, check_room
 from softwarp.compiler.passes.rewriting import keep, rewrite
-from softwarp.compiler.passes.stack import STACK_ALIGN, check_room
 from softwarp.ir import I32, Access, Block, Builder, Function, Inst, Op, Reg, Space, Type
 from softwarp.ir.liveness import Liveness
 
@@ -25,10 +25,12 @@ class _Joined:
     callers: list[Block] = field(default_factory=list)
 
 
-def join_calls(compilation: Compilation) -> None:
+def merge_waiting_callees(compilation: Compilation) -> None:
     program, kernel = compilation.program, compilation.program.kernel
     graph = CallGraph(program)
-    waiting = graph.may_wait if compilation.enabled(Optimisation.VECTOR_CALLS) else graph.callees
+    waiting = (
+        graph.may_wait if compilation.enabled(Optimisation.VECTORISE_CALLEES) else graph.callees
+    )
     joined = {f.name: _prepare(f) for f in graph.bottom_up if f in waiting and f is not kernel}
     if not joined:
         return

@@ -15,7 +15,7 @@ _WAITING_BUDGET = 60_000  # a callee that waits is far slower if it is not inlin
 _GROWTH = 8_000  # what further copies of callees may add to the whole program
 
 
-def inline(compilation: Compilation) -> None:
+def inline_calls(compilation: Compilation) -> None:
     program = compilation.program
     graph = CallGraph(program)
     sizes: dict[Function, int] = {}

@@ -4,19 +4,19 @@ from collections import defaultdict
 from itertools import pairwise
 
 from softwarp.compiler.options import Compilation
-from softwarp.compiler.passes.clean import clean
+from softwarp.compiler.passes.remove_dead_code import remove_dead_code
 from softwarp.compiler.passes.rewriting import reassigned
-from softwarp.compiler.passes.webs import split_webs
+from softwarp.compiler.passes.split_live_ranges import split_live_ranges
 from softwarp.ir import I32, I64, Block, Builder, Const, Function, Inst, Op, Reg, Value
 
 _ZERO = Const(I32, 0)
 _DEPTH = 6  # of the expressions that are looked through
 
 
-def rebuild_pairs(compilation: Compilation) -> None:
+def join_register_pairs(compilation: Compilation) -> None:
     if compilation.program.lockstep:
-        split_webs(compilation)
-        clean(compilation)
+        split_live_ranges(compilation)
+        remove_dead_code(compilation)
         _Pairs(compilation.program.kernel).run()
 
 

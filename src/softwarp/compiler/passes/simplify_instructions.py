@@ -29,7 +29,7 @@ from softwarp.ir.ops import MEMORY
 _LARGEST_FOLDED_OFFSET = 1 << 24
 
 
-def simplify(compilation: Compilation) -> None:
+def simplify_instructions(compilation: Compilation) -> None:
     options = compilation.options
     limits = dict.fromkeys((Query.BLOCK_Y, Query.BLOCK_Z, Query.GRID_Y, Query.GRID_Z), 0xFFFF)
     limits |= {Query.BLOCK_X: options.max_grid_x - 1, Query.GRID_X: options.max_grid_x}

@@ -13,7 +13,7 @@ _WINDOWS = {Space.SHARED: SHARED_WINDOW, Space.LOCAL: LOCAL_WINDOW}
 _ORIGINS = {Space.CONSTANT: Query.MODULE_DATA, Space.ARGUMENT: Query.ARGUMENTS}
 
 
-def lower_spaces(compilation: Compilation) -> None:
+def lower_address_spaces(compilation: Compilation) -> None:
     program = compilation.program
     windows = windows_of(program)
     for function in program.functions:

@@ -7,8 +7,8 @@ address is contiguous across the warp.
 from softwarp.abi.kernels import Fault
 from softwarp.compiler.analysis.calls import CallGraph
 from softwarp.compiler.options import Compilation
+from softwarp.compiler.passes.choose_layout import lane_index
 from softwarp.compiler.passes.rewriting import keep, rewrite
-from softwarp.compiler.passes.specialise import lane_index
 from softwarp.ir import I1, I32, Access, Builder, Const, Inst, Op, Query, Space, Value
 from softwarp.ir.library import bits, updates
 from softwarp.ir.ops import MEMORY

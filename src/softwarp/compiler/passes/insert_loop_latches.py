@@ -11,7 +11,7 @@ from softwarp.ir import Block, Builder, Function, Inst, Op, Order, Scope, Waitin
 _PATIENCE = 8
 
 
-def shape_loops(compilation: Compilation) -> None:
+def insert_loop_latches(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         for loop in order_blocks(function).loops:
             latches = [block for block in loop if loop[0] in block.successors]

@@ -13,7 +13,7 @@ from softwarp.ir.graph import reverse_postorder
 from softwarp.ir.liveness import Liveness
 
 
-def split_webs(compilation: Compilation) -> None:
+def split_live_ranges(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         function.blocks = reverse_postorder(function)
         liveness = Liveness(function)
