@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from softwarp.abi.kernels import GIB
+from softwarp.abi.protocol import Switches
 from softwarp.errors import SettingsError
 from softwarp.targets import DEFAULT, TARGETS, Target
 
@@ -109,7 +110,7 @@ def device() -> str:
     return _get("DEVICE") or "cpu"
 
 
-def compiler_options() -> dict[str, object]:
+def compiler_options() -> Switches:
     """The switches for those who work on the compiler, which checks their values."""
     return {
         "cpu": _get("CPU"),

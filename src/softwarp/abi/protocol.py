@@ -1,4 +1,7 @@
-"""What the runtime and the compiling worker say to each other. The cache stores the same."""
+"""The messages between the runtime and the compiling worker, and the worker's answers.
+
+The cache stores answers in the same form. `requests.py` has the requests.
+"""
 
 import json
 import struct
@@ -90,7 +93,7 @@ class Variable(TypedDict):
 
 
 class DataManifest(TypedDict):
-    """The blob holds the stretches one after another."""
+    """A module's variables. The blob holds the initial bytes of the `stretches`, in order."""
 
     size: int
     align: int
@@ -111,6 +114,15 @@ class Variant(NamedTuple):
     spread_from: int = 0  # as in `Tracing`
     hasty: bool = False  # quick to compile, and a few times slower to run
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
+
+
+class Switches(TypedDict):
+    """The settings for those who work on the compiler. The worker checks their values."""
+
+    cpu: str
+    disabled: list[str]
+    print_after: list[str]
+    verify: bool
 
 
 class CountedInstruction(TypedDict):
@@ -137,7 +149,7 @@ class ToolManifest(TypedDict):
 
 
 class CodeManifest(TypedDict):
-    """The blob is a shared object."""
+    """What a launch needs to know of a compiled kernel. The blob is its shared object."""
 
     scheduled: bool
     warps: int

@@ -2,12 +2,13 @@
 
 import hashlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from softwarp import errors, settings
+from softwarp.abi import requests
 from softwarp.abi.protocol import (
     CodeManifest,
     DataManifest,
@@ -18,6 +19,7 @@ from softwarp.abi.protocol import (
     Variable,
     Variant,
 )
+from softwarp.abi.requests import Compile, Locate, Question, Request
 from softwarp.loading.cache import Cache, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
 
@@ -33,56 +35,41 @@ def current_cache() -> Cache:
     return _cache_at(settings.cache_folder(), settings.cache_size())
 
 
-def _ask_worker(question: dict[str, Any], files: Sequence[tuple[str, bytes]]) -> Message:
-    fields = {**question, "files": [(name, len(data)) for name, data in files]}
-    reply = WORKER.ask(Message(fields))
-    if "needs_files" in reply.fields:
-        contents = b"".join(data for _, data in files)
-        reply = WORKER.ask(Message({**fields, "attached": True}, contents))
-    return _checked(reply)
-
-
-def _checked(reply: Message) -> Message:
+def _send(request: Request, blob: bytes = b"") -> Message:
+    reply = WORKER.ask(requests.message_of(request, blob))
     if "error" in reply.fields:
         raise getattr(errors, reply.fields["error"])(reply.fields["message"])
     return reply
 
 
-def _ask(question: dict[str, Any], files: Sequence[tuple[str, bytes]] = ()) -> Message:
-    """The files' names are no part of the key, so nothing that mentions them is stored."""
-    key, store = key_of(question), current_cache()
+def _cached(subject: object, ask: Callable[[], Message]) -> Message:
+    """`subject` is all that the answer depends on.
+
+    It leaves out the names of files, so a refusal or printed code, which has them, is not stored.
+    """
+    key, store = key_of(requests.to_json(subject)), current_cache()
     reply = store.get(key)
     if reply is None:
-        try:
-            reply = _ask_worker(question, files)
-        except WorkerDied:
-            if "disabled" not in question:
-                raise
-            # LLVM crashed or hung, which it far more rarely does without its optimisers.
-            reply = _ask_worker(
-                {
-                    **question,
-                    "disabled": [
-                        *question["disabled"],
-                        "optimise_llvm_ir",
-                        "optimise_machine_code",
-                    ],
-                },
-                files,
-            )
+        reply = ask()
         if not (reply.fields.get("refusal") or reply.fields.get("printed")):
             store.put(key, reply)
     return reply
 
 
+def _without_llvm_optimisers(question: Compile | Locate) -> Compile | Locate:
+    if isinstance(question, Locate):
+        return question._replace(build=question.build._replace(llvm_optimises=False))
+    return question._replace(llvm_optimises=False)
+
+
 def native_runtime(tools: bool = False) -> bytes:
-    return _ask({"ask": "runtime", "tools": tools}).blob
+    request = requests.BuildRuntime(tools)
+    return _cached(request, lambda: _send(request)).blob
 
 
 def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
-    """A stand-in library. It is not cached, since all of them together are."""
-    question = {"ask": "library", "soname": soname, "source": source, "versioned": versioned}
-    return _checked(WORKER.ask(Message(question, linked_to))).blob
+    """A stand-in library. It is not cached here, since the installation caches them as a set."""
+    return _send(requests.BuildLibrary(soname, source, versioned), linked_to).blob
 
 
 class Binary:
@@ -92,53 +79,70 @@ class Binary:
         """`source` is the text that it was compiled from, if no file holds that."""
         self.files, self.source = files, source
         self.name = ", ".join(name for name, _ in files)
-        self._digest = [hashlib.sha256(data).hexdigest() for _, data in files]
-        self.manifest = cast(ModuleManifest, self._ask("describe").fields)
+        self._identities = [
+            requests.ModuleFile(name, len(data), hashlib.sha256(data).hexdigest())
+            for name, data in files
+        ]
+        self.manifest = cast(ModuleManifest, self._ask(requests.Describe()).fields)
 
-    def _ask(self, question: str, **details: object) -> Message:
-        return _ask({"ask": question, "module": self._digest, **details}, self.files)
+    def _ask(self, question: Question) -> Message:
+        digests = [file.digest for file in self._identities]
+        return _cached((digests, question), lambda: self._ask_with_fallback(question))
+
+    def _ask_with_fallback(self, question: Question) -> Message:
+        try:
+            return self._ask_worker(question)
+        except WorkerDied:
+            if not isinstance(question, Compile | Locate):
+                raise
+            # LLVM crashed or hung, which it far more rarely does without its optimisers.
+            return self._ask_worker(_without_llvm_optimisers(question))
+
+    def _ask_worker(self, question: Question) -> Message:
+        request = requests.AskModule(self._identities, question)
+        reply = _send(request)
+        if "needs_files" in reply.fields:
+            contents = b"".join(data for _, data in self.files)
+            reply = _send(request._replace(attached=True), contents)
+        return reply
 
     @cached_property
     def demangled(self) -> dict[str, str]:
-        return dict(self._ask("demangle").fields["names"])
+        return dict(self._ask(requests.Demangle()).fields["names"])
 
     def ptx(self) -> list[str]:
-        return list(self._ask("ptx").fields["texts"])
+        return list(self._ask(requests.ExtractPtx()).fields["texts"])
 
     def text(self) -> str:
-        return self._ask("disassemble").blob.decode()
+        return self._ask(requests.Disassemble()).blob.decode()
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
         return {variable["name"]: variable for variable in self.data()[0]["variables"]}
 
     def kernel(self, name: str) -> KernelManifest:
-        return cast(KernelManifest, self._ask("describe_kernel", name=name).fields)
+        return cast(KernelManifest, self._ask(requests.DescribeKernel(name)).fields)
 
     def data(self) -> tuple[DataManifest, bytes]:
-        reply = self._ask("describe_data")
+        reply = self._ask(requests.DescribeData())
         return cast(DataManifest, reply.fields), reply.blob
 
     def code(self, name: str, variant: Variant) -> tuple[CodeManifest, bytes]:
-        options = settings.compiler_options()
-        reply = self._ask("compile", name=name, **variant._asdict(), **options)
+        reply = self._ask(Compile(name, variant, settings.compiler_options()))
         if reply.fields["printed"]:
             print(reply.fields["printed"], file=sys.stderr)
         return cast(CodeManifest, reply.fields), reply.blob
 
     def locate(self, name: str, variant: Variant, trace: Sequence[int]) -> Place | None:
         """Where the kernel was, given its calls' distances from its entry."""
-        options = settings.compiler_options() | {"name": name, **variant._asdict()}
+        build = Compile(name, variant, settings.compiler_options())
         try:
-            code = self._ask("compile", **options).blob.hex()
-            return cast(
-                Place | None, self._ask("locate", code=code, trace=trace, **options).fields["place"]
-            )
-        except errors.Error:  # the fault matters more
+            reply = self._ask(Locate(build, self._ask(build).blob.hex(), trace))
+        except errors.Error:  # the fault is still reported, only without its place
             return None
+        return cast(Place | None, reply.fields["place"])
 
 
 def host_lines(path: str, base: int, addresses: Sequence[int]) -> list[list[tuple[str, int]]]:
     """The source's lines at each address of a native program or library, innermost first."""
-    question = {"ask": "lines", "path": path, "base": base, "addresses": addresses}
-    return list(_checked(WORKER.ask(Message(question))).fields["lines"])
+    return list(_send(requests.FindHostLines(path, base, addresses)).fields["lines"])

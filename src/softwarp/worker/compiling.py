@@ -3,10 +3,10 @@
 import signal
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 from softwarp.abi.kernels import ENTRY_SYMBOL
 from softwarp.abi.protocol import CodeManifest
+from softwarp.abi.requests import Compile, Locate
 from softwarp.abi.tools import STATEFUL_CHECKS
 from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.llvm.machine import find_target
@@ -23,8 +23,10 @@ _BASE_SECONDS, _SECONDS_PER_BYTE = 3, 15e-6
 
 @contextmanager
 def _deadline(size: int) -> Iterator[None]:
-    """LLVM's optimisers have loops without end. Then this process dies, and the runtime asks
-    another to compile without them."""
+    """Kills this process if LLVM runs for too long, as its optimisers can loop without end.
+
+    The runtime then asks a new process to compile without them.
+    """
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_PROF, _BASE_SECONDS + _SECONDS_PER_BYTE * size)
     try:
@@ -33,44 +35,40 @@ def _deadline(size: int) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _options(
-    block: list[int],
-    max_grid_x: int,
-    cpu: str,
-    disabled: list[str],
-    print_after: list[str],
-    verify: bool,
-    checks: int,
-    profile: bool,
-    hasty: bool,
-    shuffled: bool,
-) -> Options:
-    _check_names("SOFTWARP_DISABLE", disabled, [*Optimisation, "all"])
-    _check_names("SOFTWARP_PRINT_AFTER", print_after, [*STAGES, "all"])
-    off = frozenset(Optimisation if "all" in disabled else map(Optimisation, disabled))
-    if checks or profile:  # its shared accesses would have no place of their own
-        off |= {Optimisation.OUTLINE_ACCESSES}
-    if checks & STATEFUL_CHECKS or profile or shuffled:
-        off |= {
-            Optimisation.RESHAPE_WARPS,
-            Optimisation.CLONE_UNMASKED_CODE,
-            Optimisation.PREFETCH_MEMORY,
-        }
-    if hasty:
-        off |= OFF_WHEN_HASTY
-    if shuffled:
-        off |= {Optimisation.BYPASS_SCHEDULER}
-    x, y, z = block
+def _options(request: Compile) -> Options:
+    variant, switches = request.variant, request.switches
+    off = _turned_off(request)
+    _check_names("SOFTWARP_PRINT_AFTER", switches["print_after"], [*STAGES, "all"])
     return Options(
-        find_target(cpu),
-        (x, y, z),
-        max_grid_x,
-        off,
-        frozenset(print_after),
-        verify,
-        checks,
-        profile,
+        target=find_target(switches["cpu"]),
+        disabled=off,
+        print_after=frozenset(switches["print_after"]),
+        verify=switches["verify"],
+        block=variant.block,
+        max_grid_x=variant.max_grid_x,
+        checks=variant.checks,
+        profile=variant.profile,
     )
+
+
+def _turned_off(request: Compile) -> frozenset[Optimisation]:
+    variant, named = request.variant, request.switches["disabled"]
+    _check_names("SOFTWARP_DISABLE", named, [*Optimisation, "all"])
+    off = set(Optimisation if "all" in named else map(Optimisation, named))
+    if variant.checks or variant.profile:
+        # Accesses that share one function could not be told apart in a report.
+        off.add(Optimisation.OUTLINE_ACCESSES)
+    if variant.checks & STATEFUL_CHECKS or variant.profile or variant.shuffled:
+        # These need a GPU's own warps, and gain too little from code that is only there for speed.
+        off.add(Optimisation.RESHAPE_WARPS)
+        off |= {Optimisation.CLONE_UNMASKED_CODE, Optimisation.PREFETCH_MEMORY}
+    if variant.hasty:
+        off |= OFF_WHEN_HASTY
+    if variant.shuffled:
+        off.add(Optimisation.BYPASS_SCHEDULER)
+    if not request.llvm_optimises:
+        off |= {Optimisation.OPTIMISE_LLVM_IR, Optimisation.OPTIMISE_MACHINE_CODE}
+    return frozenset(off)
 
 
 def _build(compilation: Compilation, printed: list[str], sites: SiteTable | None = None) -> bytes:
@@ -86,8 +84,8 @@ def _communicates(program: Program) -> bool:
     )
 
 
-def compile_kernel(program: Program, **options: Any) -> tuple[CodeManifest, bytes, Compilation]:
-    compilation, printed = Compilation(program, _options(**options)), list[str]()
+def compile_kernel(program: Program, request: Compile) -> tuple[CodeManifest, bytes, Compilation]:
+    compilation, printed = Compilation(program, _options(request)), list[str]()
     communicates = compilation.options.profile and _communicates(program)
     code = _build(compilation, printed)
     queries = {inst.query for inst in program.instructions() if inst.op is Op.QUERY}
@@ -108,20 +106,21 @@ def compile_kernel(program: Program, **options: Any) -> tuple[CodeManifest, byte
     return manifest, code, compilation
 
 
-def locate(program: Program, code: bytes, trace: list[int], **options: Any) -> Site | None:
-    """The innermost site among these distances from the entry of `code`.
+def locate(program: Program, request: Locate) -> Site | None:
+    """The innermost site among the calls in the request's trace.
 
     Tables of lines slow LLVM down, so the kernel is compiled with one only once it has failed.
     """
     from softwarp.worker.elf import Elf
 
     sites = SiteTable()
-    twin = Elf(_build(Compilation(program, _options(**options)), [], sites))
-    if twin.section(".text") != Elf(code).section(".text"):
+    twin = Elf(_build(Compilation(program, _options(request.build)), [], sites))
+    if twin.section(".text") != Elf(bytes.fromhex(request.code)).section(".text"):
         return None
     by_number, entry = list(sites.numbers), twin.address_of(ENTRY_SYMBOL)
     return next(
-        filter(None, (by_number[twin.line_at(entry + distance)] for distance in trace)), None
+        filter(None, (by_number[twin.line_at(entry + distance)] for distance in request.trace)),
+        None,
     )
 
 

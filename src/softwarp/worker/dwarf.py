@@ -2,7 +2,7 @@
 
 import posixpath
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -27,7 +27,7 @@ def _lines_of(path: str) -> "tuple[Lines, bool]":
         return Lines(elf), elf["e_type"] == "ET_DYN"
 
 
-def host_lines(path: str, base: int, addresses: list[int]) -> list[list[tuple[str, int]]]:
+def host_lines(path: str, base: int, addresses: Sequence[int]) -> list[list[tuple[str, int]]]:
     try:
         lines, is_movable = _lines_of(path)
     except Exception:  # as in `Lines`

@@ -87,6 +87,9 @@ class Gcn3Module(OpenModule):
     def _position(self, site: Site) -> str:
         return self._code.position(site.line)
 
+    def _is_text(self, site: Site) -> bool:
+        return False
+
     def describe_data(self) -> Message:
         code = self._code
         variables = [

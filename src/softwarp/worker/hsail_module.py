@@ -76,7 +76,13 @@ class HsailModule(OpenModule):
         return translate(self._kernel(name, partial, tracing))
 
     def _position(self, site: Site) -> str:
-        return next(m for m in self._linked.modules if m.file == site.file).position(site.line)
+        return self._module_of(site).position(site.line)
+
+    def _is_text(self, site: Site) -> bool:
+        return self._module_of(site).from_text
+
+    def _module_of(self, site: Site) -> hsail.Module:
+        return next(module for module in self._linked.modules if module.file == site.file)
 
     def describe_data(self) -> Message:
         data, names = self._data, self._linked.names

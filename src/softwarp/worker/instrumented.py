@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from softwarp.abi.protocol import CountedInstruction, Place, ToolManifest
 from softwarp.compiler.options import Compilation
+from softwarp.compiler.probes import Tallied
 from softwarp.ir import Site
 from softwarp.ir.tracing import Work
 from softwarp.worker.demangle import demangle
@@ -24,7 +25,14 @@ def tool_manifest(
         written=sorted(probes.written),
         tallies=probes.tallies,
         instructions=[
-            CountedInstruction(place=numbers[site], **work_of(site.text)._asdict(), **vars(tallied))  # type: ignore[typeddict-item]
+            _counted(numbers[site], work_of(site.text), tallied)
             for site, tallied in probes.tallied.items()
         ],
     )
+
+
+def _counted(place: int, work: Work, tallied: Tallied) -> CountedInstruction:
+    return CountedInstruction(
+        place=place, kind=work.kind, precision=work.precision, operations=work.operations,
+        issued=tallied.issued, enabled=tallied.enabled, forks=tallied.forks,
+    )  # fmt: skip

@@ -1,10 +1,10 @@
-"""What can be asked about a module. Each public method answers the request of its name."""
+"""What can be asked about a module. Each public method answers one kind of `Question`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
 
 from softwarp.abi.protocol import KernelManifest, Message, ModuleManifest, Place
+from softwarp.abi.requests import Compile, Locate
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing, Work
@@ -16,7 +16,8 @@ class OpenModule(ABC):
     def __init__(self, name: str, manifest: ModuleManifest, contents: Iterable[bytes] = ()) -> None:
         self._name, self._manifest = name, manifest
         self._kernel_types = declared_types.noted_in(contents)
-        self._described: dict[str, Program] = {}  # the last one, which is mostly compiled next
+        # The kernel that was described last is mostly compiled next, so its IR is kept.
+        self._described: dict[str, Program] = {}
 
     @abstractmethod
     def _signature(self, name: str) -> KernelManifest:
@@ -32,7 +33,12 @@ class OpenModule(ABC):
     def _work_of(text: str) -> Work: ...
 
     @abstractmethod
-    def _position(self, site: Site) -> str: ...
+    def _position(self, site: Site) -> str:
+        """Where an instruction is, in words for a message."""
+
+    @abstractmethod
+    def _is_text(self, site: Site) -> bool:
+        """Whether the site's file is text, so that `site.line` is a line and not an offset."""
 
     @abstractmethod
     def describe_data(self) -> Message: ...
@@ -64,33 +70,30 @@ class OpenModule(ABC):
         sizes = {"shared_size": program.shared_size, "local_size": program.kernel.frame_size}
         return Message({**manifest, **sizes})
 
-    def _program(self, name: str, options: dict[str, Any], *, with_lines: bool = False) -> Program:
-        """Takes the options that are for the front end."""
-        partial, spread_from = options.pop("partial"), options.pop("spread_from")
-        tracing = Tracing(spread_from) if options["checks"] or options["profile"] else None
-        if not (partial or tracing or with_lines) and name in self._described:
+    def _program(self, request: Compile, *, with_lines: bool = False) -> Program:
+        name, variant = request.name, request.variant
+        tracing = Tracing(variant.spread_from) if variant.checks or variant.profile else None
+        if not (variant.partial or tracing or with_lines) and name in self._described:
             return self._described.pop(name)
-        return self._translate(name, with_lines or bool(tracing), partial, tracing)
+        return self._translate(name, with_lines or bool(tracing), variant.partial, tracing)
 
     def _place(self, site: Site) -> Place:
-        position = self._position(site)
-        line = site.line if position == f"line {site.line}" else None
+        line = site.line if self._is_text(site) else None
         source = site.source.chain if site.source else []
-        return Place(position=position, line=line, text=site.text, source=source)
+        return Place(position=self._position(site), line=line, text=site.text, source=source)
 
-    def compile(self, name: str, **options: Any) -> Message:
-        # Importing LLVM takes a while.
+    def compile(self, request: Compile) -> Message:
+        # Importing LLVM takes a while, and most requests do not need it.
         from softwarp.worker.compiling import compile_kernel
         from softwarp.worker.instrumented import tool_manifest
 
-        manifest, code, compilation = compile_kernel(self._program(name, options), **options)
-        if options["checks"] or options["profile"]:
+        manifest, code, compilation = compile_kernel(self._program(request), request)
+        if compilation.options.is_traced:
             manifest["tools"] = tool_manifest(compilation, self._place, self._work_of)
         return Message(dict(manifest), code)
 
-    def locate(self, name: str, code: str, trace: list[int], **options: Any) -> Message:
+    def locate(self, request: Locate) -> Message:
         from softwarp.worker.compiling import locate
 
-        program = self._program(name, options, with_lines=True)
-        site = locate(program, bytes.fromhex(code), trace, **options)
+        site = locate(self._program(request.build, with_lines=True), request)
         return Message({"place": site and self._place(site)})

@@ -69,6 +69,9 @@ class PtxModule(OpenModule):
     def _position(self, site: Site) -> str:
         return f"line {site.line}"
 
+    def _is_text(self, site: Site) -> bool:
+        return True
+
     def describe_data(self) -> Message:
         layout, contents = self._module.data, []
         variables = [

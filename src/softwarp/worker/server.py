@@ -7,10 +7,12 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from typing import assert_never
 
+from softwarp.abi import requests
 from softwarp.abi.protocol import Message
+from softwarp.abi.requests import ModuleFile, Question, Request
 from softwarp.errors import CompileError, Error
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule
@@ -21,43 +23,69 @@ _KEPT_MODULES = 16
 
 class Server:
     def __init__(self) -> None:
-        self.modules: dict[str, OpenModule] = {}
+        self._modules: dict[tuple[ModuleFile, ...], OpenModule] = {}  # least recently used first
 
-    def answer(self, request: Message) -> Message:
-        fields = dict(request.fields)
-        question = fields.pop("ask")
-        if question == "runtime":
-            return Message({}, build_runtime(fields["tools"]))
-        if question == "lines":
-            from softwarp.worker.dwarf import host_lines
+    def answer(self, request: Request, blob: bytes) -> Message:
+        match request:
+            case requests.BuildRuntime(tools):
+                return Message({}, build_runtime(tools))
+            case requests.BuildLibrary(soname, source, versioned):
+                return Message({}, build_stand_in(soname, source, versioned, blob))
+            case requests.FindHostLines(path, base, addresses):
+                from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 
-            return Message({"lines": host_lines(**fields)})
-        if question == "library":
-            return Message({}, build_stand_in(**fields, linked_to=request.blob))
-        digest, files = fields.pop("module"), fields.pop("files")
-        key = repr((digest, files))
-        attached = fields.pop("attached", False)
-        if key not in self.modules:
-            if not attached:
-                return Message({"needs_files": True})
-            self.modules[key] = open_module(_split(files, request.blob))
-        module = self.modules[key] = self.modules.pop(key)
-        if len(self.modules) > _KEPT_MODULES:
-            del self.modules[next(iter(self.modules))]
-        handler: Callable[..., Message] = getattr(module, question)
-        return handler(**fields)
+                return Message({"lines": host_lines(path, base, addresses)})
+            case requests.AskModule(files, question, attached):
+                module = self._module(tuple(files), blob if attached else None)
+                return _ask_module(module, question) if module else Message({"needs_files": True})
+            case _:
+                assert_never(request)
+
+    def _module(self, files: tuple[ModuleFile, ...], contents: bytes | None) -> OpenModule | None:
+        """None if the module is not open, and the request came without its contents."""
+        module = self._modules.pop(files, None)
+        if module is None:
+            if contents is None:
+                return None
+            module = open_module(_split(files, contents))
+        self._modules[files] = module
+        if len(self._modules) > _KEPT_MODULES:
+            del self._modules[next(iter(self._modules))]
+        return module
 
 
-def _split(files: list[Any], blob: bytes) -> list[tuple[str, bytes]]:
+def _ask_module(module: OpenModule, question: Question) -> Message:
+    match question:
+        case requests.Describe():
+            return module.describe()
+        case requests.Demangle():
+            return module.demangle()
+        case requests.ExtractPtx():
+            return module.ptx()
+        case requests.Disassemble():
+            return module.disassemble()
+        case requests.DescribeData():
+            return module.describe_data()
+        case requests.DescribeKernel(name):
+            return module.describe_kernel(name)
+        case requests.Compile():
+            return module.compile(question)
+        case requests.Locate():
+            return module.locate(question)
+        case _:
+            assert_never(question)
+
+
+def _split(files: Sequence[ModuleFile], blob: bytes) -> list[tuple[str, bytes]]:
     found, start = [], 0
-    for name, size in files:
-        found.append((name, blob[start : start + size]))
-        start += size
+    for file in files:
+        found.append((file.name, blob[start : start + file.size]))
+        start += file.size
     return found
 
 
 def _end_with_the_program() -> None:
-    """Even in the middle of a long compilation, and with the tools that were started for it."""
+    """Kills this process and its tools when the socket closes, even during a long compilation."""
     hang_up = select.poll()
     hang_up.register(0, select.POLLHUP)
     hang_up.poll()
@@ -65,23 +93,23 @@ def _end_with_the_program() -> None:
 
 
 def serve() -> None:
-    requests, replies = sys.stdin.buffer, open(0, "wb", closefd=False)  # noqa: SIM115
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # what the program has chosen is inherited
+    incoming, replies = sys.stdin.buffer, open(0, "wb", closefd=False)  # noqa: SIM115
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the program's blocked signals are inherited
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     threading.Thread(target=_end_with_the_program, daemon=True).start()
     gc.set_threshold(100_000)  # the IR is many small objects that all stay alive
     server = Server()
     while True:
         try:
-            request = Message.read(requests)
+            message = Message.read(incoming)
         except EOFError:
             os._exit(0)  # LLVM's destructors only take time
         try:
-            reply = server.answer(request)
+            reply = server.answer(requests.request_in(message), message.blob)
         except Error as error:
             reply = Message({"error": type(error).__name__, "message": str(error)})
         except Exception:
-            message = f"a bug in softwarp's compiler:\n{traceback.format_exc()}"
-            reply = Message({"error": CompileError.__name__, "message": message})
+            cause = f"a bug in softwarp's compiler:\n{traceback.format_exc()}"
+            reply = Message({"error": CompileError.__name__, "message": cause})
         replies.write(reply.encode())
         replies.flush()
