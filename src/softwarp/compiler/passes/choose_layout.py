@@ -20,20 +20,20 @@ _FEW_ROWS = 4
 _SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at the usual width
 
 
-def specialise(compilation: Compilation) -> None:
+def choose_layout(compilation: Compilation) -> None:
     program = compilation.program
-    layout = compilation.layout = _choose_layout(compilation)
+    layout = compilation.layout = _best_layout(compilation)
     compilation.stack_size += DYNAMIC_STACK * compilation.dynamic_stack
     constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
     constants[Query.STATIC_SHARED] = program.shared_size
     constants[Query.STACK_SIZE] = compilation.stack_size
 
     def replace(b: Builder, inst: Inst) -> None:
-        if inst.attr in constants:
-            b.assign(inst.dest, constants[inst.attr])
-        elif inst.attr in _THREAD:
-            b.assign(inst.dest, _thread_index(b, layout, _THREAD.index(inst.attr)))
-        elif inst.attr is Query.LANE:
+        if inst.query in constants:
+            b.assign(inst.dest, constants[inst.query])
+        elif inst.query in _THREAD:
+            b.assign(inst.dest, _thread_index(b, layout, _THREAD.index(inst.query)))
+        elif inst.query is Query.LANE:
             b.assign(inst.dest, lane_index(b, layout))
         else:
             keep(b, inst)
@@ -44,11 +44,11 @@ def specialise(compilation: Compilation) -> None:
         _retire_missing_threads(prepend(program.kernel), layout)
 
 
-def _choose_layout(compilation: Compilation) -> Layout:
+def _best_layout(compilation: Compilation) -> Layout:
     program, block = compilation.program, compilation.options.block
     if program.lockstep:
         return dataclasses.replace(layouts.faithful(block, program.warp_size), lockstep=True)
-    if not compilation.enabled(Optimisation.RESHAPE) or any(
+    if not compilation.enabled(Optimisation.RESHAPE_WARPS) or any(
         map(_sees_lanes, program.instructions())
     ):
         return layouts.faithful(block, program.warp_size)
@@ -73,12 +73,12 @@ def _best_width(compilation: Compilation) -> int:
 
 def _sees_lanes(inst: Inst) -> bool:
     if inst.op is Op.WAIT:
-        return inst.attr.kind is not Wait.YIELD and not is_for_whole_block(inst)
+        return inst.waiting.kind is not Wait.YIELD and not is_for_whole_block(inst)
     if inst.op is Op.QUERY:
-        return inst.attr in (Query.LANE, Query.WARP)
+        return inst.query in (Query.LANE, Query.WARP)
     # Old code relies on a warp's lockstep around volatile accesses.
     return inst.op in (*CROSS_LANE, Op.LANE_CONSTANT) or (
-        inst.op is Op.LOAD and inst.attr.order is not Order.WEAK
+        inst.op is Op.LOAD and inst.access.order is not Order.WEAK
     )
 
 

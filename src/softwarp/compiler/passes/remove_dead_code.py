@@ -4,16 +4,17 @@ from collections import defaultdict
 
 from softwarp.compiler.analysis.calls import drop_uncalled
 from softwarp.compiler.options import Compilation
-from softwarp.ir import Access, Block, Const, Effect, Function, Inst, Op, Order, Reg, Value
+from softwarp.ir import Block, Const, Effect, Function, Inst, Op, Order, Reg, Value
 from softwarp.ir.graph import predecessors, reverse_postorder
 
 _KEPT = (Effect.WRITES, Effect.ENDS)
+_LOADS = frozenset({Op.LOAD, Op.LOAD_ONE, Op.LOAD_ROWS, Op.GATHER})
 
 
-def clean(compilation: Compilation) -> None:
+def remove_dead_code(compilation: Compilation) -> None:
     for function in compilation.program.functions:
         tidy_blocks(function)
-        _remove_dead_code(function)
+        _remove_dead_instructions(function)
         tidy_blocks(function)
     drop_uncalled(compilation.program)
 
@@ -56,12 +57,12 @@ def _merge_chains(function: Function) -> None:
 
 
 def _has_effect(inst: Inst) -> bool:
-    if isinstance(inst.attr, Access) and (inst.attr.order is not Order.WEAK or inst.attr.watched):
-        return True
+    if inst.op in _LOADS:
+        return inst.access.order is not Order.WEAK or inst.marks.watched is not None
     return inst.op.effect in _KEPT
 
 
-def _remove_dead_code(function: Function) -> None:
+def _remove_dead_instructions(function: Function) -> None:
     writers: dict[Value, list[Inst]] = defaultdict(list)
     unvisited = []
     for inst in function.instructions():
