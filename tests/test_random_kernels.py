@@ -6,7 +6,8 @@ from support import variants
 @pytest.mark.parametrize("producer", PRODUCERS)
 def test_each_compilers_kernels_agree_with_the_host(producer):
     first = 100 * list(PRODUCERS).index(producer)
-    assert disagreements(kernels_for(producer, first, 4, optimised=True), producer) == []
+    count = 1 if producer.endswith("-G") else 4  # which take ten times as long to compile
+    assert disagreements(kernels_for(producer, first, count, optimised=True), producer) == []
 
 
 @pytest.mark.parametrize("variant", variants.VARIANTS)

@@ -39,7 +39,7 @@ def operands():
     return x.astype(np.uint32), y.astype(np.uint32)
 
 
-@pytest.mark.parametrize("options", [[], ["-G"]], ids=["optimised", "-G"])
+@pytest.mark.parametrize("options", [[], pytest.param(["-G"], marks=pytest.mark.heavy)])
 def test_every_width_and_sign_agrees_with_the_host(options):
     parameters, (x, y) = "long long *out, unsigned *xs, unsigned *ys", operands()
     expected, found = np.zeros((2, len(EXPRESSIONS), COUNT), np.int64)

@@ -137,7 +137,7 @@ def test_the_command(tmp_path):
     assert (place.artifact_location.uri, place.region.start_line) == ("a%20%5B1%5D.cu", 6)
 
     crashed = softwarp("check", "a [1].cu", "--", "abort", status=-signal.SIGABRT, cwd=tmp_path)
-    assert "softwarp: 1 finding" in crashed.stderr
+    assert "ended by signal 6; findings: 1" in crashed.stderr
 
 
 def test_an_interrupted_child_still_gets_its_report():

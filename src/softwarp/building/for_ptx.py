@@ -41,7 +41,7 @@ def _back_end(code: Product, source: Source, options: Options) -> Product:
     if options.fast_math:
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
     code = generation.prepared(code, like_nvcc.PTX)
-    return clang.transform([*flags, "-w", "-S", "-fno-verbose-asm", "-xir"], source.name, code)
+    return clang.transform([*flags, "-w", "-S", "-xir"], source.name, code)
 
 
 def compile_cuda(source: Source, options: Options, system: headers.System | None = None) -> Product:
