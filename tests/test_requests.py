@@ -19,7 +19,6 @@ BUILD = requests.Compile("k", Variant((8, 4, 1), 99, hasty=True), settings.compi
     "sent",
     [
         requests.BuildRuntime(tools=True),
-        requests.BuildLibrary("libx.so", "int x;", versioned=False),
         requests.FindHostLines("a.out", 4096, (1, 2)),
         requests.AskModule(FILES, requests.Describe()),
         requests.AskModule(FILES, requests.Demangle(), attached=True),

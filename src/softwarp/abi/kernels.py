@@ -37,6 +37,17 @@ MAX_ARGUMENT_SIZE = 32764
 DEFERRED_SUMS = 1024
 BARRIERS = 16
 TRACE_DEPTH = 12
+# Kernels with guards remember so many ranges. The last two are for shared memory and the services.
+RANGE_SLOTS = 64
+SHARED_SLOT, SERVICE_SLOT = RANGE_SLOTS - 1, RANGE_SLOTS - 2
+
+
+class Guards(IntEnum):
+    """Which accesses a kernel tests. Otherwise it only clamps global addresses to the arena."""
+
+    NONE = 0
+    GLOBAL = auto()  # since some of the host's memory is open, or some of the device's is not
+    ALL = auto()  # since there are no margins
 
 
 class Context(IntEnum):
@@ -52,8 +63,10 @@ class Context(IntEnum):
     ARGUMENTS = auto()
     GRID_WORKSPACE = auto()
     MODULE_DATA = auto()
+    MANAGED_DATA = auto()
     WINDOW = auto()
     WINDOW_SIZE = auto()
+    RANGES = auto()  # RANGE_SLOTS pairs of a start and a size
     SHARED = auto()
     SCRATCH = auto()
     FRAMES = auto()
@@ -74,6 +87,7 @@ class Context(IntEnum):
     FAIL = auto()
     WAIT = auto()
     SERVICE = auto()
+    REQUIRE_REACHABLE = auto()
 
 
 class Launch(IntEnum):
@@ -90,18 +104,22 @@ class Launch(IntEnum):
     STATIC_SHARED = auto()
     ARGUMENT_SIZE = auto()
     MODULE_DATA = auto()
-    WINDOW = auto()
-    WINDOW_SIZE = auto()
+    MANAGED_DATA = auto()
+    HEAP = auto()
+    GUARDS = auto()
+    SERIAL = auto()  # whether it runs on one worker, and beside no other such launch
+    SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
+    MAY_GET_STUCK = auto()  # a deadlock is a finding, and need not fail the domain
+    TAG = auto()  # by which Python knows the code
+    TIME_SPENT = auto()  # the address of a word to which its nanoseconds are added
+    ARGUMENTS = auto()  # whether it needs them in global memory; the core puts their address here
+    # Those from here on differ between launches of the same code.
     GRID_X = auto()
     GRID_Y = auto()
     GRID_Z = auto()
     DYNAMIC_SHARED = auto()
-    ARGUMENTS = auto()
-    GRID_WORKSPACE = auto()
+    GRID_WORKSPACE = auto()  # whether it is cooperative; the core puts an address here
     TOOL = auto()  # a `struct tool`, or 0
-    SERIAL = auto()  # whether it runs on one worker
-    SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
-    TIMEOUT = auto()  # in nanoseconds from its start; 0 for none
 
 
 class Outcome(IntEnum):
@@ -111,7 +129,6 @@ class Outcome(IntEnum):
     BLOCK = auto()  # the linear index of the one that failed
     ADDRESS = auto()
     MESSAGE = auto()  # a C string, or 0
-    DURATION = auto()  # in nanoseconds
     TRACE = auto()  # the first of TRACE_DEPTH addresses of code, from the innermost call outward
 
 

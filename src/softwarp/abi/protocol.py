@@ -7,6 +7,8 @@ import json
 import struct
 from typing import IO, Any, NamedTuple, NotRequired, TypedDict
 
+from softwarp.abi.kernels import DYNAMIC_STACK, Guards
+
 from softwarp.abi.implicit import Implicit
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
@@ -114,6 +116,8 @@ class Variant(NamedTuple):
     spread_from: int = 0  # as in `Tracing`
     hasty: bool = False  # quick to compile, and a few times slower to run
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
+    guards: int = Guards.NONE
+    dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
 
 
 class Switches(TypedDict):

@@ -82,14 +82,6 @@ class BuildRuntime(NamedTuple):
     tools: bool  # the library of the checks and the profiler, in place of the runtime itself
 
 
-class BuildLibrary(NamedTuple):
-    """Answered by a stand-in library, in the blob. The request's blob is a library to link to."""
-
-    soname: str
-    source: str
-    versioned: bool
-
-
 class FindHostLines(NamedTuple):
     """Answered by `lines`: the files and lines at each address of a native program or library."""
 
@@ -98,7 +90,7 @@ class FindHostLines(NamedTuple):
     addresses: Sequence[int]
 
 
-Request = AskModule | BuildRuntime | BuildLibrary | FindHostLines
+Request = AskModule | BuildRuntime | FindHostLines
 
 _RECORDS: dict[str, Callable[..., object]] = {
     record.__name__: record

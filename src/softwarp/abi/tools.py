@@ -82,8 +82,6 @@ class Setup(IntEnum):
 
     CHECKS = 0
     LOCKSTEP = auto()
-    ARENA = auto()
-    ARENA_SIZE = auto()
     CODE = auto()  # its number, in the upper half
     PROBES = auto()
     PROBE_TABLE = auto()

@@ -10,7 +10,7 @@ from typing import Any
 
 from triton.backends.nvidia import compiler, driver
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.devices.ledger import Region
 from softwarp.standins.cuda.allocations import is_pageable
 from softwarp.standins.cuda.machine import machine, thread
@@ -35,7 +35,7 @@ def _storages(args: Sequence[Any]) -> dict[int, int]:
 class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
     def __call__(self, *args: Any) -> None:
         thread.accepts_pageable = True
-        ledger = machine().backend.arena.ledger
+        ledger = machine().backend.ledger
         tensors = _storages(args) if observers.current else {}
         added = [start for start in tensors if is_pageable(start) and start not in ledger.regions]
         try:

@@ -1,118 +1,57 @@
-"""The virtual GPU, with its memory and its modules."""
+"""The virtual GPU: an instance of the native core, with its memory and its modules."""
 
-import ctypes
 import weakref
 
 from softwarp import settings
 from softwarp._version import __version__
-from softwarp.abi.kernels import MIB
-from softwarp.abi.protocol import KernelManifest
+from softwarp.abi.core import Arena, Region
 from softwarp.abi.tools import State
-from softwarp.devices.arena import Arena
-from softwarp.devices.launching import CpuKernel
-from softwarp.devices.ledger import Ledger, Part, Region
-from softwarp.devices.pool import Pool
-from softwarp.errors import LoadError
+from softwarp.devices import memory, observation
+from softwarp.devices.domains import Domain, Heap
+from softwarp.devices.ledger import Ledger
+from softwarp.devices.memory import CpuMemory
+from softwarp.devices.modules import CpuModule
+from softwarp.errors import NoAddressSpace
+from softwarp.host import libc
 from softwarp.host.once import Once
-from softwarp.loading.binary import Binary
-from softwarp.tools.watching import Tools
-
-DEFAULT_HEAP_SIZE = 8 * MIB  # as in CUDA
+from softwarp.host.word_functions import WordFunctions
+from softwarp.loading.binary import Binary, native_runtime
 
 
 class CpuBackend:
     name = "cpu"
 
-    def __init__(self, capacity: int | None = None) -> None:
-        self.arena = Arena(settings.memory_size() if capacity is None else capacity)
-        self.heap_size, self.default_timeout = DEFAULT_HEAP_SIZE, settings.kernel_timeout()
-        threads = settings.threads()
+    def __init__(self, capacity: int | None = None, core: WordFunctions | None = None) -> None:
+        """A stand-in library brings the core that it contains."""
+        threads, seed = settings.threads(), settings.shuffle_seed()
+        capacity = settings.memory_size() if capacity is None else capacity
+        self.default_timeout = settings.kernel_timeout()
         self.description = f"softwarp {__version__} on {threads} threads"
-        self.pool = Once(lambda: Pool(threads))
-        self.heap = Once(self._make_heap)
-        seed = settings.shuffle_seed()
         self.shuffle_key = 0 if seed is None else (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
-        self.tools = Tools(self)
+        self.core = core or WordFunctions(libc.load_library(native_runtime()))
+        if not (arena := self.core.start(min(capacity, 2**63), threads)):
+            raise NoAddressSpace(
+                "cannot reserve even 256 MiB of addresses for the device: lift `ulimit -v`"
+            )
+        self.arena, self.ledger = Arena.from_address(arena), Ledger(self.core)
+        self.heaps: weakref.WeakSet[Heap] = weakref.WeakSet()
+        self._domain = Once(lambda: Domain(self))
+        observation.add_backend(self)
 
-    def _make_heap(self) -> "CpuMemory":
-        heap = self.allocate(self.heap_size)
-        self.pool().set_heap(heap.address, heap.size)
-        heap.region.state = State.HEAP
-        self.arena.ledger.put(heap.region)
-        return heap
-
-    def allocate(self, size: int, is_set: bool = True) -> "CpuMemory":
-        region = self.arena.allocate(size, State.SET if is_set else State.UNSET)
-        memory = CpuMemory(self.arena.ledger, region)
-        weakref.finalize(memory, self.arena.free, region).atexit = False
-        return memory
+    def allocate(self, size: int, is_set: bool = True) -> CpuMemory:
+        state = State.SET if is_set else State.UNSET
+        return memory.allocate(self.core, self.arena, self.ledger, size, state)
 
     def expose(self, address: int) -> None:
-        self.arena.ledger.expose(address)
+        self.ledger.expose(address)
 
-    def borrow(self, address: int, size: int, owner: object) -> "CpuMemory | None":
-        if not self.arena.holds(address):
+    def borrow(self, address: int, size: int, owner: object) -> CpuMemory | None:
+        if not 0 <= address - self.arena.start < self.arena.size:
             return None
-        return CpuMemory(self.arena.ledger, Region(address, size), owner)
+        return CpuMemory(self.ledger, Region(address, size), owner)
 
-    def load(self, binary: Binary) -> "CpuModule":
-        return CpuModule(self, binary)
+    def load(self, binary: Binary) -> CpuModule:
+        return CpuModule(self._domain(), binary)
 
 
 cpu_backend = Once(CpuBackend)  # that of the Python interface
-
-
-class CpuMemory:
-    def __init__(self, ledger: Ledger, region: Region, owner: object = None) -> None:
-        self.region, self.size, self._ledger, self._owner = region, region.size, ledger, owner
-
-    @property
-    def address(self) -> int:
-        self.region.is_addressed = True
-        return self.region.address
-
-    def write(self, offset: int, host_address: int, size: int) -> None:
-        ctypes.memmove(self.address + offset, host_address, size)
-        self._ledger.written(self.address + offset, size)
-
-    def read(self, offset: int, host_address: int, size: int) -> None:
-        ctypes.memmove(host_address, self.region.address + offset, size)
-
-
-class CpuModule:
-    def __init__(self, backend: CpuBackend, binary: Binary) -> None:
-        self.backend, self.binary = backend, binary
-        self.data = Once(lambda: _ModuleData(backend, binary))
-
-    def kernel(self, manifest: KernelManifest) -> "CpuKernel":
-        if manifest["refusal"]:
-            raise LoadError(manifest["refusal"])
-        return CpuKernel(self, manifest)
-
-    def variable(self, name: str) -> tuple[CpuMemory, int]:
-        return self.data().memory, self.data().offsets[name]
-
-
-class _ModuleData:
-    """The module's variables, with their initial values."""
-
-    def __init__(self, backend: CpuBackend, binary: Binary) -> None:
-        manifest, contents = binary.data()
-        self.memory = backend.allocate(manifest["size"] + manifest["align"] - 1)
-        padding = -self.memory.address % manifest["align"]
-        self.address = self.memory.address + padding
-        self.offsets = {v["name"]: padding + v["offset"] for v in manifest["variables"]}
-        parts = [(v["demangled"], v["offset"], v["size"]) for v in manifest["variables"]]
-        parts += [("", *each) for each in manifest.get("unnamed", ())]
-        self.memory.region.parts = [
-            Part(name, self.address + offset, size)
-            for name, offset, size in sorted(parts, key=lambda part: part[1:])
-        ]
-        backend.arena.ledger.put(self.memory.region)
-        start = 0
-        for offset, size in manifest["stretches"]:
-            ctypes.memmove(self.address + offset, contents[start : start + size], size)
-            start += size
-        for offset, size, first, target in manifest["relocations"]:
-            pointer = ((self.address + target) % 2**64).to_bytes(8, "little")
-            ctypes.memmove(self.address + offset, pointer[first:].ljust(size, b"\0"), size)

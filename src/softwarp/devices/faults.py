@@ -1,12 +1,14 @@
 """Puts the outcome of a failed launch into words."""
 
+import ctypes
 from typing import NamedTuple
 
-from softwarp.abi.kernels import REACH, Fault
+from softwarp.abi.core import Arena
+from softwarp.abi.kernels import REACH, TRACE_DEPTH, Fault, Outcome
 from softwarp.abi.protocol import Place
-from softwarp.devices.arena import Arena
 from softwarp.devices.backend import Configuration
 from softwarp.errors import KernelFault, KernelTimeout
+from softwarp.host.word_functions import words_at
 
 _CAUSES = {
     Fault.ILLEGAL_LOCAL_ADDRESS: "an illegal address in local memory, outside the thread's stack",
@@ -40,6 +42,16 @@ class Failure(NamedTuple):
     trace: list[int]
 
 
+def failure_at(outcome: int) -> Failure | None:
+    """From the words of `Outcome`."""
+    words = words_at(outcome, Outcome.TRACE + TRACE_DEPTH)
+    if not words[Outcome.FAULT]:
+        return None
+    fault, block, address, message = words[: Outcome.TRACE]
+    text = ctypes.string_at(message).decode(errors="replace") if message else ""
+    return Failure(Fault(fault), block, address, text, words[Outcome.TRACE :])
+
+
 class Culprit(NamedTuple):
     symbol: str
     name: str  # demangled
@@ -69,9 +81,9 @@ def _cause(failure: Failure, arena: Arena) -> str:
         return f"an illegal address in shared memory, near offset {offset:,}"
     if fault != Fault.ILLEGAL_ADDRESS:
         return _CAUSES[fault] + failure.message
-    if REACH // 2 <= address - arena.window < arena.window_size - REACH // 2:
+    if -REACH // 2 <= address - arena.start < arena.size + REACH // 2:
         return f"an illegal address, {address:#x}, which is in no allocation"
-    # It was clamped, so its value is lost.
+    # It may have been clamped, and then its value is lost.
     return "an illegal address far from device memory: a null, wild or host pointer"
 
 

@@ -1,13 +1,15 @@
-"""Every range of memory that kernels may use, and those lately freed. The checks get a copy."""
+"""What reports need to know of the core's regions: their names, and where they were made."""
 
-import os
-import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+import ctypes
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from softwarp.abi import core as records
 from softwarp.abi.tools import State
+from softwarp.errors import OutOfMemory
 from softwarp.host.origins import Origin, here
+from softwarp.host.word_functions import WordFunctions, start_of, words_of
 
 
 class Part(NamedTuple):
@@ -16,78 +18,71 @@ class Part(NamedTuple):
     size: int
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(slots=True)
 class Region:
-    address: int
-    size: int
+    identity: int
+    address: int = 0
+    size: int = 0
     state: State = State.SET
+    kind: int = 0
     parts: Sequence[Part] | None = None  # by address; then only these may be touched
     made: Origin = None
     freed: Origin = None
-    is_addressed: bool = False  # so that unchecked kernels may have written to it
-
-
-class Mirror(Protocol):
-    def add(self, region: Region) -> None: ...
-
-    def remove(self, region: Region) -> None: ...
-
-    def written(self, address: int, size: int, source: int) -> None: ...
 
 
 class Ledger:
-    def __init__(self) -> None:
-        self.regions: dict[int, Region] = {}
-        self.mirror: Mirror | None = None
-        self._renew_lock()
-        os.register_at_fork(after_in_child=self._renew_lock)
-
-    def _renew_lock(self) -> None:
-        self._lock = threading.RLock()  # the garbage collector may free memory at any time
+    def __init__(self, core: WordFunctions) -> None:
+        self._core = core
+        self._notes: dict[int, Region] = {}  # by address, so that a reuse replaces the old ones
+        self._tell_written: Callable[..., int] | None = None
 
     def origin(self) -> Origin:
-        return here(native=self.mirror is not None)
+        return here(native=self._tell_written is not None)
 
-    def mirror_to(self, mirror: Mirror | None) -> None:
-        with self._lock:
-            old, self.mirror = self.mirror, None
-            regions = sorted(self.regions.copy().values(), key=lambda region: region.address)
-            for region in reversed(regions):
-                if old:
-                    old.remove(region)
-                if region.state is State.UNSET and region.is_addressed:
-                    region.state = State.SET
-            self.mirror = mirror
-            for region in regions:
-                if mirror and self.regions.get(region.address) is region:
-                    self.put(region)
+    def notes_on(self, record: records.Region) -> Region:
+        notes = self._notes.get(record.address)
+        if not notes or notes.identity != record.identity:
+            notes = self._notes[record.address] = Region(record.identity)
+        return notes
 
-    def put(self, region: Region) -> None:
-        """A new one, or one that has changed."""
-        with self._lock:
-            if self.mirror:
-                self.mirror.remove(region)
-                self.mirror.add(region)
-            self.regions[region.address] = region
+    def describe(self, record: records.Region, state: State, parts: Sequence[Part]) -> None:
+        self.notes_on(record).parts = parts
+        table = words_of(word for part in parts for word in part[1:])
+        if not self._core.describe(ctypes.byref(record), state, start_of(table), len(parts)):
+            raise OutOfMemory("the host has no memory left")
 
-    def remove(self, address: int) -> None:
-        with self._lock:
-            region = self.regions.pop(address, None)
-            if region and self.mirror:
-                self.mirror.remove(region)
+    def mirror_to(self, mirror: WordFunctions | None) -> None:
+        """The checks' library keeps a copy of the regions for as long as it is named here."""
+        names = ("add_region", "remove_region", "written")
+        self._core.mirror_to(*(mirror.address_of(name) if mirror else 0 for name in names))
+        self._tell_written = mirror.written if mirror else None
 
-    def written(self, address: int, size: int, source: int = 0) -> None:
-        """By the host, maybe as a copy of other memory."""
-        if mirror := self.mirror:
-            mirror.written(address, size, source)
+    def written(self, address: int, size: int) -> None:
+        """By the host."""
+        if tell := self._tell_written:
+            tell(address, size, 0)
 
     def expose(self, address: int) -> None:
         """The region around it may now be written without the checks' knowledge."""
         self.written(address, 2**64 - 1)
 
+    def _region(self, record: records.Region) -> Region:
+        notes, state = self.notes_on(record), State(record.state)
+        parts = None if state is State.FREED else notes.parts
+        place = {"address": record.address, "size": record.size, "kind": record.kind}
+        return replace(notes, state=state, parts=parts, **place)
+
     def nearest(self, address: int) -> Region | None:
-        regions = self.regions.copy().values()
-        return min(regions, key=lambda r: distance(address, r.address, r.size), default=None)
+        record = records.Region()
+        is_any = self._core.nearest_region(address, ctypes.byref(record))
+        return self._region(record) if is_any else None
+
+    def in_use(self) -> list[Region]:
+        """Oldest first."""
+        listed = (records.Region * self._core.list_regions(0, 0))()
+        count = self._core.list_regions(listed, len(listed))
+        live = (r for r in listed[:count] if r.state != State.FREED and not r.is_dormant)
+        return [self._region(record) for record in live][::-1]
 
 
 def distance(address: int, start: int, size: int) -> int:

@@ -16,8 +16,9 @@ _RESERVED = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.argtypes = (c_void_p, c_size_t, c_int, c_int, c_int, c_long)
 _libc.mmap.restype = c_long
-_libc.mprotect.argtypes = _libc.madvise.argtypes = (c_void_p, c_size_t, c_int)
-_libc.dlclose.argtypes = (c_void_p,)
+_libc.calloc.argtypes, _libc.calloc.restype = (c_size_t, c_size_t), c_void_p
+_libc.mprotect.argtypes = (c_void_p, c_size_t, c_int)
+_libc.dlclose.argtypes = _libc.free.argtypes = (c_void_p,)
 _loaded = itertools.count()
 
 
@@ -27,14 +28,16 @@ def _checked(result: int) -> int:
     return result
 
 
-def reserve(size: int) -> int:
-    """Addresses that nothing may touch."""
-    return _checked(_libc.mmap(None, size, 0, _RESERVED, -1, 0))
+def allocate_word() -> int:
+    """The address of a zero, which lasts until `free`."""
+    address: int | None = _libc.calloc(1, 8)
+    if not address:
+        raise MemoryError
+    return address
 
 
-def commit(start: int, size: int) -> None:
-    protect(start, size, mmap.PROT_READ | mmap.PROT_WRITE)
-    _libc.madvise(start, size, mmap.MADV_HUGEPAGE)  # only a wish
+def free(address: int) -> None:
+    _libc.free(address)
 
 
 def protect(start: int, size: int, access: int) -> None:

@@ -67,11 +67,6 @@ def native_runtime(tools: bool = False) -> bytes:
     return _cached(request, lambda: _send(request)).blob
 
 
-def native_library(soname: str, source: str, versioned: bool, linked_to: bytes) -> bytes:
-    """A stand-in library. It is not cached here, since the installation caches them as a set."""
-    return _send(requests.BuildLibrary(soname, source, versioned), linked_to).blob
-
-
 class Binary:
     """One or more files that are linked together, each with its name."""
 

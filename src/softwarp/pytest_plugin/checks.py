@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.tools.reports import journal
 from softwarp.tools.reports.checking import Checker, checks_of, into, require_virtual_gpu
 from softwarp.tools.reports.findings import Report

@@ -4,7 +4,7 @@ import importlib
 import re
 from collections.abc import Callable
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.standins.cuda import allocations, machine
 from softwarp.standins.cuda.api import ENTRIES, Entry, bind, lacking
 

@@ -16,7 +16,7 @@ from softwarp.abi.requests import ModuleFile, Question, Request
 from softwarp.errors import CompileError, Error
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule
-from softwarp.worker.native import build_runtime, build_stand_in
+from softwarp.worker.native import build_runtime
 
 _KEPT_MODULES = 16
 
@@ -29,8 +29,6 @@ class Server:
         match request:
             case requests.BuildRuntime(tools):
                 return Message({}, build_runtime(tools))
-            case requests.BuildLibrary(soname, source, versioned):
-                return Message({}, build_stand_in(soname, source, versioned, blob))
             case requests.FindHostLines(path, base, addresses):
                 from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 

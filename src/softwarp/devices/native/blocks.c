@@ -5,6 +5,7 @@
 
 #define LARGEST_BATCH 512
 #define BATCHES_PER_WORKER 32
+#define LAUNCH_TIME 50000 /* ns */
 
 static size_t shared_size(const struct launch *launch) {
     return launch->words[LAUNCH_STATIC_SHARED] + launch->words[LAUNCH_DYNAMIC_SHARED];
@@ -20,8 +21,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_ARGUMENTS] = launch[LAUNCH_ARGUMENTS];
     context[CONTEXT_GRID_WORKSPACE] = launch[LAUNCH_GRID_WORKSPACE];
     context[CONTEXT_MODULE_DATA] = launch[LAUNCH_MODULE_DATA];
-    context[CONTEXT_WINDOW] = launch[LAUNCH_WINDOW];
-    context[CONTEXT_WINDOW_SIZE] = launch[LAUNCH_WINDOW_SIZE];
+    context[CONTEXT_MANAGED_DATA] = launch[LAUNCH_MANAGED_DATA];
     context[CONTEXT_SHARED] = (word)worker->shared;
     context[CONTEXT_SUMS] = (word)&worker->sums;
     context[CONTEXT_FAIL] = (word)fail;
@@ -40,7 +40,7 @@ static void need_block(struct worker *worker) {
 
 static void enter(struct worker *worker, word index) {
     word *context = worker->context, row = index / context[CONTEXT_GRID_X];
-    worker->block_index = index;
+    __atomic_store_n(&worker->block_index, index, __ATOMIC_RELAXED); /* a timeout names it */
     context[CONTEXT_BLOCK_X] = index % context[CONTEXT_GRID_X];
     context[CONTEXT_BLOCK_Y] = row % context[CONTEXT_GRID_Y];
     context[CONTEXT_BLOCK_Z] = row / context[CONTEXT_GRID_Y];
@@ -48,25 +48,20 @@ static void enter(struct worker *worker, word index) {
     context[CONTEXT_SCRATCH] = (word)worker->block->scratch;
 }
 
-void poll_stop(struct worker *worker) {
-    if (__atomic_load_n(&worker->context[CONTEXT_STOP], __ATOMIC_RELAXED))
-        fail(worker->context, FAULT_STOPPED);
-}
-
 /* These never wait for each other, so they can be dealt out in batches, which keeps memory
    accesses in long streams. */
-static void run_whole_blocks(struct worker *worker) {
+static void run_whole_blocks(struct worker *worker, unsigned peers) {
     struct launch *launch = worker->launch;
     void (*kernel)(word *) = (void (*)(word *))launch->words[LAUNCH_ENTRY];
     const struct tool *tool = tool_of(launch);
     word *context = worker->context, blocks = launch->blocks, index;
-    word batch = blocks / pool_size / BATCHES_PER_WORKER;
+    word batch = blocks / peers / BATCHES_PER_WORKER;
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
     need_block(worker);
     while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
         word end = index + batch < blocks ? index + batch : blocks;
         enter(worker, index);
-        for (; index < end; worker->block_index = ++index) {
+        for (; index < end; __atomic_store_n(&worker->block_index, ++index, __ATOMIC_RELAXED)) {
             if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
                 enter(worker, index);
             poll_stop(worker);
@@ -110,7 +105,7 @@ static void park_block(struct worker *worker) {
     struct block *block = worker->block;
     memcpy(block->saved_shared, worker->shared, shared_size(launch));
     worker->block = block->next = NULL;
-    pthread_mutex_lock(&pool_lock);
+    pthread_mutex_lock(&launch->lock);
     *(launch->parked ? &launch->last_parked->next : &launch->parked) = block;
     launch->last_parked = block;
     if (++launch->fruitless_turns >= ++launch->parked_count) {
@@ -118,12 +113,12 @@ static void park_block(struct worker *worker) {
         launch->resident_limit = doubled < most ? doubled : most;
         launch->fruitless_turns = 0;
     }
-    pthread_mutex_unlock(&pool_lock);
+    pthread_mutex_unlock(&launch->lock);
 }
 
 static bool resume_parked_block(struct worker *worker, bool only_if_crowded) {
     struct launch *launch = worker->launch;
-    pthread_mutex_lock(&pool_lock);
+    pthread_mutex_lock(&launch->lock);
     struct block *block = launch->parked;
     if (only_if_crowded && launch->parked_count < launch->resident_limit)
         block = NULL;
@@ -131,7 +126,7 @@ static bool resume_parked_block(struct worker *worker, bool only_if_crowded) {
         launch->parked = block->next;
         launch->parked_count--;
     }
-    pthread_mutex_unlock(&pool_lock);
+    pthread_mutex_unlock(&launch->lock);
     if (block) {
         free_block(worker->block);
         worker->block = block;
@@ -145,7 +140,7 @@ static void run_scheduled_blocks(struct worker *worker) {
     bool finished = true;
     for (;;) {
         /* After a block finishes, a parked one that waited for it goes before any new one. */
-        bool any_parked = __atomic_load_n(&launch->parked_count, __ATOMIC_RELAXED);
+        bool any_parked = launch->parked_count;
         if (!(any_parked && resume_parked_block(worker, !finished)) && !start_next_block(worker) &&
             !resume_parked_block(worker, false))
             return;
@@ -156,14 +151,19 @@ static void run_scheduled_blocks(struct worker *worker) {
         finished = run_warps(worker);
         if (finished && tool_of(launch))
             tool_of(launch)->finish_block(worker);
+        if (finished && any_parked)
+            launch->fruitless_turns = 0;
         if (!finished)
             park_block(worker);
-        else if (any_parked)
-            __atomic_store_n(&launch->fruitless_turns, 0, __ATOMIC_RELAXED);
+        if (!finished && worker->should_give_way(worker))
+            return;
     }
 }
 
-void run_blocks(struct worker *worker) {
+bool has_blocks_left(const struct launch *launch) { return launch->parked_count || launch->next_block < launch->blocks; }
+
+/* Until none is left, or those that are left spin while other work waits. `peers` may be at it too. */
+void run_blocks(struct worker *worker, unsigned peers) {
     prepare_context(worker);
     if (tool_of(worker->launch))
         tool_of(worker->launch)->begin(worker);
@@ -171,7 +171,7 @@ void run_blocks(struct worker *worker) {
     if (worker->launch->words[LAUNCH_SCHEDULED])
         run_scheduled_blocks(worker);
     else
-        run_whole_blocks(worker);
+        run_whole_blocks(worker, peers);
     worker->in_kernel = false;
 }
 
@@ -185,6 +185,12 @@ void settle_sums(struct worker *worker) {
             __atomic_fetch_add((uint32_t *)(*entry)[0], (*entry)[1], __ATOMIC_RELAXED);
     }
     memset(&worker->sums, 0, sizeof worker->sums);
+}
+
+/* What any launch takes says nothing about whether better code would pay. */
+void count_time(const struct launch *launch, word nanoseconds) {
+    if (nanoseconds > LAUNCH_TIME)
+        __atomic_fetch_add((word *)launch->words[LAUNCH_TIME_SPENT], nanoseconds - LAUNCH_TIME, __ATOMIC_RELAXED);
 }
 
 void free_parked_blocks(struct launch *launch) {

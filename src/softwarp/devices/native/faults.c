@@ -32,6 +32,11 @@ _Noreturn void fail(word *context, word fault) {
     _longjmp(worker->escape, 1);
 }
 
+void poll_stop(struct worker *worker) {
+    if (__atomic_load_n(&worker->context[CONTEXT_STOP], __ATOMIC_RELAXED))
+        fail(worker->context, FAULT_STOPPED);
+}
+
 /* The fault is the host's own. If its handler sends the signal back here, the default applies. */
 static void pass_on(int number, siginfo_t *info, void *state) {
     static atomic_bool passing;
@@ -55,7 +60,7 @@ static void on_fault(int number, siginfo_t *info, void *state) {
         return;
     }
     word address = (word)info->si_addr, in_shared = address - (word)worker->shared;
-    if (in_shared + SHARED_REACH < 2 * SHARED_REACH) {
+    if (in_shared + worker->shared_reach < 2 * worker->shared_reach) {
         worker->fault_address = in_shared;
         fail(worker->context, FAULT_ILLEGAL_SHARED_ADDRESS);
     }
@@ -73,7 +78,9 @@ void adopt_thread(struct worker *worker) {
     sigaltstack(&(stack_t){.ss_sp = worker->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
 }
 
-void install_fault_handlers(void) {
+void install_fault_handlers(bool unless_installed) {
+    if (installed && unless_installed)
+        return;
     struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     for (int i = 0; i < 2; i++) {
         struct sigaction found;

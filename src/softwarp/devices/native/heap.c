@@ -5,64 +5,70 @@
 
 #define GRANULE 16
 
-static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
-static word heap_start, granules, cursor;
-static uint32_t *lengths; /* in granules, at the first of each allocation; 0 elsewhere */
-static word smallest_refused = ~0ull; /* since the last free, so that a full heap answers at once */
+struct heap {
+    pthread_mutex_t lock;
+    word start, granules, cursor;
+    word smallest_refused; /* since the last free, so that a full heap answers at once */
+    uint32_t lengths[];    /* in granules, at the first of each allocation; 0 elsewhere */
+};
 
-EXPORT bool softwarp_set_heap(word start, word size) {
-    heap_start = start, granules = size / GRANULE;
-    return (lengths = calloc(granules + 1, sizeof *lengths));
+/* The C library's `free` ends it. */
+EXPORT struct heap *softwarp_create_heap(word start, word size) {
+    struct heap *heap = calloc(1, sizeof *heap + (size / GRANULE + 1) * sizeof *heap->lengths);
+    if (heap)
+        *heap = (struct heap){PTHREAD_MUTEX_INITIALIZER, start, size / GRANULE, .smallest_refused = ~0ull};
+    return heap;
 }
 
 /* The first room for `needed` granules from `at` on, which must be in no allocation's middle. */
-static word find_room(word at, word needed, word alignment) {
-    for (word start = at; at < granules; at++) {
-        if (lengths[at]) {
-            start = at + lengths[at];
+static word find_room(const struct heap *heap, word at, word needed, word alignment) {
+    for (word start = at; at < heap->granules; at++) {
+        if (heap->lengths[at]) {
+            start = at + heap->lengths[at];
             at = start - 1;
-        } else if ((heap_start + start * GRANULE) % alignment) {
+        } else if ((heap->start + start * GRANULE) % alignment) {
             start = at + 1;
         } else if (at + 1 - start == needed) {
             return start;
         }
     }
-    return granules;
+    return heap->granules;
 }
 
-word heap_allocate(word size, word alignment) {
+word heap_allocate(struct heap *heap, word size, word alignment) {
+    word granules = heap->granules;
     if (size > granules * GRANULE || !alignment || alignment & (alignment - 1))
         return 0;
     word needed = size ? (size + GRANULE - 1) / GRANULE : 1, found = granules;
-    pthread_mutex_lock(&heap_lock);
-    if (needed < smallest_refused && (found = find_room(cursor, needed, alignment)) == granules)
-        found = find_room(0, needed, alignment);
+    pthread_mutex_lock(&heap->lock);
+    if (needed < heap->smallest_refused && (found = find_room(heap, heap->cursor, needed, alignment)) == granules)
+        found = find_room(heap, 0, needed, alignment);
     if (found < granules) {
-        lengths[found] = needed;
-        cursor = found + needed;
-    } else if (alignment <= GRANULE && needed < smallest_refused) {
-        smallest_refused = needed;
+        heap->lengths[found] = needed;
+        heap->cursor = found + needed;
+    } else if (alignment <= GRANULE && needed < heap->smallest_refused) {
+        heap->smallest_refused = needed;
     }
-    pthread_mutex_unlock(&heap_lock);
-    return found < granules ? heap_start + found * GRANULE : 0;
+    pthread_mutex_unlock(&heap->lock);
+    return found < granules ? heap->start + found * GRANULE : 0;
 }
 
-bool heap_free(word address) {
-    word granule = (address - heap_start) / GRANULE;
-    pthread_mutex_lock(&heap_lock);
-    bool allocated = address % GRANULE == 0 && granule < granules && lengths[granule];
+bool heap_free(struct heap *heap, word address) {
+    word granule = (address - heap->start) / GRANULE;
+    pthread_mutex_lock(&heap->lock);
+    bool allocated = address % GRANULE == 0 && granule < heap->granules && heap->lengths[granule];
     if (allocated) {
-        lengths[granule] = 0;
-        smallest_refused = ~0ull;
+        heap->lengths[granule] = 0;
+        heap->smallest_refused = ~0ull;
     }
-    pthread_mutex_unlock(&heap_lock);
+    pthread_mutex_unlock(&heap->lock);
     return allocated;
 }
 
 /* The address of the first allocation from this one on, or 0. */
-EXPORT word softwarp_next_on_heap(word address, word *size) {
-    for (word at = address > heap_start ? (address - heap_start) / GRANULE : 0; at < granules; at++)
-        if ((*size = lengths[at] * GRANULE))
-            return heap_start + at * GRANULE;
+EXPORT word softwarp_next_on_heap(const struct heap *heap, word address, word *size) {
+    for (word at = address > heap->start ? (address - heap->start) / GRANULE : 0; at < heap->granules; at++)
+        if ((*size = heap->lengths[at] * (word)GRANULE))
+            return heap->start + at * GRANULE;
     return 0;
 }

@@ -6,7 +6,7 @@
 
 /* Kernels can overwrite descriptors, so nothing in one is trusted. */
 const word *open_image(struct worker *worker, word handle) {
-    const word *image = device_pointer(worker, handle);
+    const word *image = worker->reachable_pointer(worker, handle);
     if ((word)image != handle || image[IMAGE_TAG] != IMAGE_MAGIC || image[IMAGE_CHANNELS] - 1 > 3 ||
         image[IMAGE_CHANNEL_SIZE] - 1 > 3 || image[IMAGE_LEVELS] - 1 >= MAX_LEVELS)
         fail(worker->context, FAULT_ILLEGAL_IMAGE);
@@ -24,7 +24,7 @@ struct level open_level(const struct worker *worker, const word *image, word num
 
 void *place_of(const struct level *level, word plane, int64_t byte, int64_t y, int64_t z) {
     word row = (plane * level->extent[2] + z) * level->extent[1] + y;
-    return device_pointer(level->worker, level->address + row * level->pitch + byte);
+    return level->worker->reachable_pointer(level->worker, level->address + row * level->pitch + byte);
 }
 
 word texel_size(const word *image) { return image[IMAGE_CHANNEL_SIZE] * image[IMAGE_CHANNELS]; }

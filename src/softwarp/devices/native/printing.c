@@ -1,4 +1,4 @@
-/* printf and assert. The text waits in the launch until the host takes it. */
+/* printf and assert. The text waits until the host takes it. */
 #include "runtime.h"
 
 #include <stdarg.h>
@@ -119,14 +119,15 @@ static bool convert(struct printer *printer) {
 
 /* A kernel that prints faster than the host can waits for it. */
 static void hand_over(struct worker *worker) {
-    struct text *output = &worker->launch->output;
-    while (__atomic_load_n(&output->size, __ATOMIC_RELAXED) > MOST_UNTAKEN) {
+    struct output *output = worker->launch->output;
+    while (output->untaken > MOST_UNTAKEN) {
         poll_stop(worker);
         usleep(1000);
     }
-    pthread_mutex_lock(&pool_lock);
-    bool kept = !worker->line.size || append(output, worker->line.bytes, worker->line.size);
-    pthread_mutex_unlock(&pool_lock);
+    pthread_mutex_lock(&output->lock);
+    bool kept = !worker->line.size || append(&output->text, worker->line.bytes, worker->line.size);
+    output->untaken = output->text.size;
+    pthread_mutex_unlock(&output->lock);
     if (!kept)
         fail(worker->context, FAULT_NO_RESOURCES);
 }
@@ -162,15 +163,15 @@ void fail_assertion(const struct thread *thread, const word *details, const word
     fail(worker->context, FAULT_ASSERTION);
 }
 
-/* Moves up to `room` bytes of what the launch has printed, and returns how many. */
-EXPORT size_t softwarp_take_output(struct launch *launch, char *into, size_t room) {
-    pthread_mutex_lock(&pool_lock);
-    struct text *output = &launch->output;
-    size_t size = output->size < room ? output->size : room;
+/* Moves up to `room` bytes, and returns how many. */
+word take_output(struct output *output, char *into, word room) {
+    pthread_mutex_lock(&output->lock);
+    struct text *text = &output->text;
+    word size = text->size < room ? text->size : room;
     if (size) {
-        memcpy(into, output->bytes, size);
-        memmove(output->bytes, output->bytes + size, output->size -= size);
+        memcpy(into, text->bytes, size);
+        memmove(text->bytes, text->bytes + size, output->untaken = text->size -= size);
     }
-    pthread_mutex_unlock(&pool_lock);
+    pthread_mutex_unlock(&output->lock);
     return size;
 }

@@ -1,4 +1,5 @@
-/* What the parts of the native runtime share. The numbers come from _abi.py. */
+/* What runs a kernel on one worker, below the core and without its lock. The numbers come from
+   abi/kernels.py. The files depend on each other in the order of their sections. */
 #pragma once
 
 #include <pthread.h>
@@ -7,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define EACH_LANE(lane, mask)                                                                      \
@@ -14,6 +16,14 @@
          lanes_ &= lanes_ - 1)
 
 typedef uint64_t word;
+
+static inline word round_up(word size, word unit) { return (size + unit - 1) / unit * unit; }
+
+static inline word now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000ull + time.tv_nsec;
+}
 
 /* One warp of a scheduled block. A lane that is in none of the masks has exited. */
 struct warp {
@@ -50,18 +60,25 @@ struct text {
     size_t size, capacity;
 };
 
+/* What kernels have printed, until the host takes it. */
+struct output {
+    pthread_mutex_t lock;
+    struct text text;
+    _Atomic word untaken;
+};
+
 struct launch {
-    struct launch *next;
     word blocks;
-    /* Under the pool's lock. */
+    struct output *output;
+    /* Under the core's lock. */
     word outcome[OUTCOME_TRACE + TRACE_DEPTH];
-    struct text output;
-    word started_at;
     unsigned workers;
-    bool exhausted; /* no further worker may join */
+    atomic_bool is_queued;
+    /* Under its own. */
+    pthread_mutex_t lock;
     struct block *parked, *last_parked;
-    word parked_count, resident_limit, fruitless_turns;
-    atomic_bool finished;
+    word resident_limit;
+    _Atomic word parked_count, fruitless_turns;
     _Alignas(64) _Atomic word next_block;
     _Alignas(64) word words[LAUNCH_COUNT];
     char arguments[];
@@ -71,11 +88,15 @@ struct worker {
     /* First, since a kernel's context is how its calls find the worker. */
     _Alignas(64) word context[CONTEXT_COUNT];
     char arguments[MAX_ARGUMENT_SIZE];
+    struct node *node; /* under the core's lock */
     struct launch *launch;
     struct block *block;
-    word block_index;
+    word block_index, device, joined_at;
+    bool (*should_give_way)(const struct worker *worker);
+    void *(*reachable_pointer)(const struct worker *worker, word address); /* or else it faults */
+    word ranges[RANGE_SLOTS][2];
     char *shared, *stack, *signal_stack;
-    size_t shared_size;
+    size_t shared_size, shared_reach, stack_size;
     struct text line, string; /* for printing.c */
     jmp_buf escape;
     volatile bool in_kernel;
@@ -99,16 +120,21 @@ static inline const struct tool *tool_of(const struct launch *launch) {
     return (const struct tool *)launch->words[LAUNCH_TOOL];
 }
 
-/* pool.c */
-extern pthread_mutex_t pool_lock;
-extern unsigned pool_size;
-word now(void);
-
-/* blocks.c */
-void run_blocks(struct worker *worker);
-void settle_sums(struct worker *worker);
+/* faults.c */
+#define STACK_GUARD (1 * MIB)
+void adopt_thread(struct worker *worker);
+void install_fault_handlers(bool unless_installed);
+void remove_fault_handlers(void);
+_Noreturn void fail(word *context, word fault);
 void poll_stop(struct worker *worker);
-void free_parked_blocks(struct launch *launch);
+
+/* worker_memory.c */
+#define NARROW_SHARED_REACH (2 * MIB)
+word worker_area_size(bool has_margins);
+bool open_worker_memory(struct worker *worker, char *area, bool has_margins);
+bool resize_shared(struct worker *worker, size_t size);
+struct block *fit_block(struct block *block, const word *launch);
+void free_block(struct block *block);
 
 /* shuffle.c */
 word shuffled(word index, word count, word key);
@@ -119,37 +145,32 @@ bool run_warps(struct worker *worker);
 void park_lanes(word *context, word kind, word tag, word point, word mask,
                 const uint32_t (*operands)[MAX_LANES], word count);
 
-/* services.c */
+/* addresses.c */
 struct thread {
     struct worker *worker;
     unsigned warp, lane;
 };
-void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results);
-void *device_pointer(const struct worker *worker, word address);
 char read_generic(const struct thread *thread, word address);
 
 /* printing.c */
 word print(const struct thread *thread, word format, word arguments);
 _Noreturn void fail_assertion(const struct thread *thread, const word *details, const word *index);
+word take_output(struct output *output, char *into, word room);
 
 /* heap.c */
-word heap_allocate(word size, word alignment);
-bool heap_free(word address);
+struct heap;
+word heap_allocate(struct heap *heap, word size, word alignment);
+bool heap_free(struct heap *heap, word address);
 
 /* surfaces.c */
 void serve_image(struct worker *worker, word service, word *values);
 
-/* memory.c */
-#define SHARED_REACH (5 * GIB)
-#define STACK_SIZE (512 * MIB)
-#define STACK_GUARD (1 * MIB)
-bool reserve_worker_memory(struct worker *worker);
-bool resize_shared(struct worker *worker, size_t size);
-struct block *fit_block(struct block *block, const word *launch);
-void free_block(struct block *block);
+/* services.c */
+void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results);
 
-/* faults.c */
-void adopt_thread(struct worker *worker);
-void install_fault_handlers(void);
-void remove_fault_handlers(void);
-_Noreturn void fail(word *context, word fault);
+/* blocks.c */
+void run_blocks(struct worker *worker, unsigned peers);
+bool has_blocks_left(const struct launch *launch);
+void settle_sums(struct worker *worker);
+void count_time(const struct launch *launch, word nanoseconds);
+void free_parked_blocks(struct launch *launch);

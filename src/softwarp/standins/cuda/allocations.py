@@ -4,7 +4,7 @@ import bisect
 import threading
 from enum import Enum, auto
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.devices.ledger import Region
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.machine import Owned, current, machine
@@ -48,7 +48,7 @@ class Allocation(Owned):
         if kind is Kind.REGISTERED:
             registered[self] = False
         if kind in _NOT_FROM_THE_ARENA:
-            machine().backend.arena.ledger.put(Region(address, size))
+            machine().backend.ledger.put(Region(address, size))
 
     def destroy(self) -> None:
         with _lock:
@@ -58,7 +58,7 @@ class Allocation(Owned):
             del _starts[bisect.bisect_left(_starts, self.address)], _by_start[self.address]
             self.context.gpu.used -= self.size * (self.kind is Kind.DEVICE)
         if self.kind in _NOT_FROM_THE_ARENA:
-            machine().backend.arena.ledger.remove(self.address)
+            machine().backend.ledger.remove(self.address)
         self.storage = None
         registered.pop(self, None)
 
@@ -113,12 +113,12 @@ def is_pageable(address: int) -> bool:
 def report_refusal(action: str, address: int, size: int) -> None:
     """Tells the checks of a call that gets an error for its address."""
     if observers.current and observers.current.checker:
-        ledger = machine().backend.arena.ledger
+        ledger = machine().backend.ledger
         observers.current.checker.refused_to_host(ledger, action, address, size)
 
 
 def unfreed() -> list[Region]:
-    regions = machine().backend.arena.ledger.regions
+    regions = machine().backend.ledger.regions
     kinds = (Kind.DEVICE, Kind.MANAGED, Kind.PINNED)
     return [regions[start] for start, each in _by_start.copy().items() if each.kind in kinds]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from softwarp import settings
 from softwarp.abi.kernels import align_up
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.devices.backend import Configuration, Triple
 from softwarp.devices.launching import Running
 from softwarp.devices.limits import check_configuration

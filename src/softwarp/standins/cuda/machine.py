@@ -8,7 +8,7 @@ from typing import Any
 
 from softwarp import settings
 from softwarp.clients.numba import keep_lines
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.devices.cpu import CpuBackend
 from softwarp.errors import CompileError, LoadError
 from softwarp.host.once import Once

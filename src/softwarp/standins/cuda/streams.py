@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.standins.cuda.graphs import Graph, Node
 from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.machine import Context, Owned, current, thread

@@ -53,7 +53,7 @@ class Copy(Work):
             self.blocks_host = target.check(extent, READ_WRITE) | source.check(extent, READ)
 
     def run(self) -> None:
-        written = machine().backend.arena.ledger.written
+        written = machine().backend.ledger.written
         for target, source in zip(
             self.target.rows(self.extent), self.source.rows(self.extent), strict=True
         ):
@@ -75,7 +75,7 @@ class Fill(Work):
     def run(self) -> None:
         width = self.extent[0]
         for row in self.target.rows(self.extent) if width else ():
-            machine().backend.arena.ledger.written(row, width)
+            machine().backend.ledger.written(row, width)
             if len(set(self.pattern)) == 1:
                 ctypes.memset(row, self.pattern[0], width)
                 continue

@@ -7,7 +7,7 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.errors import CompileError, LoadError, NoPortableCode
 from softwarp.standins import real
 from softwarp.standins.cuda import raw

@@ -1,7 +1,7 @@
 /* Finds where each lane's access falls, refuses those that must not happen, and passes on the rest. */
 #include "tools.h"
 
-enum { FOUND = CHECK_COUNT, UNKNOWN_MEMORY }; /* outcomes that are no failed check */
+enum { FOUND = CHECK_COUNT }; /* the outcome that is no failed check */
 
 static word lanes_within(const struct access *access, word low, word high) {
     word size = access->probe[PROBE_SIZE], inside = 0;
@@ -39,13 +39,8 @@ static word look_up(const struct access *access, word lane, word *slot, word *de
     word address = details[RECORD_ADDRESS] = access->addresses[lane], size = access->probe[PROBE_SIZE];
     bool is_shared = access->probe[PROBE_MEMORY] == MEMORY_SHARED;
     struct region *region = is_shared ? &watcher->block->shared : region_at(address);
-    if (!region) {
-        /* A launch that may use the host's memory has ranges that nothing is known of. */
-        bool is_unfenced = !watcher->worker->context[CONTEXT_WINDOW];
-        bool is_hosts = address - watcher->watch->setup[SETUP_ARENA] >= watcher->watch->setup[SETUP_ARENA_SIZE];
-        bool is_unknown = is_unfenced && is_hosts && address - 4096 < 1ull << 56 && !host_region_near(address);
-        return is_unknown ? UNKNOWN_MEMORY : CHECK_OUT_OF_BOUNDS;
-    }
+    if (!region)
+        return CHECK_OUT_OF_BOUNDS;
     struct part whole = {region->start, region->size, .freer = region->is_freed};
     const struct part *part = region->has_parts ? part_near(region, address) : &whole;
     if (part && region->is_heap)

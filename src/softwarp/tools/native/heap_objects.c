@@ -67,7 +67,7 @@ EVENT(on_freeing) {
 }
 
 /* Copies out the object with this number, if there is one. */
-EXPORT bool softwarp_heap_object(word heap_start, word number, struct part *object) {
+EXPORT word softwarp_heap_object(word heap_start, word number, struct part *object) {
     pthread_mutex_lock(&tool_lock);
     struct region *heap = region_at(heap_start);
     bool exists = heap && number < heap->part_count;

@@ -61,8 +61,10 @@ static void begin(struct worker *worker) {
     worker->context[CONTEXT_TALLIES] = (word)watcher->tallies;
     pthread_mutex_lock(&tool_lock);
     running_watches++;
-    if (HAS(watch, RACE)) {
+    /* A launch that gave way to another begins afresh, since the order of only one is kept. */
+    if (HAS(watch, RACE) && (!watch->ordered_since || watch->ordered_since != launch_time)) {
         begin_order();
+        watch->ordered_since = launch_time;
         expect_writes(watch);
     }
     pthread_mutex_unlock(&tool_lock);

@@ -271,7 +271,8 @@ void check_races(const struct access *access, struct region *region) {
         access, region,
         logical_time << TIME_AT | MIN(access->number, LAST_PROBE) << PROBE_AT |
             access->probe[PROBE_STRENGTH] << STRENGTH_AT | thread_of(access, 0),
-        (is_shared ? block->started : launch_time) << TIME_AT, (is_shared ? block->started : block->resumed) << TIME_AT,
+        MAX(is_shared ? block->started : 0, launch_time) << TIME_AT,
+        (is_shared ? MAX(block->started, launch_time) : block->resumed) << TIME_AT,
         block->last_barrier << TIME_AT,
         watcher->worker->launch->words[LAUNCH_SCHEDULED] ? 0 : THREAD_BITS & -watcher->lanes,
         HAS_MORE | (watcher->watch->setup[SETUP_LOCKSTEP] ? THREAD_BITS & -watcher->lanes : THREAD_BITS),

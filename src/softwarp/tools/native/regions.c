@@ -1,8 +1,6 @@
 /* The allocations, as the host tells them. All of this is under the lock. */
 #include "tools.h"
 
-#define NEAR_HOST_REGION (4 * KIB)
-
 unsigned running_watches;
 static struct region **regions, *retired; /* by address; and those that a kernel may still look at */
 static size_t region_count, region_capacity;
@@ -21,12 +19,6 @@ struct region *region_at(word address) {
     size_t count = regions_up_to(address);
     struct region *region = count ? regions[count - 1] : NULL;
     return region && address - region->start < MAX(region->size, 1) ? region : NULL;
-}
-
-struct region *host_region_near(word address) {
-    size_t count = regions_up_to(address + NEAR_HOST_REGION);
-    struct region *region = count ? regions[count - 1] : NULL;
-    return region && address < region->start + region->size + NEAR_HOST_REGION ? region : NULL;
 }
 
 /* The one that holds the address, or else the nearest. */

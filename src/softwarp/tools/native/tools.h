@@ -69,6 +69,7 @@ struct watch {
     const word (*probes)[PROBE_COUNT];
     struct part *shared_parts;
     struct block_state *blocks;
+    word ordered_since;
     bool writes_anywhere;
     word (**found)[RECORD_COUNT]; /* for each probe, a record for each check */
     word **unset_at;              /* for each probe, the address that each thread last found unset */
@@ -138,7 +139,6 @@ void free_findings(struct watch *watch);
 /* regions.c */
 extern unsigned running_watches;
 struct region *region_at(word address);
-struct region *host_region_near(word address);
 struct part *part_near(const struct region *region, word address);
 size_t words_of(const struct region *region);
 void free_shadows(struct region *region);

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from softwarp import settings
 from softwarp.abi.tools import Check, Record, State
-from softwarp.devices.launching import Code
+from softwarp.devices.code import Code
 from softwarp.devices.ledger import Ledger, Region, distance
-from softwarp.devices.observers import Observers, observing
+from softwarp.tools.observers import Observers, observing
 from softwarp.errors import SettingsError
 from softwarp.tools.reports.addresses import count_bytes, in_global_memory, sized, where_is
 from softwarp.tools.reports.findings import KINDS, Finding, Location, Report

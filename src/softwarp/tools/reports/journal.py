@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from softwarp import settings
-from softwarp.devices import observers
+from softwarp.tools import observers
 from softwarp.supervision import Fact, SharedFile, facts, note, reach
 from softwarp.tools.reports.checking import Checker
 from softwarp.tools.reports.findings import Finding

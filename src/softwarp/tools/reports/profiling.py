@@ -8,8 +8,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from softwarp.abi.tools import Memory, Probe, Traffic
-from softwarp.devices.launching import Code
-from softwarp.devices.observers import Observers, observing
+from softwarp.devices.code import Code
+from softwarp.tools.observers import Observers, observing
 from softwarp.errors import SettingsError
 from softwarp.tools.reports.checking import require_virtual_gpu
 from softwarp.tools.reports.profile import Profile

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from softwarp.abi.tools import Check, Flaw, Memory, Probe, Record, Strength
-from softwarp.devices.launching import Code
+from softwarp.devices.code import Code
 from softwarp.tools.reports.addresses import (
     Target,
     count_bytes,
@@ -117,7 +117,7 @@ class Wording:
                 size or self.code.manifest["stack_size"],
             )
         if not start:
-            return in_global_memory(self.watch.tools.backend.arena.ledger, self.address)
+            return in_global_memory(self.watch.tools.backend.ledger, self.address)
         name = sized(size, "allocation from `malloc`" + " that was freed" * bool(freer))
         return Target(name, start, size, tuple(heap_notes(self.watch.tools, maker, freer)))
 

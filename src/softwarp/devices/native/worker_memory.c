@@ -13,24 +13,25 @@ static char *map(size_t size, int protection) {
     return start == MAP_FAILED ? NULL : start;
 }
 
-static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+/* With margins no shared address can leave the worker's area, so none needs a test. */
+static word shared_reach(bool has_margins) { return has_margins ? 5 * GIB : NARROW_SHARED_REACH; }
+static word native_stack_size(bool has_margins) { return (has_margins ? 512 : 64) * MIB; }
 
-/* No shared address can leave the reservation, so none needs a test. */
-bool reserve_worker_memory(struct worker *worker) {
-    size_t size = 2 * SHARED_REACH + STACK_GUARD + STACK_SIZE, page = sysconf(_SC_PAGESIZE);
-    char *start = map(size, PROT_NONE);
-    if (!start)
+word worker_area_size(bool has_margins) {
+    return 2 * shared_reach(has_margins) + STACK_GUARD + native_stack_size(has_margins);
+}
+
+/* The area is reserved. In a forked child, the parent's worker may have used it. */
+bool open_worker_memory(struct worker *worker, char *area, bool has_margins) {
+    size_t size = worker_area_size(has_margins), padding = round_up(PADDING, sysconf(_SC_PAGESIZE));
+    worker->shared_reach = shared_reach(has_margins), worker->stack_size = native_stack_size(has_margins);
+    worker->shared = area + worker->shared_reach;
+    worker->stack = area + size - worker->stack_size;
+    if (mprotect(area, size, PROT_NONE) || mprotect(worker->stack, worker->stack_size, READ_WRITE) ||
+        mprotect(worker->shared - padding, padding, READ_WRITE))
         return false;
-    worker->shared = start + SHARED_REACH;
-    worker->stack = start + size - STACK_SIZE;
-    size_t padding = round_up(PADDING, page);
-    if (mprotect(worker->stack, STACK_SIZE, READ_WRITE) == 0 &&
-        mprotect(worker->shared - padding, padding, READ_WRITE) == 0) {
-        memset(worker->shared - padding, 0, padding); /* a masked access near an absent page is very slow */
-        return true;
-    }
-    munmap(start, size);
-    return false;
+    memset(worker->shared - padding, 0, padding); /* a masked access near an absent page is very slow */
+    return true;
 }
 
 bool resize_shared(struct worker *worker, size_t size) {

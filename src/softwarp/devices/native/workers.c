@@ -1,0 +1,278 @@
+/* The threads that run launches, copies and fills. Each takes the oldest node that it can help with. */
+#include "core.h"
+
+#include <fenv.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* For how long a launch whose blocks only spin keeps a worker that other work wants. The race checks
+   forget what they knew when another launch comes between, so a serial one has far longer. */
+#define TIME_SLICE 500000
+#define SERIAL_TIME_SLICE 50000000
+
+static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
+static struct worker **workers;
+static unsigned worker_count, wanted_workers;
+static unsigned searching, busy; /* workers: awake without a node, and with one */
+static _Atomic word arrivals;
+static bool runs_serial_launch, has_timeouts;
+static bool handlers_are_fresh; /* nothing has let the host install its own since we last looked */
+
+static void announce_work(struct node *node) {
+    atomic_store_explicit(&arrivals, arrivals + 1, memory_order_release);
+    if (node->launch)
+        node->launch->is_queued = true;
+    if (node->launch && node->launch->blocks > searching)
+        (node->launch->blocks > searching + 1 ? pthread_cond_broadcast : pthread_cond_signal)(&work_arrived);
+    else if (for_workers.length > searching)
+        pthread_cond_signal(&work_arrived);
+}
+
+static void unqueue(struct node *node) {
+    if (!node->launch || node->launch->is_queued)
+        remove_node(&for_workers, node);
+    if (node->launch)
+        node->launch->is_queued = false;
+}
+
+static bool is_serial(const struct node *node) { return node->launch && node->launch->words[LAUNCH_SERIAL]; }
+
+static struct node *oldest_available(void) {
+    struct node *node = for_workers.first;
+    while (node && runs_serial_launch && is_serial(node))
+        node = node->next;
+    return node;
+}
+
+/* The host's own handlers are back whenever it could tell: after it has waited, or we have gone to sleep. */
+void leave_signals_if_idle(void) {
+    if (!busy && !for_workers.first)
+        remove_fault_handlers();
+}
+
+static struct node *await_work(bool expects_more) {
+    struct node *node = oldest_available();
+    if (!node && !busy)
+        handlers_are_fresh = false;
+    for (word began = now(); !node && (searching == 1 || expects_more) && now() < began + SPIN_TIME;) {
+        word seen = arrivals;
+        unlock_core();
+        while (arrivals == seen && now() < began + SPIN_TIME)
+            relax(began);
+        lock_core();
+        node = oldest_available();
+    }
+    for (; !node; node = oldest_available()) {
+        leave_signals_if_idle();
+        searching--;
+        pthread_cond_wait(&work_arrived, &core_lock);
+        searching++;
+    }
+    return node;
+}
+
+static void signal_stop(const struct node *node, const struct domain *domain) {
+    for (unsigned i = 0; i < worker_count; i++) {
+        const struct node *running = workers[i]->node;
+        if (running && (running == node || running->domain == domain))
+            __atomic_store_n(&workers[i]->context[CONTEXT_STOP], 1, __ATOMIC_RELAXED);
+    }
+}
+
+static void note_bystanders(struct domain *failed, const struct node *culprit) {
+    size_t count = 0;
+    for (struct domain *domain = all_domains; domain; domain = domain->next) {
+        for (struct node *node = domain->oldest; node && count < BYSTANDERS; node = node->newer) {
+            if (node->launch && node != culprit) {
+                failed->bystander_table[count][0] = node->launch->words[LAUNCH_TAG];
+                failed->bystander_table[count++][1] = node->started_at != 0;
+            }
+        }
+    }
+}
+
+/* What is running in it stops, and what is queued never starts. */
+void fail_domain(struct domain *domain, word fault, struct node *culprit) {
+    if (domain->fault)
+        return;
+    domain->failed = hold(culprit);
+    if (culprit && culprit->launch)
+        domain->culprit = (word)culprit->launch->words, domain->outcome = (word)culprit->launch->outcome;
+    if (fault == FAULT_STOPPED)
+        note_bystanders(domain, culprit);
+    __atomic_store_n(&domain->fault, fault, __ATOMIC_RELEASE);
+    signal_stop(NULL, domain);
+}
+
+static void fail_launch(struct node *node, word fault, word block, word address) {
+    word *outcome = node->launch->outcome;
+    if (outcome[OUTCOME_FAULT])
+        return;
+    outcome[OUTCOME_FAULT] = fault, outcome[OUTCOME_BLOCK] = block, outcome[OUTCOME_ADDRESS] = address;
+    signal_stop(node, NULL);
+    bool is_stuck = fault == FAULT_DEADLOCK || fault == FAULT_ILLEGAL_BARRIER;
+    if (node->domain->is_sticky && !(is_stuck && node->launch->words[LAUNCH_MAY_GET_STUCK]))
+        fail_domain(node->domain, fault, node);
+}
+
+/* If it has not started, it never will. */
+void stop_launch(struct node *node) {
+    word block = 0;
+    for (unsigned i = 0; i < worker_count; i++)
+        if (workers[i]->node == node)
+            block = __atomic_load_n(&workers[i]->block_index, __ATOMIC_RELAXED);
+    if (!is_done(node))
+        fail_launch(node, FAULT_STOPPED, block, 0);
+}
+
+static void stop_if_overdue(struct node *node, word time) {
+    if (node && node->launch && node->work.timeout && node->started_at && time - node->started_at >= node->work.timeout)
+        stop_launch(node);
+}
+
+void stop_overdue_launches(void) {
+    if (!has_timeouts)
+        return;
+    word time = now();
+    for (unsigned i = 0; i < worker_count; i++)
+        stop_if_overdue(workers[i]->node, time);
+    for (struct node *node = for_workers.first; node; node = node->next)
+        stop_if_overdue(node, time);
+}
+
+static bool should_give_way(const struct worker *worker) {
+    const struct launch *launch = worker->launch;
+    word slice = launch->words[LAUNCH_SERIAL] ? SERIAL_TIME_SLICE : TIME_SLICE;
+    return for_workers.length > launch->is_queued && now() - worker->joined_at > slice;
+}
+
+static void prepare_guards(struct worker *worker) {
+    bool is_guarded = worker->launch->words[LAUNCH_GUARDS];
+    worker->context[CONTEXT_WINDOW] = is_guarded ? 0 : arena.start - REACH;
+    worker->context[CONTEXT_WINDOW_SIZE] = is_guarded ? ~0ull : arena.size + 2 * REACH;
+    memset(worker->ranges[is_guarded ? 0 : SERVICE_SLOT], 0, is_guarded ? sizeof worker->ranges : sizeof *worker->ranges);
+    worker->ranges[SHARED_SLOT][0] = -(NARROW_SHARED_REACH / 2), worker->ranges[SHARED_SLOT][1] = NARROW_SHARED_REACH;
+}
+
+static void help_with_launch(struct worker *worker, struct node *node) {
+    struct launch *launch = worker->launch = node->launch;
+    worker->joined_at = now(), worker->device = node->domain->device, worker->context[CONTEXT_STOP] = 0;
+    node->started_at = node->started_at ?: worker->joined_at;
+    has_timeouts |= node->work.timeout != 0;
+    runs_serial_launch |= is_serial(node);
+    if (++launch->workers >= launch->blocks || is_serial(node))
+        unqueue(node);
+    unsigned peers = is_serial(node) ? 1 : worker_count;
+    unlock_core();
+
+    prepare_guards(worker);
+    if (!_setjmp(worker->escape))
+        run_blocks(worker, peers);
+    settle_sums(worker);
+    if (tool_of(launch))
+        tool_of(launch)->end(worker);
+
+    lock_core();
+    launch->workers--;
+    if (is_serial(node))
+        runs_serial_launch = false;
+    if (worker->fault && !launch->outcome[OUTCOME_FAULT]) {
+        if (worker->fault == FAULT_ASSERTION)
+            launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->line.bytes);
+        memcpy(&launch->outcome[OUTCOME_TRACE], worker->trace, worker->traced * sizeof(word));
+        fail_launch(node, worker->fault, worker->block_index, worker->fault_address);
+    }
+}
+
+static void run_launch(struct worker *worker, struct node *node) {
+    struct launch *launch = node->launch;
+    if (node->domain->fault && !launch->outcome[OUTCOME_FAULT])
+        fail_launch(node, FAULT_STOPPED, 0, 0);
+    if (!launch->outcome[OUTCOME_FAULT])
+        help_with_launch(worker, node);
+    unqueue(node);
+    searching++;
+    if (!launch->outcome[OUTCOME_FAULT] && has_blocks_left(launch)) {
+        push_node(&for_workers, node); /* behind the work that it may be waiting for */
+        launch->is_queued = true;
+    } else if (!launch->workers) {
+        free_parked_blocks(launch);
+        if (!launch->outcome[OUTCOME_FAULT])
+            count_time(launch, now() - node->started_at);
+        complete(node);
+    }
+}
+
+static void run_transfer(struct worker *worker, struct node *node) {
+    unqueue(node);
+    if (!node->domain->fault) {
+        struct mirror observer = mirror;
+        unlock_core();
+        worker->in_kernel = true; /* a program can free what a queued copy needs */
+        if (!_setjmp(worker->escape))
+            transfer(&node->work, observer);
+        worker->in_kernel = false;
+        lock_core();
+    }
+    if (worker->fault)
+        fail_domain(node->domain, FAULT_ILLEGAL_ADDRESS, node);
+    searching++;
+    complete(node);
+}
+
+static void *work(void *argument) {
+    struct worker *worker = argument;
+    fesetenv(FE_DFL_ENV); /* the host may flush subnormals */
+    adopt_thread(worker);
+    lock_core();
+    searching++;
+    for (bool was_shared = false;;) {
+        struct node *node = worker->node = await_work(was_shared);
+        was_shared = node->launch && node->launch->blocks > 1;
+        searching--, busy++;
+        install_fault_handlers(handlers_are_fresh);
+        handlers_are_fresh = true;
+        worker->fault = worker->fault_address = worker->traced = 0;
+        (node->launch ? run_launch : run_transfer)(worker, node);
+        worker->node = NULL, busy--;
+    }
+    return NULL;
+}
+
+static bool start_worker(void) {
+    struct worker *worker = aligned_alloc(_Alignof(struct worker), sizeof *worker);
+    if (!worker)
+        return false;
+    memset(worker, 0, sizeof *worker);
+    worker->should_give_way = should_give_way, worker->reachable_pointer = reachable_pointer;
+    worker->context[CONTEXT_RANGES] = (word)worker->ranges;
+    worker->context[CONTEXT_REQUIRE_REACHABLE] = (word)require_reachable;
+    char *area = worker_area + worker_count * worker_area_size(arena.has_margins);
+    if (!open_worker_memory(worker, area, arena.has_margins) || !start_thread(work, worker, worker->stack, worker->stack_size)) {
+        free(worker);
+        return false;
+    }
+    workers[worker_count++] = worker;
+    return true;
+}
+
+/* They start with the first work that needs them. */
+bool have_workers(void) {
+    while (worker_count < wanted_workers && start_worker()) {
+    }
+    return worker_count;
+}
+
+bool set_up_workers(unsigned threads) {
+    for_workers.announce = announce_work;
+    return (workers = calloc(wanted_workers = threads, sizeof *workers));
+}
+
+/* In a forked child, which has none of the threads. */
+void forget_workers(void) {
+    pthread_cond_init(&work_arrived, NULL);
+    for_workers.first = for_workers.last = NULL, for_workers.length = 0;
+    worker_count = searching = busy = 0;
+    runs_serial_launch = false;
+    remove_fault_handlers();
+}
