@@ -6,12 +6,17 @@ import pytest
 from support import functions, oracles
 
 from softwarp.standins.cuda import status
-from softwarp.standins.dispatch import implementation
-from softwarp.standins.exports import RENAMED, driver_symbols
+from softwarp.standins.cuda.descriptor import DRIVER, RENAMED, driver_symbols
+from softwarp.standins.cuda.natives import natives
 
 WIDE = r"\*|\[|size_t|long long|uint64|CUdeviceptr|CUmemLocation|cudaMemLocation|Handle(_t|_v1)? |Object(_t)? |(?<!Error)_t (?!value)|Callback |Fn |2DSize"
 HANDLE = r"CU(context|stream|event|module|function|library|kernel|array|mipmappedArray|graph(Node|Exec)?|linkState|memoryPool|userObject) "
-BY_VALUE = {"dim3": [8, 8], "cudaExtent": [24], "cudaPitchedPtr": [32], "(CUipc|cudaIpc)": [64]}
+BY_VALUE = {
+    "dim3": ["wide", "narrow"],
+    "cudaExtent": ["WORDS(3)"],
+    "cudaPitchedPtr": ["WORDS(4)"],
+    "(CUipc|cudaIpc)": ["WORDS(8)"],
+}
 
 
 def header(name):
@@ -19,25 +24,31 @@ def header(name):
     return re.sub(r"/\*.*?\*/|//[^\n]*|__dv\([^)]*\)", "", text, flags=re.DOTALL)
 
 
+def signatures(symbol):
+    """Those of its entries in Python and in C, word by word."""
+    widths = {"Q": ["wide"], "12s4x": ["wide", "narrow"]}
+    if found := DRIVER.entry(symbol):
+        pairs = zip(found.formats, found.annotations, strict=True)
+        yield [
+            w
+            for f, kind in pairs
+            for w in getattr(kind, "__metadata__", ())[1:] or widths.get(f, ["narrow"])
+        ]
+    if native := natives().get(symbol):
+        yield ["wide" if re.search(r"\*|^word ", each) else "narrow" for each in native.parameters]
+
+
+def widths_of(c):
+    by_value = [sizes for name, sizes in BY_VALUE.items() if re.search(name, c) and "*" not in c]
+    is_wide = re.search(f"{WIDE}|{HANDLE}", c) and not re.search("cuuint32_t value", c)
+    return by_value[0] if by_value else ["wide" if is_wide else "narrow"]
+
+
 def mismatch(symbol, parameters):
     """An entry may ignore the last parameters. One that reads 32 bits as 64 would see garbage."""
-    found = implementation(symbol)
-    declared = [" ".join(p.split()) + " " for p in parameters.split(",")]
-    if found is None:
-        return None
-    if len(found.formats) > len(declared):
-        return symbol, declared
-    for format_, kind, c in zip(found.formats, found.annotations, declared, strict=False):
-        size = next(
-            (sizes for name, sizes in BY_VALUE.items() if re.search(name, c) and "*" not in c), None
-        )
-        if size:
-            right = format_ == "12s4x" if size == [8, 8] else list(kind.__metadata__[1:]) == size
-        else:
-            right = (format_ == "Q") == bool(re.search(f"{WIDE}|{HANDLE}", c)) or "cuuint32_t" in c
-        if not right:
-            return symbol, c
-    return None
+    declared = [w for p in parameters.split(",") for w in widths_of(" ".join(p.split()) + " ")]
+    wrong = [own for own in signatures(symbol) if own != declared[: len(own)]]
+    return (symbol, wrong, parameters) if wrong else None
 
 
 def test_the_drivers_functions():

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import ptx, running
 
-from softwarp.standins import embedding
+from softwarp.standins.bridge import embedding
 
 TESTS = str(Path(__file__).parent)
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from softwarp.standins.cuda import status
-from softwarp.standins.dispatch import implementation
-from softwarp.standins.exports import IN_C, RENAMED, driver_symbols
+from softwarp.standins.cuda.descriptor import DIRECT, DRIVER, RENAMED, driver_symbols
+from softwarp.standins.cuda.natives import natives
 
 PAGE = Path(__file__).parents[2] / "docs/cuda-functions.md"
 INTRODUCTION = """\
@@ -16,8 +16,9 @@ A function counts as supported if its newest version is. `make docs` generates t
 code, and a test checks it.
 """
 TITLES = {
+    "copies": "transfers",
     "registration": "symbols",
-    "services": "errors and entry points",
+    "services": "entry points",
     "sharing": "sharing between processes",
 }
 
@@ -28,14 +29,12 @@ def newest(symbols):
 
 
 def group_of(symbol):
-    found = implementation(RENAMED[13].get(symbol, symbol))
-    module = (
-        found.function.__module__.split(".")[-1]
-        if found
-        else "textures"
-        if symbol in IN_C
-        else None
-    )
+    name = RENAMED[13].get(symbol, symbol)
+    module = "textures" if symbol in DIRECT else None
+    if found := DRIVER.entry(name):
+        module = found.function.__module__.split(".")[-1]
+    elif name in natives():
+        module = natives()[name].file
     return TITLES.get(module, module).replace("_", " ") if module else "**not supported**"
 
 

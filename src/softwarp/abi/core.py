@@ -9,6 +9,15 @@ ALIGNMENT = 256  # of every allocation, as CUDA gives
 BYSTANDERS = 8  # so many other kernels are named when one runs out of time
 
 
+class Handled(IntEnum):
+    """The kinds of object that have handles."""
+
+    DOMAIN = 1
+    STREAM = auto()
+    EVENT = auto()
+    POOL = auto()
+
+
 @record
 class Arena(Record):
     """The addresses of device memory."""
@@ -59,6 +68,7 @@ class Region(Record):
     writers: int
     kind: int
     flags: int  # the client's
+    always_blocks: int  # whether the host waits for every blocking transfer of it
     is_addressed: int  # so that unchecked kernels may have written to it
     is_dormant: int  # freed as far as clients can tell, though its memory is kept
     is_kept: int  # freeing it only makes it dormant

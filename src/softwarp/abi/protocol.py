@@ -7,9 +7,8 @@ import json
 import struct
 from typing import IO, Any, NamedTuple, NotRequired, TypedDict
 
-from softwarp.abi.kernels import DYNAMIC_STACK, Guards
-
 from softwarp.abi.implicit import Implicit
+from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
 _LENGTHS = struct.Struct("<QQ")

@@ -14,8 +14,8 @@ from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
 from softwarp.cli.output import say, write_file
+from softwarp.clients.installation import installed
 from softwarp.errors import CompileError
-from softwarp.standins.installation import installed
 from softwarp.toolchain import headers, zig
 
 

@@ -19,7 +19,7 @@ from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
 from softwarp.errors import DeviceError, Error
 from softwarp.loading.binary import current_cache
-from softwarp.standins import embedding
+from softwarp.standins.bridge import embedding
 
 _TRIAL = b"""
 .version 7.0

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from softwarp import settings
 from softwarp.cli.output import say
+from softwarp.clients.installation import environment, installed
 from softwarp.errors import CompileError, SettingsError
 from softwarp.host.child import pass_on, run_child
 from softwarp.host.memory_files import memory_file
-from softwarp.standins.installation import environment, installed
 from softwarp.supervision import Fact, Facts, note
 
 if TYPE_CHECKING:

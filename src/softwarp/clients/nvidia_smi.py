@@ -5,7 +5,7 @@ import sys
 
 from softwarp import settings
 from softwarp.abi.kernels import MIB
-from softwarp.standins.cuda.machine import CUDA_RELEASE, DRIVER_VERSION, Gpu
+from softwarp.standins.cuda.gpus import CUDA_RELEASE, DRIVER_VERSION, Gpu
 
 
 def _fields(gpu: Gpu) -> dict[str, tuple[object, str]]:

@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from softwarp.standins.cuda.machine import CUDA_RELEASE
+from softwarp.standins.cuda.gpus import CUDA_RELEASE
 
 
 def plugin_files(bootstrap: str) -> dict[str, str]:

@@ -3,19 +3,22 @@
 Tensors on the CPU can be given to kernels.
 """
 
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from statistics import median
 from typing import Any
 
 from triton.backends.nvidia import compiler, driver
 
-from softwarp.tools import observers
-from softwarp.devices.ledger import Region
-from softwarp.standins.cuda.allocations import is_pageable
-from softwarp.standins.cuda.machine import machine, thread
+from softwarp.standins.cuda.allocations import containing
+from softwarp.standins.cuda.core import functions
+from softwarp.standins.cuda.machine import finish_all
+from softwarp.standins.cuda.status import description_of
 
 _REPETITIONS = 3
+_registering = threading.RLock()  # two threads may pass the same tensor
 
 
 class Compiler(compiler.CUDABackend):  # type: ignore[misc]
@@ -26,26 +29,48 @@ class Compiler(compiler.CUDABackend):  # type: ignore[misc]
         return False
 
 
-def _storages(args: Sequence[Any]) -> dict[int, int]:
-    """The size of each tensor's memory by its address, for the checks."""
-    found = (arg.untyped_storage() for arg in args if hasattr(arg, "untyped_storage"))
-    return {storage.data_ptr(): storage.nbytes() for storage in found}
+def _ranges(argument: Any) -> Iterator[tuple[int, int]]:
+    """The start and end of a tensor's memory. Triton takes any object with `data_ptr` for one."""
+    if isinstance(argument, tuple | list):
+        for each in argument:
+            yield from _ranges(each)
+    elif hasattr(argument, "untyped_storage"):
+        storage = argument.untyped_storage()
+        yield storage.data_ptr(), storage.data_ptr() + storage.nbytes()
+    elif hasattr(argument, "__array_interface__") and argument.size:
+        while hasattr(argument.base, "__array_interface__"):
+            argument = argument.base
+        start = argument.__array_interface__["data"][0]
+        yield start, start + argument.nbytes
+    elif hasattr(argument, "data_ptr") or hasattr(argument, "block_shape"):  # or a descriptor
+        for each in getattr(argument, "__dict__", {}).values():
+            yield from _ranges(each)
+
+
+def _host_ranges(args: Sequence[Any]) -> dict[int, int]:
+    """Their ends by their starts. Those that overlap are joined."""
+    joined: dict[int, int] = {}
+    for start, end in sorted(_ranges(args)):
+        last = next(reversed(joined), None)
+        if last is not None and start < joined[last]:
+            joined[last] = max(joined[last], end)
+        elif start < end and not containing(start):
+            joined[start] = end
+    return joined
 
 
 class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
     def __call__(self, *args: Any) -> None:
-        thread.accepts_pageable = True
-        ledger = machine().backend.ledger
-        tensors = _storages(args) if observers.current else {}
-        added = [start for start in tensors if is_pageable(start) and start not in ledger.regions]
-        try:
-            for start in added:
-                ledger.put(Region(start, tensors[start]))
+        """Unregistering waits for the kernel, as nothing else would for a tensor on the CPU."""
+        cuda = functions("")
+        with _registering, ExitStack() as undoing:
+            ranges = _host_ranges(args)
+            for start, end in ranges.items():
+                if not cuda.cuMemHostRegister_v2(start, end - start, 0):
+                    undoing.callback(cuda.cuMemHostUnregister, start)
             super().__call__(*args)
-        finally:
-            for start in added:
-                ledger.remove(start)
-            thread.accepts_pageable = thread.passed_pageable = False
+        if ranges and (status := cuda.cuCtxSynchronize()):
+            raise RuntimeError(f"the kernel failed: {description_of(status)}")
 
 
 class Driver(driver.CudaDriver):  # type: ignore[misc]
@@ -71,8 +96,6 @@ class Driver(driver.CudaDriver):  # type: ignore[misc]
 
 def _benchmark(run: Callable[[], object], quantiles: Sequence[float] = (), **_: object) -> object:
     """For the autotuner, in milliseconds."""
-    from softwarp.standins.cuda.streams import finish_all
-
     times = []
     for _repetition in range(1 + _REPETITIONS):
         start = time.perf_counter()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from softwarp.devices.modules import CpuModule
 
 # Below this many blocks along x, a thread's global index provably fits in 31 bits.
-_SMALL_GRID_X = 1 << 20
+SMALL_GRID_X = 1 << 20
 # Test suites mostly wait for the compiler. So a launch of so few threads gets hasty code.
 HASTY_THREADS = 1 << 14
 _LONGEST_TIMEOUT = 1e9  # seconds
@@ -58,7 +58,7 @@ class CpuKernel:
     ) -> Code:
         key = Variant(
             configuration.block,
-            most_grid_x(configuration),
+            _most_grid_x(configuration),
             configuration.is_partial,
             shuffled=bool(self.module.backend.shuffle_key),
             guards=guards,
@@ -106,9 +106,9 @@ class CpuKernel:
             raise describe_fault(code.culprit(failure), configuration, failure, backend.arena)
 
 
-def most_grid_x(configuration: Configuration) -> int:
+def _most_grid_x(configuration: Configuration) -> int:
     """The widest grid that can use the same code."""
-    return _SMALL_GRID_X if configuration.grid[0] <= _SMALL_GRID_X else DEFAULT.max_grid[0]
+    return SMALL_GRID_X if configuration.grid[0] <= SMALL_GRID_X else DEFAULT.max_grid[0]
 
 
 class _Printer:

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from softwarp.abi import core as records
@@ -69,8 +69,8 @@ class Ledger:
     def _region(self, record: records.Region) -> Region:
         notes, state = self.notes_on(record), State(record.state)
         parts = None if state is State.FREED else notes.parts
-        place = {"address": record.address, "size": record.size, "kind": record.kind}
-        return replace(notes, state=state, parts=parts, **place)
+        place = record.identity, record.address, record.size
+        return Region(*place, state, record.kind, parts, notes.made, notes.freed)
 
     def nearest(self, address: int) -> Region | None:
         record = records.Region()

@@ -10,6 +10,7 @@ word (*status_of_domain)(const struct domain *domain);
 
 static pthread_cond_t call_arrived = PTHREAD_COND_INITIALIZER;
 static unsigned free_callers;
+static pthread_key_t is_caller;
 
 static bool passes(const struct work *work) {
     word unused = 64 - 8 * work->value_size, wanted = work->value << unused;
@@ -64,7 +65,11 @@ static void find_caller(struct node *node) {
         free_callers++;
 }
 
+/* If so, a wait for work could be a wait for this very thread. */
+bool is_in_host_call(void) { return pthread_getspecific(is_caller); }
+
 static void *serve_calls(void *unused) {
+    pthread_setspecific(is_caller, &is_caller);
     lock_core();
     for (;;) {
         while (!for_callers.first)
@@ -89,4 +94,5 @@ void set_up_callers(void) {
     pthread_cond_init(&call_arrived, NULL);
     for_callers = (struct queue){.announce = find_caller};
     free_callers = 0;
+    pthread_key_create(&is_caller, NULL);
 }

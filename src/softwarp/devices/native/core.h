@@ -27,7 +27,7 @@ static inline void leave_core(const bool *unused) { unlock_core(); }
 #define LOCKED __attribute__((cleanup(leave_core), unused)) bool is_locked_ = (lock_core(), true)
 
 /* handles.c */
-enum handled { A_DOMAIN = 1, A_STREAM, AN_EVENT, A_POOL };
+enum handled { A_DOMAIN = HANDLED_DOMAIN, A_STREAM = HANDLED_STREAM, AN_EVENT = HANDLED_EVENT, A_POOL = HANDLED_POOL };
 word new_handle(enum handled type, void *object);
 void *object_of(enum handled type, word handle);
 void *next_object(enum handled type, size_t *position);
@@ -83,6 +83,7 @@ void set_access(struct region *region, word readers, word writers, word device_c
 bool arena_is_uneven(void);
 void refresh_region(struct region *region);
 void mirror_to(struct mirror wanted);
+struct region *kept_region_holding(word address);
 struct region *region_holding(word address);
 bool overlaps_host_region(word address, word size);
 
@@ -154,6 +155,7 @@ void leave_signals_if_idle(void);
 /* callers.c */
 extern word (*status_of_domain)(const struct domain *domain);
 void set_up_callers(void);
+bool is_in_host_call(void);
 
 /* streams.c */
 struct stream {
@@ -174,7 +176,8 @@ struct node *append_node(struct stream *stream, const struct work *work);
 struct node *submit(struct stream *stream, const struct work *work);
 struct node *submit_transfer(struct stream *stream, const struct work *work, bool however_long);
 bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges);
-struct node *first_unfinished(const struct stream *stream, word up_to);
+bool is_idle(const struct stream *stream);
+struct node *unfinished_joined(const struct domain *domain, word up_to);
 
 /* waiting.c */
 word await_node(struct node *node, word patience);

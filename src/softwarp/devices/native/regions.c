@@ -233,8 +233,8 @@ void release_region(struct region *region) {
         end_oldest_quarantine();
 }
 
-/* Only one that clients may name. */
-struct region *region_holding(word address) {
+/* Only one that clients may name, now or once it is woken. */
+struct region *kept_region_holding(word address) {
     struct extent *extent = extent_at(address);
     struct region *region = NULL;
     if (extent) {
@@ -243,6 +243,11 @@ struct region *region_holding(word address) {
         size_t count = host_regions_up_to(address);
         region = count ? host_regions[count - 1] : NULL;
     }
-    bool is_named = region && region->state != STATE_FREED && region->kind != KIND_INTERNAL && !region->is_dormant;
-    return is_named && address - region->address < region->size ? region : NULL;
+    bool is_named = region && region->state != STATE_FREED && region->kind != KIND_INTERNAL;
+    return is_named && (region->is_kept || !region->is_dormant) && address - region->address < region->size ? region : NULL;
+}
+
+struct region *region_holding(word address) {
+    struct region *region = kept_region_holding(address);
+    return region && !region->is_dormant ? region : NULL;
 }

@@ -138,16 +138,22 @@ bool submit_graph(struct stream *stream, const struct work *steps, word count, c
     return made == count;
 }
 
-/* A node, no later than `up_to`, for which new work in the stream would have to wait. */
-struct node *first_unfinished(const struct stream *stream, word up_to) {
+/* Whether new work in the stream would have nothing to wait for. */
+bool is_idle(const struct stream *stream) {
     const struct domain *domain = stream->owner;
-    struct node *before[] = {stream->last, stream->role == ROLE_JOINED ? domain->hub->last : NULL};
-    for (int i = 0; i < 2; i++)
-        if (!is_done(before[i]) && before[i]->sequence <= up_to)
-            return before[i];
+    if (!is_done(stream->last) || (stream->role == ROLE_JOINED && !is_done(domain->hub->last)))
+        return false;
     struct node *node = stream->role == ROLE_HUB ? domain->newest : NULL;
     for (; node && node->sequence > domain->joined_up_to; node = node->older)
-        if (node->is_joined && node->sequence <= up_to)
-            return node;
-    return NULL;
+        if (node->is_joined)
+            return false;
+    return true;
+}
+
+/* The newest node, no later than `up_to`, of the streams that are joined with the hub. */
+struct node *unfinished_joined(const struct domain *domain, word up_to) {
+    struct node *node = domain->newest;
+    while (node && !(node->is_joined && node->sequence <= up_to))
+        node = node->older;
+    return node;
 }

@@ -1,149 +1,52 @@
-"""Every range of memory that the devices know, so that copies and frees can be checked."""
+"""The core's regions of memory, as the driver's Python uses them."""
 
-import bisect
-import threading
-from enum import Enum, auto
+import ctypes
+import weakref
 
-from softwarp.tools import observers
-from softwarp.devices.ledger import Region
-from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.machine import Owned, current, machine
-from softwarp.standins.cuda.status import Refusal, Status, require
+from softwarp.abi.core import Kind, Region
+from softwarp.standins.cuda.core import check, native
+from softwarp.standins.cuda.machine import Context, current, machine
+from softwarp.standins.cuda.status import Status, require
 
 READ, READ_WRITE = 1, 3  # of CUmemAccess_flags
 
 
-class Kind(Enum):
-    DEVICE = auto()
-    MANAGED = auto()
-    PINNED = auto()
-    REGISTERED = auto()  # the host's own memory
-    VARIABLE = auto()
-    MANAGED_VARIABLE = auto()
-    MAPPED = auto()  # by the calls for virtual memory
-    IMPORTED = auto()  # from another process
+def containing(address: int) -> Region | None:
+    found = machine().backend.core.region_holding(address)
+    return Region.from_address(found) if found else None
 
 
-_NOT_FROM_THE_ARENA = (Kind.REGISTERED, Kind.MAPPED, Kind.IMPORTED)
-_starts: list[int] = []
-_by_start: dict[int, "Allocation"] = {}
-_lock = threading.RLock()
-# Each registered range, and whether the program has asked for its address on the device.
-registered: dict["Allocation", bool] = {}
+def check_range(address: int, size: int) -> None:
+    """It must lie within memory that the devices know."""
+    check(native().check_range(address, size))
 
 
-class Allocation(Owned):
-    def __init__(
-        self, kind: Kind, address: int, size: int, storage: object = None, flags: int = 0
-    ) -> None:
-        super().__init__()
-        self.kind, self.address, self.size, self.flags = kind, address, size, flags
-        self.storage, self.access = storage, READ_WRITE
-        self.pool: Handled | None = None
-        self.advice: dict[int, list[int]] = {}
-        with _lock:
-            self.context.gpu.used += size * (kind is Kind.DEVICE)
-            bisect.insort(_starts, address)
-            _by_start[address] = self
-        if kind is Kind.REGISTERED:
-            registered[self] = False
-        if kind in _NOT_FROM_THE_ARENA:
-            machine().backend.ledger.put(Region(address, size))
-
-    def destroy(self) -> None:
-        with _lock:
-            if not self.is_live:
-                return
-            super().destroy()
-            del _starts[bisect.bisect_left(_starts, self.address)], _by_start[self.address]
-            self.context.gpu.used -= self.size * (self.kind is Kind.DEVICE)
-        if self.kind in _NOT_FROM_THE_ARENA:
-            machine().backend.ledger.remove(self.address)
-        self.storage = None
-        registered.pop(self, None)
-
-    @property
-    def is_host(self) -> bool:
-        return self.kind in (Kind.PINNED, Kind.REGISTERED)
-
-    @property
-    def is_managed(self) -> bool:
-        return self.kind in (Kind.MANAGED, Kind.MANAGED_VARIABLE)
-
-    def expose(self) -> None:
-        """From now on, any kernel may have a pointer to it."""
-        if self.kind is Kind.REGISTERED:
-            registered[self] = True
+def adopt(address: int, size: int, kind: Kind) -> Region:
+    """For memory that Python has mapped within the arena. It lasts until `disown`."""
+    context, found = current(), machine().backend.core.adopt(address, size, kind)
+    require(found, Status.OUT_OF_MEMORY)
+    region = Region.from_address(found)
+    region.domain, region.device = context.handle, context.gpu.ordinal
+    return region
 
 
-def allocate(kind: Kind, size: int, flags: int = 0) -> Allocation:
-    gpu = current().gpu
-    require(kind is not Kind.DEVICE or gpu.used + size <= gpu.capacity, Status.OUT_OF_MEMORY)
-    memory = machine().backend.allocate(size, is_set=kind is not Kind.DEVICE)
-    return Allocation(kind, memory.address, size, memory, flags)
+def disown(region: Region) -> None:
+    machine().backend.core.release(ctypes.byref(region))
 
 
-def containing(address: int) -> Allocation | None:
-    with _lock:
-        index = bisect.bisect(_starts, address)
-        found = _by_start[_starts[index - 1]] if index else None
-    return found if found and address < found.address + found.size else None
+class KeptMemory:
+    """It lasts until `free`, or for as long as this does. A program's own free only hides it."""
 
+    def __init__(self, context: Context, size: int, kind: int = Kind.DEVICE) -> None:
+        backend, made = machine().backend, ctypes.c_uint64()
+        check(native().allocate(context.domain.address, size, kind, ctypes.byref(made)))
+        region = self.region = Region.from_address(made.value)
+        self.address = region.address
+        backend.ledger.notes_on(region).made = backend.ledger.origin()
 
-def overlaps_any(address: int, size: int) -> bool:
-    with _lock:
-        first, last = bisect.bisect(_starts, address), bisect.bisect_left(_starts, address + size)
-        return first < last or bool(containing(address))
+        def free() -> None:
+            region.is_dormant = True
+            backend.core.stop_keeping(made.value)
 
-
-def starting_at(address: int, *kinds: Kind, otherwise: Status = Status.INVALID_VALUE) -> Allocation:
-    found = _by_start.get(address)
-    if found is None or found.kind not in kinds:
-        raise Refusal(otherwise)
-    return found
-
-
-def is_pageable(address: int) -> bool:
-    """Whether it can be the host's memory, and is unknown to the devices."""
-    arena = machine().backend.arena
-    in_arena = 0 <= address - arena.window < arena.window_size
-    return 4096 <= address < 1 << 57 and not in_arena and containing(address) is None
-
-
-def report_refusal(action: str, address: int, size: int) -> None:
-    """Tells the checks of a call that gets an error for its address."""
-    if observers.current and observers.current.checker:
-        ledger = machine().backend.ledger
-        observers.current.checker.refused_to_host(ledger, action, address, size)
-
-
-def unfreed() -> list[Region]:
-    regions = machine().backend.ledger.regions
-    kinds = (Kind.DEVICE, Kind.MANAGED, Kind.PINNED)
-    return [regions[start] for start, each in _by_start.copy().items() if each.kind in kinds]
-
-
-def check_range(address: int, size: int, *, on_device: bool, access: int = READ) -> bool:
-    """Refuses a range that leaves its allocation. Returns whether it is pageable."""
-    found = containing(address)
-    if found is None and not on_device and is_pageable(address):
-        return True
-    while found:
-        require(found.access >= access)
-        if address + size <= found.address + found.size:
-            return False
-        after = _by_start.get(found.address + found.size)
-        adjoins = (
-            found.kind in (Kind.MAPPED, Kind.REGISTERED) and after and after.kind is found.kind
-        )
-        found = after if adjoins else None
-    report_refusal("write" if access == READ_WRITE else "read", address, size)
-    raise Refusal(Status.INVALID_VALUE)
-
-
-def needs_host_memory(arguments: bytes) -> bool:
-    """Whether a launch may use registered memory, the only kind that lies outside the arena."""
-    if any(registered.values()):
-        return True
-    words = memoryview(arguments[: len(arguments) // 8 * 8]).cast("Q")
-    return any(containing(word) in registered for word in words)
+        self.free = weakref.finalize(self, free)
+        self.free.atexit = False

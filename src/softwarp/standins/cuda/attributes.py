@@ -4,10 +4,8 @@ import struct
 from typing import Any
 
 from softwarp.abi.kernels import KIB, MIB
-from softwarp.standins.cuda.machine import Gpu
+from softwarp.standins.cuda.gpus import Gpu
 from softwarp.targets import DEFAULT
-
-LAST_ATTRIBUTE = 161
 
 # In the order of cudaDeviceProp: each field's format, with the attribute and value of each element.
 # A field marked 12 is only in CUDA 12's struct. Attributes that are not listed are 0.
@@ -43,7 +41,7 @@ _FIELDS: list[tuple[Any, ...]] = [
     ("i", {61: 32768, 62: 2048, 63: 32768, 64: 32768, 65: 2048, 66: 32768, 67: 32768, 68: 2046}),
     ("N", {30: 256}),
     # Concurrent kernels, ECC, PCI, TCC, copy engines, unified addresses.
-    ("i", {31: 0, 32: 0, 33: "bus", 34: 0, 50: 0, 35: 0, 40: 1, 41: 1}),
+    ("i", {31: 1, 32: 0, 33: "bus", 34: 0, 50: 0, 35: 0, 40: 1, 41: 1}),
     ("i", {36: 1_215_000}, 12),  # the memory's clock
     (
         "i",

@@ -1,12 +1,14 @@
 """Graphs of work."""
 
+import ctypes
 import graphlib
 from collections import Counter
 from collections.abc import Sequence
 
+from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.status import Refusal, Status, require
-from softwarp.standins.cuda.work import HostCall, Work
+from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.work import ALLOCATE, CHILD, FREE, Work
 
 
 class UserObject(Handled):
@@ -14,15 +16,15 @@ class UserObject(Handled):
 
     UNKNOWN = Status.INVALID_VALUE
 
-    def __init__(self, destructor: HostCall, references: int) -> None:
+    def __init__(self, destructor: int, pointer: int, references: int) -> None:
         super().__init__()
-        self.destructor, self.references = destructor, references
+        self.destructor, self.pointer, self.references = destructor, pointer, references
 
     def count(self, change: int) -> None:
         self.references += change
         if self.references <= 0 and self.is_live:
             self.destroy()
-            self.destructor.run()
+            ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self.destructor)(self.pointer)
 
 
 class Holder(Handled):
@@ -50,8 +52,11 @@ class Graph(Holder):
     def __init__(self) -> None:
         super().__init__()
         self.nodes: list[Node] = []
+        self.has_memory_nodes = False  # then it has one address for each, so it cannot be copied
+        self.executable: Holder | None = None  # the latest
 
     def clone(self) -> "Graph":
+        require(not self.has_memory_nodes, Status.NOT_SUPPORTED)
         copy = Graph()
         copy.retain(self.objects)
         twins = {
@@ -68,10 +73,6 @@ class Graph(Holder):
         except graphlib.CycleError:
             raise Refusal(Status.INVALID_VALUE) from None
 
-    def topology(self) -> list[tuple[int, list[int]]]:
-        index = {node: i for i, node in enumerate(self.nodes)}
-        return [(n.work.NODE_TYPE, sorted(index[a] for a in n.after)) for n in self.nodes]
-
     def all_objects(self) -> Counter[UserObject]:
         children = (node.work.graph for node in self.nodes if isinstance(node.work, Child))
         return sum((child.all_objects() for child in children), self.objects.copy())
@@ -83,7 +84,7 @@ class Graph(Holder):
 
 
 class Child(Work):
-    NODE_TYPE = 4
+    node_type = CHILD
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph.clone()
@@ -101,6 +102,8 @@ class Node(Handled):
 
     def __init__(self, graph: Graph, work: Work, after: Sequence["Node"] = ()) -> None:
         require(all(node.graph is graph for node in after))
+        work.join(graph)
+        graph.has_memory_nodes |= work.node_type in (ALLOCATE, FREE)
         super().__init__()
         self.graph: Graph = graph
         self.work, self.after = work, list(after)
@@ -112,26 +115,3 @@ class Node(Handled):
         if isinstance(self.work, Child):
             self.work.graph.destroy()
         self.work = Work()
-
-
-class Executable(Holder):
-    """A graph's work as it was, in an order that its edges allow."""
-
-    def __init__(self, graph: Graph, flags: int) -> None:
-        self.steps = {node: steps_of(node.work) for node in graph.in_order()}
-        self.nodes, self.topology, self.flags = list(graph.nodes), graph.topology(), flags
-        self.disabled: set[Node] = set()
-        super().__init__()
-        self.retain(graph.all_objects())
-
-    def update(self, graph: Graph) -> bool:
-        if graph.topology() != self.topology:
-            return False
-        for own, new in zip(self.nodes, graph.nodes, strict=True):
-            self.steps[own] = steps_of(new.work)
-        self.retain(graph.all_objects())
-        return True
-
-    def work(self) -> list[Work]:
-        enabled = (steps for node, steps in self.steps.items() if node not in self.disabled)
-        return [step for steps in enabled for step in steps]

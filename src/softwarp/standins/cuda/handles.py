@@ -3,7 +3,8 @@
 import itertools
 from typing import ClassVar, Self
 
-from softwarp.standins.cuda.status import Refusal, Status
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda.status import Status
 
 _numbers = itertools.count(0x5_0000_0000, 16)
 _objects: dict[int, "Handled"] = {}
@@ -12,8 +13,9 @@ _objects: dict[int, "Handled"] = {}
 class Handled:
     UNKNOWN: ClassVar[Status] = Status.INVALID_HANDLE
 
-    def __init__(self) -> None:
-        self.handle = next(_numbers)
+    def __init__(self, handle: int = 0) -> None:
+        """An object of the core brings its own number."""
+        self.handle = handle or next(_numbers)
         _objects[self.handle] = self
 
     @classmethod

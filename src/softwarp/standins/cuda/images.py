@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from softwarp.abi.images import MAX_LEVELS, Addressing, Channel, Image
 from softwarp.devices.images import describe_image
-from softwarp.standins.cuda.allocations import Kind, allocate
-from softwarp.standins.cuda.machine import Owned, machine
+from softwarp.standins.cuda.allocations import KeptMemory
+from softwarp.standins.cuda.machine import Owned, current, machine
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.work import Box, Extent
 
@@ -31,7 +31,8 @@ class Array(Owned):
         width, height, depth = extent
         require(width and (height or not depth or flags & LAYERED))
         require(not flags & CUBEMAP or (width == height and depth and depth % 6 == 0))
-        self.storage = allocate(Kind.DEVICE, texel.bytes * width * (height or 1) * (depth or 1))
+        size = texel.bytes * width * (height or 1) * (depth or 1)
+        self.storage = KeptMemory(current(), min(size, 2**63))
         super().__init__()
         self.texel, self.extent, self.flags = texel, extent, flags
 
@@ -44,7 +45,7 @@ class Array(Owned):
 
     def destroy(self) -> None:
         super().destroy()
-        self.storage.destroy()
+        self.storage.free()
 
 
 class Mipmap(Owned):

@@ -1,25 +1,31 @@
-"""A launch, checked and compiled when it is asked for, and started when its turn comes."""
+"""A launch that Python checks and compiles. Later ones like it then need no Python."""
 
+import ctypes
 import math
+import struct
 from ctypes import string_at
-from functools import cache
 from typing import Any
 
-from softwarp import settings
+from softwarp.abi import core as records
 from softwarp.abi.kernels import align_up
-from softwarp.tools import observers
 from softwarp.devices.backend import Configuration, Triple
-from softwarp.devices.launching import Running
+from softwarp.devices.code import HASTY_TIME
+from softwarp.devices.launching import HASTY_THREADS, SMALL_GRID_X
 from softwarp.devices.limits import check_configuration
+from softwarp.devices.observation import Watch
 from softwarp.errors import LaunchError
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import needs_host_memory, registered
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda import watched
+from softwarp.standins.cuda.core import check, driver, native
 from softwarp.standins.cuda.libraries import Function
-from softwarp.standins.cuda.machine import refusing, thread
-from softwarp.standins.cuda.status import Refusal, Status, require
-from softwarp.standins.cuda.work import Work
+from softwarp.standins.cuda.machine import current, refusing
+from softwarp.standins.cuda.records import Prepared
+from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.work import KERNEL, Work
 from softwarp.targets import DEFAULT
 
+_UNLIMITED = 2**64 - 1
 _END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
 
 
@@ -34,7 +40,7 @@ def most_threads(function: Function) -> int:
 def resident_blocks(function: Function, threads: int, shared: int) -> int:
     """How many blocks one multiprocessor holds. Registers are no limit."""
     require(threads > 0)
-    if threads > most_threads(function) or shared > function.max_dynamic_shared:
+    if threads > most_threads(function) or shared > function.max_dynamic_shared():
         return 0
     needed = function.manifest["shared_size"] + shared + DEFAULT.reserved_shared
     by_threads = DEFAULT.threads_per_multiprocessor // align_up(threads, 32)
@@ -64,11 +70,8 @@ def gather_arguments(function: Function, pointers: int, extra: int = 0) -> bytes
     return bytes(packed)
 
 
-_timeout = cache(settings.kernel_timeout)
-
-
 class Launch(Work):
-    NODE_TYPE = 0
+    node_type = KERNEL
     listed: Any = None  # the arguments, as the program was given them
 
     def __init__(
@@ -80,18 +83,21 @@ class Launch(Work):
         misshapen: Status = Status.INVALID_VALUE,
     ) -> None:
         grid, block, shared = shape
-        self.function, self.configuration = function, Configuration(grid, block, shared, _timeout())
-        self.arguments, self.cooperative = arguments, cooperative
-        require(shared <= function.max_dynamic_shared)
+        self.function, self.configuration = function, Configuration(grid, block, shared)
+        self.arguments, self.cooperative, self.context = arguments, cooperative, current()
+        require(shared <= function.max_dynamic_shared())
         if shape != function.accepted_shape:
             self._check(misshapen)
             function.accepted_shape = shape
         if cooperative:
-            room = DEFAULT.multiprocessors * resident_blocks(function, math.prod(block), shared)
-            require(math.prod(grid) <= room, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-        self._kernel, self._observers = function.loaded(), observers.current
+            require(math.prod(grid) <= self._room(), Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+        self._kernel = function.loaded()
         self._compile()
-        self.blocks_host = thread.passed_pageable  # nothing else would make the host wait for it
+
+    def _room(self) -> int:
+        """For so many blocks at once."""
+        _, block, shared, *_ = self.configuration
+        return DEFAULT.multiprocessors * resident_blocks(self.function, math.prod(block), shared)
 
     def _compile(self) -> None:
         with refusing():
@@ -106,12 +112,40 @@ class Launch(Work):
             is_bound = most_threads(self.function) < math.prod(block) <= DEFAULT.max_threads
             raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
 
-    def start(self) -> Running:
-        if self._observers is not observers.current or self.code.is_outgrown:  # in a graph
-            self._observers = observers.current
-            self._compile()
-        unfenced = self.blocks_host or (bool(registered) and needs_host_memory(self.arguments))
-        return self.code.start(self.configuration, self.arguments, self.cooperative, unfenced)
+    def _describe(self) -> tuple[records.Work, Watch | None]:
+        self._compile()  # in a graph, much may have changed since it was made
+        words, watch = self.code.describe(self.configuration, self.arguments, self.cooperative)
+        self.words = ctypes.create_string_buffer(words)
+        launch = ctypes.addressof(self.words)
+        return records.Work(records.Task.LAUNCH, timeout=driver().timeout, launch=launch), watch
 
-    def run(self) -> None:
-        self.start().wait(raw.print_as_c_does)
+    def step(self) -> records.Work:
+        return self._describe()[0]
+
+    def issue(self, stream: int) -> None:
+        (work, watch), node = self._describe(), ctypes.c_uint64()
+        status = native().submit(stream, ctypes.byref(work), ctypes.byref(node) if watch else 0)
+        if watch and status:
+            watch.close()
+        elif watch:
+            watched.follow(node.value, watch, self.context)
+        check(status)
+
+    def prepare(self, handle: int) -> None:
+        """Teaches the driver's C to launch this function, by this handle, with this block."""
+        code, (_, block, shared, *_) = self.code, self.configuration
+        is_plain = "tools" not in code.manifest and not self.function.manifest.get("implicit")
+        if not is_plain or code.variant.max_grid_x > SMALL_GRID_X:
+            return
+        limits = Prepared(
+            most_grid_x=SMALL_GRID_X,
+            most_blocks=HASTY_THREADS // math.prod(block) if code.variant.hasty else _UNLIMITED,
+            most_shared=self.function.max_dynamic_shared(),
+            most_time=HASTY_TIME if code.variant.hasty else _UNLIMITED,
+            cooperative_blocks=self._room(),
+            cooperative_shared=shared,
+            parameters=len(self.function.layout),
+        )
+        layout = b"".join(struct.pack("QQ", *place) for place in self.function.layout)
+        words, sizes = bytes(limits) + layout + code.fixed_words, struct.pack("3I", *block)
+        native().prepare(handle, self.context.domain.address, sizes, words, len(words))

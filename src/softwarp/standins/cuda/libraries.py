@@ -1,18 +1,20 @@
 """Loaded code. A module is a library, and a function a kernel: both work in any context."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from softwarp.abi.core import Kind
 from softwarp.abi.protocol import KernelManifest, Variable
 from softwarp.devices.launching import CpuKernel
+from softwarp.devices.modules import CpuModule, ManagedVariables
 from softwarp.errors import LoadError
 from softwarp.loading.binary import Binary
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import Allocation, Kind
+from softwarp.standins.bridge import raw
+from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.machine import Context, Owned, current, machine, refusing
+from softwarp.standins.cuda.machine import Context, Owned, current, machine, refusing, retire
 from softwarp.standins.cuda.status import Status, require
 from softwarp.targets import DEFAULT
 
@@ -21,18 +23,23 @@ _FATBIN, _WRAPPER, _ELF = 0xBA55ED50, 0x466243B1, 0x464C457F
 _SEPARATOR = b"\n// softwarp: next unit\n"
 
 
+def wrapped_at(wrapper: int) -> list[int]:
+    """The addresses of the images that a compiler's wrapper points to."""
+    _, version, data, extra = raw.get(wrapper, "IIPP")
+    if version != 2 or not extra:
+        return [data]
+    units: list[int] = []  # with -rdc=true, only the objects from before linking have PTX
+    while unit := raw.get(extra + 8 * len(units), "P")[0]:
+        units.append(unit)
+    return units
+
+
 def images_at(address: int) -> list[bytes]:
     """Each format tells its own length."""
     first = raw.get_bytes(address, 1)
     (magic,) = raw.get(address, "I") if first in (b"\x50", b"\xb1", b"\x7f") else (0,)
     if magic == _WRAPPER:
-        _, version, data, extra = raw.get(address, "IIPP")
-        if version != 2 or not extra:
-            return images_at(data)
-        images: list[bytes] = []  # with -rdc=true, only the objects from before linking have PTX
-        while unit := raw.get(extra + 8 * len(images), "P")[0]:
-            images += images_at(unit)
-        return images
+        return [image for unit in wrapped_at(address) for image in images_at(unit)]
     if magic == _FATBIN:
         return [raw.get_bytes(address, sum(raw.get(address + 6, "=HQ")))]
     if magic == _ELF:
@@ -61,39 +68,48 @@ def linked(images: Sequence[bytes]) -> bytes:
     return _SEPARATOR.join(text.encode() for text in binary_of(images).ptx()) + b"\0"
 
 
-class _Instance(Owned):
-    """A library's variables and compiled kernels in one context."""
+class Instance(Owned):
+    """A library's variables, compiled kernels and their attributes in one context."""
 
-    def __init__(self, library: "Library") -> None:
-        super().__init__()
-        self.library, self.module = library, machine().backend.load(library.binary)
+    def __init__(self, library: "Library", context: Context) -> None:
+        self.library, self.module = (
+            library,
+            CpuModule(context.domain, library.binary, library.managed),
+        )
         self.kernels: dict[str, CpuKernel] = {}
-        self.data: Allocation | None = None
+        self.attributes: dict[tuple[str, int], int] = {}
+        super().__init__(context)
 
     def destroy(self) -> None:
         super().destroy()
-        if self.data:
-            self.data.destroy()
+        self.library.instances.pop(self.context, None)
+        if data := self.module.data.made:
+            data.memory.region.kind = Kind.INTERNAL
+        native().forget()
+        retire(self)
 
 
 class Library(Handled):
-    def __init__(self, images: Sequence[bytes], name: str = "the module") -> None:
+    def __init__(self, read: Callable[[], Sequence[bytes]], name: str = "the module") -> None:
+        """The images are read when they are first needed."""
         super().__init__()
-        self._images, self._name = images, name
-        self._instances: dict[Context | None, _Instance] = {}
+        self._read, self._name = read, name
+        self.instances: dict[Context, Instance] = {}
         self._functions: dict[str, Function] = {}
-        self.has_managed = False  # then all contexts share its variables
 
     @cached_property
     def binary(self) -> Binary:
-        return binary_of(self._images, self._name)
+        return binary_of(self._read(), self._name)
 
-    def instance(self) -> _Instance:
-        key = None if self.has_managed else current()
-        found = self._instances.get(key)
-        if found is None or not (found.is_live or self.has_managed):
-            found = self._instances[key] = _Instance(self)
-        return found
+    @cached_property
+    def managed(self) -> ManagedVariables:
+        return ManagedVariables(machine().backend, self.binary)
+
+    def instance(self, context: Context | None = None) -> Instance:
+        context = context or current()
+        return self.instances.get(context) or self.instances.setdefault(
+            context, Instance(self, context)
+        )
 
     def function(self, name: str) -> "Function":
         if name not in self._functions:
@@ -105,15 +121,17 @@ class Library(Handled):
             require(name in self.binary.variables, otherwise)
         instance = self.instance()
         memory, offset = instance.module.variable(name)
-        if not (instance.data and instance.data.is_live):
-            kind = Kind.MANAGED_VARIABLE if self.has_managed else Kind.VARIABLE
-            instance.data = Allocation(kind, memory.address, memory.size, memory)
+        region, context = memory.region, instance.context
+        region.domain, region.device = context.handle, context.gpu.ordinal
+        is_managed = self.binary.variables[name].get("is_managed")
+        region.kind = Kind.MANAGED_VARIABLE if is_managed else Kind.VARIABLE
         return memory.address + offset, self.binary.variables[name]
 
     def destroy(self) -> None:
         super().destroy()
-        for item in (*self._instances.values(), *self._functions.values()):
+        for item in (*self.instances.values(), *self._functions.values()):
             item.destroy()
+        retire(self)
 
 
 class Module(Library, Owned):
@@ -129,7 +147,6 @@ class Function(Handled):
     def __init__(self, library: Library, name: str) -> None:
         super().__init__()
         self.library, self.name = library, name
-        self.attributes: dict[int, int] = {}
         self.accepted_shape: object = None  # of the last launch
 
     @classmethod
@@ -150,10 +167,12 @@ class Function(Handled):
         """Each parameter's offset and size."""
         return [(p["offset"], p["size"]) for p in self.manifest["parameters"]]
 
-    @property
-    def max_dynamic_shared(self) -> int:
-        default = DEFAULT.default_shared - self.manifest["shared_size"]
-        return self.attributes.get(self.MAX_DYNAMIC_SHARED, max(0, default))
+    def attribute(self, number: int, default: int, context: Context | None = None) -> int:
+        return self.library.instance(context).attributes.get((self.name, number), default)
+
+    def max_dynamic_shared(self, context: Context | None = None) -> int:
+        default = max(0, DEFAULT.default_shared - self.manifest["shared_size"])
+        return self.attribute(self.MAX_DYNAMIC_SHARED, default, context)
 
     def loaded(self) -> CpuKernel:
         instance = self.library.instance()

@@ -1,43 +1,51 @@
-"""The virtual GPUs, their contexts, and what each host thread has made current."""
+"""The virtual GPUs of a process, and their contexts."""
 
-import os
+import ctypes
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from softwarp import settings
-from softwarp.clients.numba import keep_lines
-from softwarp.tools import observers
+from softwarp.abi import core as core_records
+from softwarp.devices import observation
 from softwarp.devices.cpu import CpuBackend
-from softwarp.errors import CompileError, LoadError
+from softwarp.devices.domains import Domain
+from softwarp.devices.launching import nanoseconds
+from softwarp.errors import CompileError, LoadError, OutOfMemory
 from softwarp.host.once import Once
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda import attributes, records
+from softwarp.standins.cuda.core import caller, check, driver, functions, native
+from softwarp.standins.cuda.gpus import Gpu, visible
 from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.status import Refusal, Status, require, status_of_error
+from softwarp.standins.cuda.numba_lines import keep_lines
+from softwarp.standins.cuda.status import Status, require, status_of_error
 from softwarp.supervision import Fact, note
-
-CUDA_VERSION, CUDA_RELEASE, DRIVER_VERSION = 13_050, "13.5", "600.0.0"
 
 
 class Context(Handled):
     UNKNOWN = Status.INVALID_CONTEXT
 
-    def __init__(self, gpu: "Gpu", flags: int = 0) -> None:
-        super().__init__()
-        self.gpu, self.flags = gpu, flags
-        self.active = True
-        self.error = 0  # after a fault, every call gives this
+    def __init__(self, backend: CpuBackend, gpu: Gpu) -> None:
+        self.gpu, self.domain = gpu, Domain(backend, gpu.ordinal, is_sticky=True)
+        self.record = self.domain.record
+        super().__init__(self.record.handle)
         self.owned: dict[Handled, None] = {}
         self.peers: set[Context] = set()
         self.limits: dict[int, int] = {}
-        self.default_streams: dict[int, Any] = {}  # the legacy one, and each thread's
         self.cache_preference = 0
+        _contexts[self.domain.address] = self
 
     def reset(self) -> None:
-        """All work must have finished."""
+        """Waits for its work, frees all that it has, and leaves it inactive."""
+        finish_all(self)
         for item in list(self.owned):
             item.destroy()
-        self.error, self.peers, self.limits, self.default_streams = 0, set(), {}, {}
+        native().reset(self.domain.address)
+        native().forget()
+        self.domain.restore_defaults()
+        self.peers, self.limits, self.cache_preference = set(), {}, 0
 
 
 class Owned(Handled):
@@ -53,100 +61,51 @@ class Owned(Handled):
         self.context.owned.pop(self, None)
 
 
-class Gpu:
-    def __init__(self, ordinal: int, physical: int) -> None:
-        self.ordinal, self.physical = ordinal, physical
-        self.architecture = settings.architecture()
-        self.capacity, self.used = settings.memory_size(), 0
-        self.primary, self.retained = Context(self), 0
-        self.primary.active = False
-
-    @property
-    def name(self) -> str:
-        return f"softwarp virtual GPU (sm_{self.architecture})"
-
-    @property
-    def uuid(self) -> bytes:
-        return _uuid_of(self.physical)
-
-    @property
-    def uuid_text(self) -> str:
-        return _uuid_text(self.physical)
-
-    @property
-    def bus_id(self) -> str:
-        return f"0000:{self.physical + 1:02X}:00.0"
-
-
-def _uuid_of(physical: int) -> bytes:
-    return bytes([physical]) + b"softwarp".ljust(15, b"\0")
-
-
-def _uuid_text(physical: int) -> str:
-    digits = _uuid_of(physical).hex()
-    return f"GPU-{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
-
-
-def _visible(count: int) -> list[int]:
-    """As in CUDA, the list ends at the first entry that names no device."""
-    chosen: list[int] = []
-    for word in os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(count)))).split(","):
-        word = word.strip()
-        named = [
-            i
-            for i in range(count)
-            if word == str(i) or (len(word) > 4 and _uuid_text(i).startswith(word))
-        ]
-        if len(named) != 1 or named[0] in chosen:
-            break
-        chosen += named
-    return chosen
-
-
 class Machine:
-    """All GPUs share one arena and one pool, so each can reach the others' memory."""
+    """All GPUs share one arena and one set of workers, so each can reach the others' memory."""
 
     def __init__(self) -> None:
-        self.gpus = [Gpu(i, physical) for i, physical in enumerate(_visible(settings.devices()))]
+        self.gpus = [Gpu(i, physical) for i, physical in enumerate(visible(settings.devices()))]
         require(self.gpus, Status.NO_DEVICE)
         if settings.journal():
             from softwarp.tools.reports.journal import join
 
             join()
-        if observers.current:
+        if observation.current:
             keep_lines()
         # Pinned and managed memory come from the arena too, and count against no GPU.
-        self.backend = CpuBackend(settings.memory_size() * (len(self.gpus) + 2))
+        capacity = settings.memory_size() * (len(self.gpus) + 2)
+        self.backend = CpuBackend(capacity, functions("softwarp_"))
+        self.primaries = [Context(self.backend, gpu) for gpu in self.gpus]
+        self.states = [self._describe(gpu) for gpu in self.gpus]
+        self.default_pools = [state.pool for state in self.states]
+        driver().timeout = nanoseconds(self.backend.default_timeout)
 
+    def _describe(self, gpu: Gpu) -> records.Gpu:
+        gpu.memory = core_records.Device.from_address(self.backend.core.device(gpu.ordinal))
+        gpu.memory.capacity = gpu.capacity = min(gpu.capacity, self.backend.arena.capacity)
+        values = [attributes.attribute(gpu, n) for n in range(records.LAST_ATTRIBUTE + 1)]
+        table = (ctypes.c_int * len(values))(*values)
+        state = records.Gpu.from_address(native().describe_gpu(gpu.ordinal, table))
+        state.primary = self.primaries[gpu.ordinal].domain.address
+        state.pool = self.create_pool(core_records.Kind.DEVICE)
+        return state
 
-class _Thread(threading.local):
-    def __init__(self) -> None:
-        self.stack: list[Context] = []
-        self.last_error = self.capture_mode = 0
-        self.null_stream = 1  # the handle that 0 stands for
-        self.accepts_pageable = self.passed_pageable = False  # in a launch by Triton
+    def create_pool(self, kind: int) -> int:
+        """Gives its handle."""
+        if not (address := self.backend.core.create_pool(kind)):
+            raise OutOfMemory("the host has no memory left")
+        return core_records.Pool.from_address(address).handle
 
 
 initialise = Once(Machine)
-thread = _Thread()
-_forked = False
-
-
-def _note_fork() -> None:
-    global _forked
-    _forked = initialise.made is not None
-
-
-os.register_at_fork(after_in_child=_note_fork)
-
-
-def is_usable() -> bool:
-    return initialise.made is not None and not _forked
+_contexts: dict[int, Context] = {}  # by the addresses of their domains
+_retired: deque[tuple[int, object]] = deque()
+_retiring = threading.RLock()
 
 
 def machine() -> Machine:
-    """As with CUDA, a child that was forked after initialisation cannot use it."""
-    if initialise.made is None or _forked:
+    if initialise.made is None or driver().is_forked:
         raise Refusal(Status.NOT_INITIALIZED)
     return initialise.made
 
@@ -157,28 +116,51 @@ def gpu(ordinal: int) -> Gpu:
     return gpus[ordinal]
 
 
+def primary(ordinal: int) -> Context:
+    return machine().primaries[gpu(ordinal).ordinal]
+
+
+def context_at(domain: int) -> Context:
+    return _contexts[domain]
+
+
 def current_even_if_failed() -> Context:
-    if not thread.stack or _forked:
-        machine()
-        raise Refusal(Status.INVALID_CONTEXT)
-    if not thread.stack[-1].active:
-        raise Refusal(Status.CONTEXT_IS_DESTROYED)
-    return thread.stack[-1]
+    machine()
+    require(domain := caller().context, Status.INVALID_CONTEXT)
+    require(_contexts[domain].record.is_active, Status.CONTEXT_IS_DESTROYED)
+    return _contexts[domain]
 
 
 def current() -> Context:
     context = current_even_if_failed()
-    if context.error:
-        raise Refusal(context.error)
+    check(context.record.error)
     return context
+
+
+def finish_all(context: Context | None = None) -> None:
+    """Waits for the work of one context, or of all."""
+    check(native().finish(context.domain.address if context else 0))
+    retire(None)
+
+
+def retire(needed: object) -> None:
+    """Keeps the object at least until the work that has been submitted so far is done."""
+    if not initialise.made or driver().is_forked:
+        return
+    core, ended = initialise.made.backend.core, []
+    with _retiring:
+        _retired.append((core.last_sequence(), needed))
+        done = core.done_up_to()
+        while _retired and _retired[0][0] <= done:
+            ended.append(_retired.popleft())  # so that no finaliser runs in the middle of this
 
 
 def refuse(status: int) -> None:
     """Part of the program cannot run here. Whatever it computes from now on would be wrong, so its
     context gets a sticky error, and `softwarp run` fails even if the program never looks."""
     note(Fact.REFUSED)
-    for context in thread.stack[-1:]:
-        context.error = context.error or status
+    if context := _contexts.get(caller().context):
+        context.record.error = context.record.error or status
 
 
 @contextmanager
@@ -189,14 +171,3 @@ def refusing() -> Iterator[None]:
     except (LoadError, CompileError) as error:
         refuse(status_of_error(error))
         raise
-
-
-def choose_gpu(chosen: Gpu) -> None:
-    """The runtime API keeps one reference to each primary context that it uses."""
-    chosen.primary.active, chosen.retained = True, max(chosen.retained, 1)
-    thread.stack[-1:] = [chosen.primary]
-
-
-def prepare_runtime() -> None:
-    if not (thread.stack and thread.stack[-1].active):
-        choose_gpu(thread.stack[-1].gpu if thread.stack else initialise().gpus[0])

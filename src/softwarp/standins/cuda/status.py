@@ -7,6 +7,7 @@ from pathlib import Path
 
 from softwarp.abi.kernels import Fault
 from softwarp.errors import Error, LoadError, NoPortableCode
+from softwarp.standins.bridge.refusals import Refusal
 
 
 class Status(IntEnum):
@@ -46,6 +47,7 @@ class Status(IntEnum):
     INVALID_PC = 718
     LAUNCH_FAILED = 719
     COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    NOT_PERMITTED = 800
     NOT_SUPPORTED = 801
     STREAM_CAPTURE_UNSUPPORTED = 900
     STREAM_CAPTURE_INVALIDATED = 901
@@ -58,13 +60,6 @@ class Status(IntEnum):
     STREAM_CAPTURE_WRONG_THREAD = 908
     GRAPH_EXEC_UPDATE_FAILURE = 910
     UNKNOWN = 999
-
-
-class Refusal(Exception):
-    """Ends a call with this code."""
-
-    def __init__(self, status: int) -> None:
-        self.status = status
 
 
 def require(condition: object, status: int = Status.INVALID_VALUE) -> None:
@@ -122,12 +117,9 @@ def name_of(code: int, for_runtime: bool) -> str | None:
     return _names(for_runtime).get(code)
 
 
-def description_of(code: int, for_runtime: bool) -> str | None:
-    if not name_of(code, for_runtime):
+def description_of(code: int) -> str | None:
+    name = name_of(code, for_runtime=False) or name_of(code, for_runtime=True)
+    if not name:
         return None
-    name = (
-        (name_of(code, False) or name_of(code, True) or "")
-        .removeprefix("CUDA_ERROR_")
-        .removeprefix("cudaError")
-    )
+    name = name.removeprefix("CUDA_ERROR_").removeprefix("cudaError")
     return _DESCRIPTIONS.get(code) or re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name).lower()

@@ -1,24 +1,55 @@
 """Things that a stream or a graph can do, other than launching."""
 
 import ctypes
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from softwarp.standins.cuda.allocations import READ, READ_WRITE, check_range
-from softwarp.standins.cuda.machine import machine
-from softwarp.standins.cuda.status import Status, require
+from softwarp.abi import core as records
+from softwarp.abi.core import Task
+from softwarp.standins.cuda.core import check, native
+from softwarp.standins.cuda.records import FROM_DEVICE, TO_DEVICE
+from softwarp.standins.cuda.status import require
+
+if TYPE_CHECKING:
+    from softwarp.standins.cuda.graphs import Graph
 
 Extent = tuple[int, int, int]  # bytes in a row, rows, and slices
+# The numbers of CUgraphNodeType.
+KERNEL, COPY, FILL, HOST_CALL, CHILD, EMPTY, EVENT_WAIT, EVENT_RECORD = range(8)
+ALLOCATE, FREE, MEMORY_OPERATION = 10, 11, 12
+_node_typeS: dict[int, int] = {
+    Task.COPY: COPY,
+    Task.FILL: FILL,
+    Task.CALL: HOST_CALL,
+    Task.AWAIT: EVENT_WAIT,
+    Task.RECORD: EVENT_RECORD,
+    Task.POLL: MEMORY_OPERATION,
+}
 
 
 class Work:
-    NODE_TYPE = 5  # of CUgraphNodeType: an empty node
-    blocks_host = False  # whether the call must not return before it is done
-    needs_thread = False  # whether the call must return before it is done
+    """By itself, it is an empty node."""
 
-    def run(self) -> None:
-        """An empty node does nothing."""
+    node_type = EMPTY
+
+    def step(self) -> records.Work:
+        """For the core. What it points to lasts until the next call."""
+        return records.Work(Task.MARK)
+
+    def issue(self, stream: int) -> None:
+        check(native().submit(stream, ctypes.byref(self.step()), 0))
+
+    def join(self, graph: "Graph") -> None:
+        """It is about to become one of the graph's nodes."""
+
+
+class Described(Work):
+    """Work that the core's record says all about."""
+
+    def __init__(self, record: records.Work) -> None:
+        self.record, self.node_type = record, _node_typeS[record.task]
+
+    def step(self) -> records.Work:
+        return self.record
 
 
 class Box(NamedTuple):
@@ -32,85 +63,39 @@ class Box(NamedTuple):
     def at(self, x: int, y: int, z: int) -> "Box":
         return self._replace(address=self.address + (z * self.rows_per_slice + y) * self.pitch + x)
 
-    def check(self, extent: Extent, access: int) -> bool:
-        """Returns whether it is pageable."""
-        width, height, depth = extent
-        require(height * depth == 1 or width <= self.pitch, Status.INVALID_PITCH)
-        require(depth == 1 or height <= self.rows_per_slice)
-        size = self.at(width, height - 1, depth - 1).address - self.address
-        return check_range(self.address, size, on_device=self.on_device, access=access)
-
-    def rows(self, extent: Extent) -> Iterator[int]:
-        return (self.at(0, y, z).address for z in range(extent[2]) for y in range(extent[1]))
+    @property
+    def words(self) -> tuple[int, int, int]:
+        return self.address, self.pitch, self.pitch * self.rows_per_slice
 
 
-class Copy(Work):
-    NODE_TYPE = 1
+class Transfer(Described):
+    def __init__(self, record: records.Work, declared: int) -> None:
+        super().__init__(record)
+        self._declared = declared
+        check(native().check_transfer(ctypes.byref(record), declared))
 
-    def __init__(self, target: Box, source: Box, extent: Extent) -> None:
-        self.target, self.source, self.extent = target, source, extent
-        if all(extent):
-            self.blocks_host = target.check(extent, READ_WRITE) | source.check(extent, READ)
-
-    def run(self) -> None:
-        written = machine().backend.ledger.written
-        for target, source in zip(
-            self.target.rows(self.extent), self.source.rows(self.extent), strict=True
-        ):
-            ctypes.memmove(target, source, self.extent[0])
-            written(target, self.extent[0], source)
+    def perform(self, stream: int) -> None:
+        """As a call of its own, which may block the host or be captured."""
+        check(native().transfer(ctypes.byref(self.record), self._declared, stream))
 
 
-class Fill(Work):
-    NODE_TYPE = 2
-
-    def __init__(self, target: Box, value: int, size: int, extent: Extent) -> None:
-        """The extent's width counts elements of `size` bytes."""
-        require(size in (1, 2, 4) and target.address % size == 0)
-        self.target, self.extent = target._replace(on_device=True), (extent[0] * size, *extent[1:])
-        self.pattern = (value % (1 << 8 * size)).to_bytes(size, "little")
-        if all(extent):
-            self.target.check(self.extent, READ_WRITE)
-
-    def run(self) -> None:
-        width = self.extent[0]
-        for row in self.target.rows(self.extent) if width else ():
-            machine().backend.ledger.written(row, width)
-            if len(set(self.pattern)) == 1:
-                ctypes.memset(row, self.pattern[0], width)
-                continue
-            done = len(self.pattern)
-            ctypes.memmove(row, self.pattern, done)
-            while done < width:
-                ctypes.memmove(row + done, row, min(done, width - done))
-                done *= 2
+def copy_of(target: Box, source: Box, extent: Extent) -> Transfer:
+    declared = TO_DEVICE * target.on_device | FROM_DEVICE * source.on_device
+    return Transfer(records.Work(Task.COPY, *target.words, *source.words, *extent), declared)
 
 
-class HostCall(Work):
-    NODE_TYPE = 3
-    needs_thread = True
-
-    def __init__(self, function: int, *args: int) -> None:
-        require(function)
-        self.function, self.args = function, args
-
-    def run(self) -> None:
-        ctypes.CFUNCTYPE(None, *[ctypes.c_uint64] * len(self.args))(self.function)(*self.args)
+def fill_of(target: Box, value: int, size: int, extent: Extent) -> Transfer:
+    """The extent's width counts elements of `size` bytes."""
+    require(size in (1, 2, 4) and extent[0] * size < 2**64)
+    record = records.Work(Task.FILL, *target.words, value=value % 256**size, value_size=size)
+    record.width, record.height, record.depth = extent[0] * size, *extent[1:]
+    return Transfer(record, TO_DEVICE)
 
 
-@dataclass
-class Action(Work):
-    """A step of softwarp's own."""
-
-    action: Callable[[], object]
-    needs_thread: bool = False
-
-    def run(self) -> None:
-        self.action()
+def host_call(function: int, data: int) -> Described:
+    require(function)
+    return Described(records.Work(Task.CALL, function=function, value=data))
 
 
-@dataclass
-class Hold(Work):
-    """Keeps memory until the work before it is done."""
-
-    storage: object
+def event_work(task: Task, event: int) -> Described:
+    return Described(records.Work(task, event=event))

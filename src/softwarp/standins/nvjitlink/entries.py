@@ -7,15 +7,15 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
-from softwarp.tools import observers
+from softwarp.devices import observation
 from softwarp.errors import CompileError, LoadError, NoPortableCode
 from softwarp.standins import real
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda.gpus import CUDA_RELEASE
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.libraries import binary_of, linked
-from softwarp.standins.cuda.machine import CUDA_RELEASE
-from softwarp.standins.cuda.status import Refusal
 
 _INVALID_INPUT, _PTX_COMPILE = 3, 4
 _LTO_IR, _LTO_MAGIC = 3, b"\xed\x43\x4e\x7f"
@@ -56,7 +56,7 @@ class Link(Handled):
 
     def _through_nvidia(self) -> bytes:
         library, handle = real.library("nvJitLink"), ctypes.c_void_p()
-        lines = ["-lineinfo"] * bool(observers.current and "-g" not in self.options)
+        lines = ["-lineinfo"] * bool(observation.current and "-g" not in self.options)
         words = [o.encode() for o in dict.fromkeys([*self.options, "-lto", "-ptx", *lines])]
 
         def fetch(what: str) -> bytes:

@@ -1,9 +1,10 @@
 """Enough of the management library for programs that ask whether there is a GPU."""
 
 from softwarp import settings
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Int, UInt, entry
-from softwarp.standins.cuda.machine import CUDA_VERSION, DRIVER_VERSION, Gpu, initialise
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.cuda.gpus import CUDA_VERSION, DRIVER_VERSION, Gpu
+from softwarp.standins.cuda.machine import initialise
 from softwarp.standins.cuda.status import require
 
 _INVALID_ARGUMENT = 2

@@ -5,8 +5,9 @@ import re
 
 from softwarp import settings
 from softwarp.standins import real
-from softwarp.standins.cuda import raw, status
-from softwarp.standins.cuda.api import Int, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, entry
+from softwarp.standins.cuda import status
 
 _Word = ctypes.c_uint64
 _WITH_LINES = {b"-G", b"--device-debug", b"-lineinfo", b"--generate-line-info"}

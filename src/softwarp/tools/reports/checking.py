@@ -10,8 +10,8 @@ from softwarp import settings
 from softwarp.abi.tools import Check, Record, State
 from softwarp.devices.code import Code
 from softwarp.devices.ledger import Ledger, Region, distance
-from softwarp.tools.observers import Observers, observing
 from softwarp.errors import SettingsError
+from softwarp.tools.observers import Observers, observing
 from softwarp.tools.reports.addresses import count_bytes, in_global_memory, sized, where_is
 from softwarp.tools.reports.findings import KINDS, Finding, Location, Report
 from softwarp.tools.reports.sources import at_origin

@@ -13,8 +13,8 @@ from functools import cache
 from typing import Any
 
 from softwarp import settings
-from softwarp.tools import observers
 from softwarp.supervision import Fact, SharedFile, facts, note, reach
+from softwarp.tools import observers
 from softwarp.tools.reports.checking import Checker
 from softwarp.tools.reports.findings import Finding
 

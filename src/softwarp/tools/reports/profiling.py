@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 from softwarp.abi.tools import Memory, Probe, Traffic
 from softwarp.devices.code import Code
-from softwarp.tools.observers import Observers, observing
 from softwarp.errors import SettingsError
+from softwarp.tools.observers import Observers, observing
 from softwarp.tools.reports.checking import require_virtual_gpu
 from softwarp.tools.reports.profile import Profile
 from softwarp.tools.reports.sources import at_place, lines_of

@@ -1,11 +1,11 @@
 """The arrays and mipmaps that textures and surfaces lie in."""
 
 from softwarp.abi.images import Channel
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Triple, UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Triple, UInt, entry
 from softwarp.standins.cuda.images import Array, Mipmap, Texel
+from softwarp.standins.cuda.machine import finish_all
 from softwarp.standins.cuda.status import Status, require
-from softwarp.standins.cuda.streams import finish_all
 
 _FORMATS = {
     0x01: (Channel.UNSIGNED, 1), 0x02: (Channel.UNSIGNED, 2), 0x03: (Channel.UNSIGNED, 4),

@@ -3,13 +3,25 @@
 import ctypes
 import threading
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import UInt, entry
+from softwarp.abi import core as records
+from softwarp.abi.core import Role, Task
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import UInt, entry
+from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.entries.graphs import nodes_at
 from softwarp.standins.cuda.graphs import Graph
-from softwarp.standins.cuda.machine import thread
-from softwarp.standins.cuda.status import Refusal, Status, require
-from softwarp.standins.cuda.streams import GLOBAL, LEGACY, RELAXED, Capture, Stream
+from softwarp.standins.cuda.machine import Context
+from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.streams import (
+    GLOBAL,
+    RELAXED,
+    Capture,
+    Event,
+    Stream,
+    captures,
+    forbid_while_capturing,
+)
+from softwarp.standins.cuda.work import Described, event_work
 
 _REPLACE = 1
 
@@ -25,9 +37,9 @@ def begin_in_graph(
     stream: Stream, graph: Graph, after: int, edges: int, count: int, mode: UInt
 ) -> None:
     require(mode <= RELAXED)
-    require(stream.default != LEGACY, Status.STREAM_CAPTURE_UNSUPPORTED)
+    require(stream.record.role != Role.HUB, Status.STREAM_CAPTURE_UNSUPPORTED)
     require(not stream.capture, Status.ILLEGAL_STATE)
-    stream.capture = Capture(stream, mode, graph, nodes_at(after, count))
+    Capture(stream, mode, graph, nodes_at(after, count))
 
 
 @entry("cuStreamBeginCapture_v2 cudaStreamBeginCapture")
@@ -44,11 +56,12 @@ def begin(stream: Stream) -> None:
 def end(stream: Stream, out: int) -> None:
     raw.put_if_wanted(out, "P", 0)
     capture = _capture_of(stream)
-    if capture.origin is not stream:
+    if capture.origin != stream:
         raise capture.spoil(Status.STREAM_CAPTURE_UNMATCHED)
     is_own = capture.mode == RELAXED or capture.thread == threading.get_ident()
     require(is_own, Status.STREAM_CAPTURE_WRONG_THREAD)
-    if status := capture.close():
+    capture.destroy()
+    if status := capture.outcome():
         capture.graph.destroy()
         raise Refusal(status)
     raw.put_if_wanted(out, "P", capture.graph.handle)
@@ -57,14 +70,6 @@ def end(stream: Stream, out: int) -> None:
 @entry("cuStreamIsCapturing cudaStreamIsCapturing")
 def is_capturing(stream: Stream, out: int) -> None:
     raw.put(out, "i", 0 if not stream.capture else 1 if stream.capture.valid else 2)
-
-
-@entry("cuThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode")
-def exchange_mode(place: int) -> None:
-    (mode,) = raw.get(place, "I")
-    require(mode <= RELAXED)
-    raw.put(place, "I", thread.capture_mode)
-    thread.capture_mode = mode
 
 
 @entry("cuStreamGetCaptureInfo_v3 cudaStreamGetCaptureInfo_v3")
@@ -105,3 +110,71 @@ def update(stream: Stream, nodes: int, count: int, flags: UInt) -> None:
 @entry("cuStreamUpdateCaptureDependencies_v2 cudaStreamUpdateCaptureDependencies_v2")
 def update_with_edges(stream: Stream, nodes: int, edges: int, count: int, flags: UInt) -> None:
     update(stream, nodes, count, flags)
+
+
+@entry("cuEventRecordWithFlags cudaEventRecordWithFlags")
+def record_with_flags(event: Event, stream: Stream, is_external: UInt) -> None:
+    """An external event is a node, and any other stands for edges."""
+    capture = _capture_of(stream)
+    if is_external:
+        stream.enqueue(event_work(Task.RECORD, event.handle))
+        return
+    for other in tuple(captures):
+        other.events.pop(event, None)
+    capture.events[event], event.record.is_captured = capture.frontiers[stream], True
+
+
+@entry("cuEventRecord cudaEventRecord")
+def record(event: Event, stream: Stream) -> None:
+    record_with_flags(event, stream, False)
+
+
+@entry("cuStreamWaitEvent cudaStreamWaitEvent")
+def wait_for_event(stream: Stream, event: Event, is_external: UInt) -> None:
+    own, holders = stream.capture, (each for each in tuple(captures) if event in each.events)
+    capture = next(holders, None) if event.record.is_captured and not is_external else None
+    if capture:
+        if own not in (None, capture):
+            raise capture.spoil(Status.STREAM_CAPTURE_MERGE)
+        if stream.record.role == Role.HUB:
+            raise capture.spoil(Status.STREAM_CAPTURE_IMPLICIT)
+        capture.take_in(stream, capture.events[event])
+    elif is_external or not own:
+        stream.enqueue(event_work(Task.AWAIT, event.handle))
+    elif event.record.is_recorded:
+        raise own.spoil(Status.STREAM_CAPTURE_ISOLATION)
+
+
+# The driver's C calls the rest, and only while some stream is being captured.
+entry("softwarpUnsafeCall")(forbid_while_capturing)
+
+
+@entry("softwarpCapture")
+def capture_work(stream: Stream, work: int) -> None:
+    stream.enqueue(Described(records.Work.from_buffer_copy(records.Work.from_address(work))))
+
+
+@entry("softwarpSpoilCapture")
+def spoil(stream: Stream) -> None:
+    raise _capture_of(stream).spoil()
+
+
+@entry("softwarpLeaveCapture")
+def leave(stream: Stream) -> None:
+    """The stream is being destroyed."""
+    if (capture := _capture_of(stream)).origin == stream:
+        capture.destroy()
+
+
+@entry("softwarpUseLegacyStream")
+def use_legacy_stream(context: Context) -> None:
+    for capture in tuple(captures):
+        if capture.context is context and capture.is_joined_with_legacy():
+            raise capture.spoil(Status.STREAM_CAPTURE_IMPLICIT)
+
+
+@entry("softwarpSynchroniseContext")
+def synchronise_context(context: Context) -> None:
+    for capture in tuple(captures):
+        if capture.context is context:
+            raise capture.spoil()

@@ -1,15 +1,22 @@
-"""Contexts, and the runtime's current device."""
+"""Making and ending contexts, and their limits. Choosing the current one is native."""
 
 from softwarp.abi.kernels import KIB, MAX_STATIC_STACK
-from softwarp.devices.cpu import DEFAULT_HEAP_SIZE
-from softwarp.standins.cuda import machine, raw
-from softwarp.standins.cuda.api import Int, UInt, entry
-from softwarp.standins.cuda.machine import Context, current, current_even_if_failed, gpu, thread
+from softwarp.devices.domains import DEFAULT_HEAP_SIZE, DEFAULT_STACK_LIMIT
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.cuda.core import call, caller, native
+from softwarp.standins.cuda.machine import (
+    Context,
+    current,
+    current_even_if_failed,
+    gpu,
+    machine,
+    primary,
+)
 from softwarp.standins.cuda.status import Status, require
-from softwarp.standins.cuda.streams import finish_all, synchronise_context
 
 _STACK_LIMIT, _HEAP_LIMIT = 0, 2
-_DEFAULT_LIMITS = (1 * KIB, 1024 * KIB, DEFAULT_HEAP_SIZE, 2, 2048, 64, 0)
+_DEFAULT_LIMITS = (DEFAULT_STACK_LIMIT, 1024 * KIB, DEFAULT_HEAP_SIZE, 2, 2048, 64, 0)
 _MAP_HOST = 8
 
 
@@ -17,17 +24,13 @@ def _context_or_current(handle: int) -> Context:
     return Context.find(handle) if handle else current_even_if_failed()
 
 
-def _deactivate(context: Context) -> None:
-    finish_all(context)
-    context.reset()
-    context.active = False
-
-
 @entry("cuCtxCreate_v2")
 def create(out: int, flags: UInt, device: Int) -> None:
     require(out)
-    thread.stack.append(Context(gpu(device), flags))
-    raw.put(out, "P", thread.stack[-1].handle)
+    context = Context(machine().backend, gpu(device))
+    context.record.flags, context.record.is_active = flags, True
+    call("cuCtxPushCurrent_v2", context.handle)
+    raw.put(out, "P", context.handle)
 
 
 @entry("cuCtxCreate_v3")
@@ -44,104 +47,52 @@ def create_with_parameters(out: int, parameters: int, flags: UInt, device: Int) 
 
 @entry("cuCtxDestroy cuCtxDestroy_v2 cuCtxDetach")
 def destroy(context: Context) -> None:
-    require(context is not context.gpu.primary, Status.INVALID_CONTEXT)
-    _deactivate(context)
+    require(context is not primary(context.gpu.ordinal), Status.INVALID_CONTEXT)
+    context.reset()
     context.destroy()
-    if thread.stack[-1:] == [context]:
-        thread.stack.pop()
-
-
-@entry("cuDevicePrimaryCtxRetain")
-def retain_primary(out: int, device: Int) -> None:
-    chosen = gpu(device)
-    raw.put(out, "P", chosen.primary.handle)
-    chosen.primary.active = True
-    chosen.retained += 1
+    native().drop_handle(context.handle)
+    if caller().context == context.domain.address:
+        call("cuCtxPopCurrent_v2", 0)
 
 
 @entry("cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2")
 def release_primary(device: Int) -> None:
-    chosen = gpu(device)
-    require(chosen.retained, Status.INVALID_CONTEXT)
-    chosen.retained -= 1
-    if not chosen.retained:
-        _deactivate(chosen.primary)
+    state = machine().states[gpu(device).ordinal]
+    require(state.retained, Status.INVALID_CONTEXT)
+    state.retained -= 1
+    if not state.retained:
+        primary(device).reset()
 
 
 @entry("cuDevicePrimaryCtxReset cuDevicePrimaryCtxReset_v2")
 def reset_primary(device: Int) -> None:
-    _deactivate(gpu(device).primary)
+    primary(device).reset()
 
 
 @entry("cudaDeviceReset cudaThreadExit")
 def reset_device() -> None:
-    _deactivate(current_even_if_failed().gpu.primary)
-    thread.last_error = 0
-
-
-@entry("cuDevicePrimaryCtxGetState")
-def get_primary_state(device: Int, flags: int, active: int) -> None:
-    raw.put(flags, "I", gpu(device).primary.flags)
-    raw.put(active, "i", gpu(device).primary.active)
+    reset_primary(current_even_if_failed().gpu.ordinal)
+    caller().last_error = 0
 
 
 @entry("cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2")
 def set_primary_flags(device: Int, flags: UInt) -> None:
-    gpu(device).primary.flags = flags
+    primary(device).record.flags = flags
 
 
 @entry("cuCtxSetFlags cudaSetDeviceFlags")
 def set_flags(flags: UInt) -> None:
-    current().flags = flags
+    current().record.flags = flags
 
 
 @entry("cuCtxGetFlags cudaGetDeviceFlags")
 def get_flags(flags: int) -> None:
-    raw.put(flags, "I", current().flags | _MAP_HOST)
-
-
-@entry("cuCtxPushCurrent cuCtxPushCurrent_v2")
-def push(context: Context) -> None:
-    thread.stack.append(context)
-
-
-@entry("cuCtxPopCurrent cuCtxPopCurrent_v2")
-def pop(out: int) -> None:
-    machine.machine()
-    require(thread.stack, Status.INVALID_CONTEXT)
-    raw.put_if_wanted(out, "P", thread.stack.pop().handle)
-
-
-@entry("cuCtxSetCurrent")
-def set_current(handle: int) -> None:
-    machine.machine()
-    thread.stack[-1:] = [Context.find(handle)] if handle else []
-
-
-@entry("cuCtxGetCurrent")
-def get_current(out: int) -> None:
-    machine.machine()
-    raw.put(out, "P", thread.stack[-1].handle if thread.stack else 0)
-
-
-@entry("cudaSetDevice")
-def set_device(device: Int) -> None:
-    machine.choose_gpu(gpu(device))
+    raw.put(flags, "I", current().record.flags | _MAP_HOST)
 
 
 @entry("cudaInitDevice")
 def initialise_device(device: Int, device_flags: UInt, flags: UInt) -> None:
-    gpu(device).primary.active = True
-
-
-@entry("cuCtxGetDevice cudaGetDevice")
-def get_device(device: int) -> None:
-    get_device_of(device, 0)
-
-
-@entry("cuCtxGetDevice_v2")
-def get_device_of(device: int, handle: int) -> None:
-    raw.put(device, "i", _context_or_current(handle).gpu.ordinal)
+    primary(device).record.is_active = True
 
 
 @entry("cuCtxGetId")
@@ -155,16 +106,6 @@ def get_api_version(handle: int, version: int) -> None:
     raw.put(version, "I", 3020)
 
 
-@entry("cuCtxSynchronize cudaDeviceSynchronize cudaThreadSynchronize")
-def synchronise() -> None:
-    synchronise_context(current_even_if_failed())
-
-
-@entry("cuCtxSynchronize_v2")
-def synchronise_named(handle: int) -> None:
-    synchronise_context(_context_or_current(handle))
-
-
 @entry("cuCtxGetLimit cudaDeviceGetLimit cudaThreadGetLimit")
 def get_limit(value: int, limit: UInt) -> None:
     require(limit < len(_DEFAULT_LIMITS), Status.UNSUPPORTED_LIMIT)
@@ -173,13 +114,17 @@ def get_limit(value: int, limit: UInt) -> None:
 
 @entry("cuCtxSetLimit cudaDeviceSetLimit cudaThreadSetLimit")
 def set_limit(limit: UInt, value: int) -> None:
-    """Each kernel gets the stack that it needs, and printing has no limit."""
+    """Printing has no limit. A heap cannot change once a kernel has used it."""
     require(limit < len(_DEFAULT_LIMITS), Status.UNSUPPORTED_LIMIT)
     require(limit != _STACK_LIMIT or value <= MAX_STATIC_STACK)
+    domain = current().domain
     if limit == _HEAP_LIMIT:
-        backend = machine.machine().backend
-        require(backend.heap.made is None or value <= backend.heap_size)
-        backend.heap_size = max(backend.heap_size, value)
+        require(domain.heap.made is None or value == domain.heap_size)
+        require(value <= current().gpu.capacity, Status.OUT_OF_MEMORY)
+        domain.heap_size = value
+    elif limit == _STACK_LIMIT:
+        domain.stack_limit = value
+        native().forget()
     current().limits[limit] = value
 
 
@@ -199,9 +144,9 @@ def disable_peer(peer: Context) -> None:
 
 @entry("cudaDeviceEnablePeerAccess")
 def enable_peer_device(device: Int, flags: UInt) -> None:
-    enable_peer(gpu(device).primary, flags)
+    enable_peer(primary(device), flags)
 
 
 @entry("cudaDeviceDisablePeerAccess")
 def disable_peer_device(device: Int) -> None:
-    disable_peer(gpu(device).primary)
+    disable_peer(primary(device))

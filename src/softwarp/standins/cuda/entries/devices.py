@@ -1,42 +1,21 @@
 """Devices and their attributes."""
 
-from softwarp.standins.cuda import attributes, machine, raw
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, entry
+from softwarp.standins.cuda import attributes, machine
+from softwarp.standins.cuda.gpus import CUDA_VERSION
 from softwarp.standins.cuda.machine import gpu
 from softwarp.standins.cuda.status import Status, require
 
 
-@entry("cuInit")
-def initialise(flags: UInt) -> None:
-    require(flags == 0)
-    machine.initialise()
-    machine.machine()
-
-
 @entry("cuDriverGetVersion cudaDriverGetVersion cudaRuntimeGetVersion", bare=True)
 def get_version(version: int) -> None:
-    raw.put(version, "i", machine.CUDA_VERSION)
+    raw.put(version, "i", CUDA_VERSION)
 
 
 @entry("cudaRuntimeGetVersion_v12", bare=True)
 def get_version_of_cuda_12(version: int) -> None:
     raw.put(version, "i", 12_090)
-
-
-@entry("cuDeviceGetCount")
-def get_count(count: int) -> None:
-    raw.put(count, "i", len(machine.machine().gpus))
-
-
-@entry("cudaGetDeviceCount", bare=True)
-def get_count_initialising(count: int) -> None:
-    raw.put(count, "i", 0)
-    raw.put(count, "i", len(machine.initialise().gpus))
-
-
-@entry("cuDeviceGet")
-def get_device(device: int, ordinal: Int) -> None:
-    raw.put(device, "i", gpu(ordinal).ordinal)
 
 
 @entry("cuDeviceGetName")
@@ -71,12 +50,6 @@ def get_memory_size(size: int, device: Int) -> None:
 def get_capability(major: int, minor: int, device: Int) -> None:
     raw.put(major, "i", gpu(device).architecture // 10)
     raw.put(minor, "i", gpu(device).architecture % 10)
-
-
-@entry("cuDeviceGetAttribute cudaDeviceGetAttribute")
-def get_attribute(value: int, number: Int, device: Int) -> None:
-    require(0 < number <= attributes.LAST_ATTRIBUTE)
-    raw.put(value, "i", attributes.attribute(gpu(device), number))
 
 
 @entry("cudaGetDeviceProperties")

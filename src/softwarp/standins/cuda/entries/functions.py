@@ -2,26 +2,32 @@
 
 import ctypes
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.abi.kernels import align_up
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.entries.launches import runtime_function
 from softwarp.standins.cuda.launch import most_threads, resident_blocks
 from softwarp.standins.cuda.libraries import Function
-from softwarp.standins.cuda.machine import current
+from softwarp.standins.cuda.machine import Context, current, primary
 from softwarp.standins.cuda.status import require
 from softwarp.targets import DEFAULT
 
 _REGISTERS = 32  # as many as let a multiprocessor be full
 
 
-def _attributes(function: Function) -> list[int]:
+def _attributes(function: Function, context: Context) -> list[int]:
     """In the order of CUfunction_attribute."""
-    manifest, architecture = function.manifest, current().gpu.architecture
-    constants = sum(
-        v["size"] for v in function.library.binary.variables.values() if v["space"] == "const"
-    )
+    manifest, architecture = function.manifest, context.gpu.architecture
+    constants = 0
+    for variable in function.library.binary.variables.values():
+        if variable["space"] == "const":
+            constants = align_up(constants, variable.get("align", 1)) + variable["size"]
     sizes = [manifest["shared_size"], constants, manifest["local_size"]]
-    settable = [function.max_dynamic_shared, function.attributes.get(Function.CARVEOUT, -1)]
+    settable = [
+        function.max_dynamic_shared(context),
+        function.attribute(Function.CARVEOUT, -1, context),
+    ]
     return [
         most_threads(function),
         *sizes,
@@ -34,32 +40,49 @@ def _attributes(function: Function) -> list[int]:
     ]
 
 
-@entry("cuFuncGetAttribute cuKernelGetAttribute")
-def get_attribute(out: int, number: UInt, function: Function) -> None:
-    values = _attributes(function)
+def _context_on(device: int) -> Context:
+    return current() if current().gpu.ordinal == device else primary(device)
+
+
+@entry("cuKernelGetAttribute")
+def get_attribute_on(out: int, number: UInt, function: Function, device: Int) -> None:
+    values = _attributes(function, _context_on(device))
     require(number < len(values))
     raw.put(out, "i", values[number])
 
 
+@entry("cuFuncGetAttribute")
+def get_attribute(out: int, number: UInt, function: Function) -> None:
+    get_attribute_on(out, number, function, current().gpu.ordinal)
+
+
 @entry("cudaFuncGetAttributes")
 def get_attributes(out: int, stub: int) -> None:
-    threads, shared, constants, local, *rest = _attributes(runtime_function(stub))
+    threads, shared, constants, local, *rest = _attributes(runtime_function(stub), current())
     raw.put(out, "3N15i", shared, constants, local, threads, *rest)
 
 
-@entry("cuFuncSetAttribute cudaFuncSetAttribute cudaKernelSetAttributeForDevice")
-def set_attribute(function: Function, number: Int, value: Int) -> None:
+@entry("cudaKernelSetAttributeForDevice")
+def set_attribute_on(function: Function, number: Int, value: Int, device: Int) -> None:
     limits = {
         Function.MAX_DYNAMIC_SHARED: (0, DEFAULT.max_shared - function.manifest["shared_size"]),
         Function.CARVEOUT: (-1, 100),
     }
     require(number in limits and limits[number][0] <= value <= limits[number][1])
-    function.attributes[number] = value
+    attributes = function.library.instance(_context_on(device)).attributes
+    if attributes.get((function.name, number)) != value:  # programs set it before each launch
+        attributes[function.name, number] = value
+        native().forget()
+
+
+@entry("cuFuncSetAttribute cudaFuncSetAttribute")
+def set_attribute(function: Function, number: Int, value: Int) -> None:
+    set_attribute_on(function, number, value, current().gpu.ordinal)
 
 
 @entry("cuKernelSetAttribute")
-def set_kernel_attribute(number: Int, value: Int, function: Function) -> None:
-    set_attribute(function, number, value)
+def set_kernel_attribute(number: Int, value: Int, function: Function, device: Int) -> None:
+    set_attribute_on(function, number, value, device)
 
 
 @entry("cuFuncGetName cuKernelGetName cudaFuncGetName")
@@ -101,7 +124,7 @@ def suggest_block(
 def get_available_shared(out: int, function: Function, blocks: Int, threads: Int) -> None:
     require(0 < blocks <= resident_blocks(function, threads, 0))
     share = (DEFAULT.max_shared + DEFAULT.reserved_shared) // blocks - DEFAULT.reserved_shared
-    raw.put(out, "N", min(share - function.manifest["shared_size"], function.max_dynamic_shared))
+    raw.put(out, "N", min(share - function.manifest["shared_size"], function.max_dynamic_shared()))
 
 
 @entry("cuFuncGetParamCount cuKernelGetParamCount cudaFuncGetParamCount")

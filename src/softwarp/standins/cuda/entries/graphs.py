@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import UInt, entry
-from softwarp.standins.cuda.graphs import Executable, Graph, Holder, Node, UserObject
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.cuda import graph_memory
+from softwarp.standins.cuda.executables import Executable
+from softwarp.standins.cuda.graphs import Graph, Holder, Node, UserObject
+from softwarp.standins.cuda.machine import finish_all, gpu
 from softwarp.standins.cuda.status import Status, require
-from softwarp.standins.cuda.streams import Stream, finish_all
-from softwarp.standins.cuda.work import HostCall
+from softwarp.standins.cuda.streams import Stream
+from softwarp.standins.cuda.work import COPY, FILL, KERNEL
 
-_TOPOLOGY_CHANGED = 2
+_USED_PEAK, _RESERVED_PEAK = 1, 3  # of CUgraphMem_attribute; each follows its present amount
 _MOVE = 1  # a graph takes the caller's references
 
 
@@ -63,6 +66,7 @@ def find_in_clone(out: int, original: Node, graph: Graph) -> None:
 
 @entry("cuGraphDestroyNode cudaGraphDestroyNode")
 def destroy_node(node: Node) -> None:
+    require(not node.graph.has_memory_nodes, Status.NOT_SUPPORTED)
     node.graph.nodes.remove(node)
     for other in node.graph.nodes:
         other.after = [earlier for earlier in other.after if earlier is not node]
@@ -84,6 +88,7 @@ def add_described_edges(graph: Graph, sources: int, targets: int, data: int, cou
 
 @entry("cuGraphRemoveDependencies cudaGraphRemoveDependencies")
 def remove_edges(graph: Graph, sources: int, targets: int, count: int) -> None:
+    require(not graph.has_memory_nodes, Status.NOT_SUPPORTED)
     for source, target in zip(nodes_at(sources, count), nodes_at(targets, count), strict=True):
         require(target.graph is graph and source in target.after)
         target.after.remove(source)
@@ -169,15 +174,16 @@ def destroy_executable(executable: Executable) -> None:
 
 @entry("cuGraphExecUpdate_v2 cudaGraphExecUpdate")
 def update(executable: Executable, graph: Graph, outcome: int) -> None:
-    updated = executable.update(graph)
-    raw.put_if_wanted(outcome, "iPP", 0 if updated else _TOPOLOGY_CHANGED, 0, 0)
-    require(updated, Status.GRAPH_EXEC_UPDATE_FAILURE)
+    verdict = executable.update(graph)
+    raw.put_if_wanted(outcome, "iPP", *verdict)
+    require(not verdict.obstacle, Status.GRAPH_EXEC_UPDATE_FAILURE)
 
 
 @entry("cuGraphNodeSetEnabled cudaGraphNodeSetEnabled")
 def enable_node(executable: Executable, node: Node, enabled: UInt) -> None:
-    require(node in executable.steps)
+    require(executable.types.get(node) in (KERNEL, COPY, FILL))
     (executable.disabled.discard if enabled else executable.disabled.add)(node)
+    executable.note_change()
 
 
 @entry("cuGraphNodeGetEnabled cudaGraphNodeGetEnabled")
@@ -189,18 +195,41 @@ def is_enabled(executable: Executable, node: Node, out: int) -> None:
 @entry("cuGraphUpload cudaGraphUpload")
 def upload(executable: Executable, stream: Stream) -> None:
     """Its kernels were compiled when they were added."""
+    graph_memory.count_use(executable.memory_steps)
 
 
 @entry("cuGraphLaunch cudaGraphLaunch")
 def launch(executable: Executable, stream: Stream) -> None:
-    for work in executable.work():
-        stream.enqueue(work)
+    executable.launch(stream)
+
+
+@entry("cuDeviceGetGraphMemAttribute cudaDeviceGetGraphMemAttribute")
+def get_memory_attribute(device: Int, number: UInt, out: int) -> None:
+    usage = graph_memory.usages[gpu(device).ordinal]
+    amounts = (graph_memory.used_on(device), usage.used_peak, usage.reserved, usage.reserved_peak)
+    require(number < len(amounts))
+    raw.put(out, "Q", amounts[number])
+
+
+@entry("cuDeviceSetGraphMemAttribute cudaDeviceSetGraphMemAttribute")
+def reset_memory_peak(device: Int, number: UInt, value: int) -> None:
+    usage = graph_memory.usages[gpu(device).ordinal]
+    require(number in (_USED_PEAK, _RESERVED_PEAK) and raw.get(value, "Q") == (0,))
+    if number == _USED_PEAK:
+        usage.used_peak = graph_memory.used_on(device)
+    else:
+        usage.reserved_peak = usage.reserved
+
+
+@entry("cuDeviceGraphMemTrim cudaDeviceGraphMemTrim")
+def trim_memory(device: Int) -> None:
+    graph_memory.trim(gpu(device).ordinal)
 
 
 @entry("cuUserObjectCreate cudaUserObjectCreate")
 def create_object(out: int, pointer: int, destructor: int, references: UInt) -> None:
-    require(out and references)
-    raw.put(out, "P", UserObject(HostCall(destructor, pointer), references).handle)
+    require(out and destructor and references)
+    raw.put(out, "P", UserObject(destructor, pointer, references).handle)
 
 
 @entry("cuUserObjectRetain cudaUserObjectRetain")

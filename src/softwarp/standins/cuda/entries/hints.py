@@ -1,18 +1,24 @@
 """Advice on caches and placement. Like hardware, softwarp may ignore it, and only keeps it."""
 
+import ctypes
 import struct
+from collections import defaultdict
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import Allocation, check_range, containing
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.abi.core import Kind
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda.allocations import check_range, containing
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.machine import current, gpu
-from softwarp.standins.cuda.status import Refusal, Status, require
+from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Stream
 
 _READ_MOSTLY, _PREFERRED, _ACCESSED_BY, _PREFETCHED = range(1, 5)  # of CUmem_range_attribute
 _HOST, _NOWHERE = -1, -2
 _ATTRIBUTE_SIZE, _PRIORITY = 64, 8
+_hints: defaultdict[int, dict[int, bytes]] = defaultdict(dict)  # by stream
+_advice: defaultdict[int, dict[int, list[int]]] = defaultdict(dict)  # by the region's identity
 
 
 @entry("cuCtxSetCacheConfig cudaDeviceSetCacheConfig cudaThreadSetCacheConfig")
@@ -52,28 +58,28 @@ def reset_persisting_lines() -> None:
 
 @entry("cuStreamSetAttribute cudaStreamSetAttribute")
 def set_stream_attribute(stream: Stream, number: Int, value: int) -> None:
-    stream.hints[number] = raw.get_bytes(value, _ATTRIBUTE_SIZE)
+    _hints[stream.handle][number] = raw.get_bytes(value, _ATTRIBUTE_SIZE)
 
 
 @entry("cuStreamGetAttribute cudaStreamGetAttribute")
 def get_stream_attribute(stream: Stream, number: Int, out: int) -> None:
-    unset = struct.pack("i", stream.priority * (number == _PRIORITY))
-    raw.put(out, f"{_ATTRIBUTE_SIZE}s", stream.hints.get(number, unset))
+    unset = struct.pack("i", ctypes.c_int(stream.record.priority).value * (number == _PRIORITY))
+    raw.put(out, f"{_ATTRIBUTE_SIZE}s", _hints[stream.handle].get(number, unset))
 
 
 @entry("cuStreamCopyAttributes cudaStreamCopyAttributes")
 def copy_stream_attributes(target: Stream, source: Stream) -> None:
-    target.hints = dict(source.hints)
+    _hints[target.handle] = dict(_hints[source.handle])
 
 
-def _managed(address: int, size: int) -> Allocation:
+def _advice_on(address: int, size: int) -> dict[int, list[int]]:
     """Advice is kept for the whole allocation."""
     current()
     found = containing(address)
-    if found is None or not found.is_managed:
+    if found is None or found.kind not in (Kind.MANAGED, Kind.MANAGED_VARIABLE):
         raise Refusal(Status.INVALID_VALUE)
-    check_range(address, size, on_device=True)
-    return found
+    check_range(address, size)
+    return _advice[found.identity]
 
 
 def _device_of(location: int) -> int:
@@ -84,7 +90,7 @@ def _device_of(location: int) -> int:
 @entry("cuMemPrefetchAsync cudaMemPrefetchAsync")
 def prefetch(address: int, size: int, device: Int, stream: Stream) -> None:
     require(device == _HOST or gpu(device))
-    _managed(address, size).advice[_PREFETCHED] = [device]
+    _advice_on(address, size)[_PREFETCHED] = [device]
 
 
 @entry("cuMemPrefetchAsync_v2 cudaMemPrefetchAsync_v2")
@@ -99,7 +105,7 @@ def advise(address: int, size: int, advice: Int, device: Int) -> None:
     """Each kind of advice is followed by the one that takes it back."""
     require(1 <= advice <= 6)
     kind, sets = (advice + 1) // 2, advice % 2
-    known = _managed(address, size).advice
+    known = _advice_on(address, size)
     others = [other for other in known.get(kind, ()) if kind == _ACCESSED_BY and other != device]
     known[kind] = others + [1 if kind == _READ_MOSTLY else device] * sets
 
@@ -114,7 +120,7 @@ def get_advice(out: int, room: int, number: Int, address: int, size: int) -> Non
     """The later attributes ask for the type and the number of a location."""
     require(1 <= number <= 8 and room and room % 4 == 0 and (room == 4 or number == _ACCESSED_BY))
     kind = number if number <= _PREFETCHED else _PREFERRED if number <= 6 else _PREFETCHED
-    values = _managed(address, size).advice.get(kind, [])
+    values = _advice_on(address, size).get(kind, [])
     values = [*values, *[0 if kind == _READ_MOSTLY else _NOWHERE] * (room // 4)][: room // 4]
     if number in (5, 7):
         values = [{_NOWHERE: 0, _HOST: 2}.get(values[0], 1)]
@@ -132,4 +138,4 @@ def get_all_advice(
 
 @entry("cuStreamAttachMemAsync cudaStreamAttachMemAsync")
 def attach_to_stream(stream: Stream, address: int, size: int) -> None:
-    _managed(address, size)
+    _advice_on(address, size)

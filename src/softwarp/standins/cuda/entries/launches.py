@@ -1,13 +1,14 @@
-"""Launches."""
+"""The launches that the driver's C passes on: the first of each kind, and all that are wrong."""
 
 from collections.abc import Sequence
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Dim3, UInt, entry, triple
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Dim3, UInt, entry, triple
+from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.launch import Launch, gather_arguments
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.machine import refuse
-from softwarp.standins.cuda.status import Refusal, Status
+from softwarp.standins.cuda.status import Status
 from softwarp.standins.cuda.streams import Stream
 
 _LAUNCH_ATTRIBUTE_SIZE, _COOPERATIVE, _CLUSTER = 72, 2, 4
@@ -37,7 +38,13 @@ def runtime_launch(
     return Launch(function, shape, arguments, cooperative, Status.INVALID_CONFIGURATION)
 
 
-def _refused(what: str) -> Refusal:
+def _enqueue(stream: Stream, handle: int, launch: Launch) -> None:
+    stream.enqueue(launch)
+    if not stream.capture:  # or else no kernel has run yet
+        launch.prepare(handle)
+
+
+def _refused(what: str) -> Exception:
     refuse(Status.NOT_SUPPORTED)
     return raw.unsupported(what)
 
@@ -59,7 +66,7 @@ def _is_cooperative(attributes: int, count: int) -> bool:
 
 @entry("cuLaunchKernel")
 def launch(
-    function: Function,
+    handle: int,
     gx: UInt,
     gy: UInt,
     gz: UInt,
@@ -71,12 +78,16 @@ def launch(
     parameters: int,
     extra: int,
 ) -> None:
-    stream.enqueue(driver_launch(function, (gx, gy, gz, bx, by, bz, shared), parameters, extra))
+    _enqueue(
+        stream,
+        handle,
+        driver_launch(Function.find(handle), (gx, gy, gz, bx, by, bz, shared), parameters, extra),
+    )
 
 
 @entry("cuLaunchCooperativeKernel")
 def launch_cooperative(
-    function: Function,
+    handle: int,
     gx: UInt,
     gy: UInt,
     gz: UInt,
@@ -87,14 +98,22 @@ def launch_cooperative(
     stream: Stream,
     parameters: int,
 ) -> None:
-    stream.enqueue(driver_launch(function, (gx, gy, gz, bx, by, bz, shared), parameters, 0, True))
+    _enqueue(
+        stream,
+        handle,
+        driver_launch(Function.find(handle), (gx, gy, gz, bx, by, bz, shared), parameters, 0, True),
+    )
 
 
 @entry("cuLaunchKernelEx")
-def launch_configured(configuration: int, function: Function, parameters: int, extra: int) -> None:
+def launch_configured(configuration: int, handle: int, parameters: int, extra: int) -> None:
     *sizes, stream, attributes, count = raw.get(configuration, "7IPPI")
-    Stream.find(stream).enqueue(
-        driver_launch(function, sizes, parameters, extra, _is_cooperative(attributes, count))
+    _enqueue(
+        Stream.find(stream),
+        handle,
+        driver_launch(
+            Function.find(handle), sizes, parameters, extra, _is_cooperative(attributes, count)
+        ),
     )
 
 
@@ -102,18 +121,22 @@ def launch_configured(configuration: int, function: Function, parameters: int, e
 def launch_stub(
     stub: int, grid: Dim3, block: Dim3, parameters: int, shared: int, stream: Stream
 ) -> None:
-    stream.enqueue(runtime_launch(stub, grid, block, parameters, shared))
+    _enqueue(stream, stub, runtime_launch(stub, grid, block, parameters, shared))
 
 
 @entry("cudaLaunchCooperativeKernel")
 def launch_stub_cooperative(
     stub: int, grid: Dim3, block: Dim3, parameters: int, shared: int, stream: Stream
 ) -> None:
-    stream.enqueue(runtime_launch(stub, grid, block, parameters, shared, True))
+    _enqueue(stream, stub, runtime_launch(stub, grid, block, parameters, shared, True))
 
 
 @entry("cudaLaunchKernelExC")
 def launch_stub_configured(configuration: int, stub: int, parameters: int) -> None:
     grid, block, shared, stream, attributes, count = raw.get(configuration, "12s12sNPPI")
     cooperative = _is_cooperative(attributes, count)
-    Stream.find(stream).enqueue(runtime_launch(stub, grid, block, parameters, shared, cooperative))
+    _enqueue(
+        Stream.find(stream),
+        stub,
+        runtime_launch(stub, grid, block, parameters, shared, cooperative),
+    )

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from softwarp.abi.kernels import MAX_ARGUMENT_SIZE
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
 from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.status import require

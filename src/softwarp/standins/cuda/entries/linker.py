@@ -2,8 +2,8 @@
 
 import ctypes
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import Int, UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, UInt, entry
 from softwarp.standins.cuda.entries.modules import Logs, read_file
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.libraries import linked

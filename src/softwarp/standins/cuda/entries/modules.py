@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from softwarp.errors import LoadError
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.api import UInt, entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import UInt, entry
+from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.libraries import Function, Library, Module, images_at
 from softwarp.standins.cuda.machine import machine
-from softwarp.standins.cuda.status import Refusal, Status, require
+from softwarp.standins.cuda.status import Status, require
 
 T = TypeVar("T")
 _INFO_LOG, _ERROR_LOG = 3, 5  # of CUjit_option; each is followed by its size
@@ -56,7 +57,7 @@ def _load(out: int, library: Library, logs: Logs) -> None:
 
 @entry("cuModuleLoad")
 def load_module_file(out: int, path: int) -> None:
-    _load(out, Module([read_file(path)], raw.get_text(path)), Logs())
+    _load(out, Module(lambda: [read_file(path)], raw.get_text(path)), Logs())
 
 
 @entry("cuModuleLoadData cuModuleLoadFatBinary")
@@ -66,19 +67,19 @@ def load_module(out: int, image: int) -> None:
 
 @entry("cuModuleLoadDataEx")
 def load_module_with_options(out: int, image: int, count: UInt, names: int, values: int) -> None:
-    _load(out, Module(images_at(image)), Logs(count, names, values))
+    _load(out, Module(lambda: images_at(image)), Logs(count, names, values))
 
 
 @entry("cuLibraryLoadData cudaLibraryLoadData")
 def load_library(out: int, image: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library(images_at(image)), Logs(count, names, values))
+    _load(out, Library(lambda: images_at(image)), Logs(count, names, values))
 
 
 @entry("cuLibraryLoadFromFile cudaLibraryLoadFromFile")
 def load_library_file(out: int, path: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library([read_file(path)], raw.get_text(path)), Logs(count, names, values))
+    _load(out, Library(lambda: [read_file(path)], raw.get_text(path)), Logs(count, names, values))
 
 
 @entry("cuModuleUnload cuLibraryUnload cudaLibraryUnload")

@@ -4,24 +4,35 @@ import ctypes
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import Kind, allocate
-from softwarp.standins.cuda.api import entry, extend_parameters
+from softwarp.abi import core as records
+from softwarp.abi.core import Task
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import entry, extend_parameters
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda import work as kinds
 from softwarp.standins.cuda.entries import copies
 from softwarp.standins.cuda.entries.graphs import nodes_at
 from softwarp.standins.cuda.entries.launches import driver_launch, runtime_launch
-from softwarp.standins.cuda.entries.pools import Allocate, Free
-from softwarp.standins.cuda.events import Event, RecordEvent, WaitForEvent
-from softwarp.standins.cuda.graphs import Child, Executable, Graph, Node, steps_of
+from softwarp.standins.cuda.executables import Executable, obstacle_between
+from softwarp.standins.cuda.graph_memory import Allocate, Free
+from softwarp.standins.cuda.graphs import Child, Graph, Node, steps_of
 from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.libraries import Function, registered_functions
-from softwarp.standins.cuda.status import Refusal, Status, require
-from softwarp.standins.cuda.work import Box, Fill, HostCall, Work
+from softwarp.standins.cuda.machine import primary
+from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.streams import Event
+from softwarp.standins.cuda.work import Box, Work, event_work, fill_of, host_call
 
 Describe = Callable[..., Work]
 SomeWork = TypeVar("SomeWork", bound=Work)
 _SIZE_TO_ALLOCATE = 104  # its offset in a node's parameters; the address follows
 _UNION = 16  # where the parameters begin, in those of any kind
+
+
+def _inherit(new: Work, old: Work) -> None:
+    """A node's attributes are not among its parameters, so they stay."""
+    if isinstance(new, Launch) and isinstance(old, Launch):
+        new.cooperative = old.cooperative
 
 
 def _register(
@@ -35,13 +46,18 @@ def _register(
 
     def change_node(node: Node, *args: Any) -> None:
         work = describe(*args)
-        require(work.NODE_TYPE == node.work.NODE_TYPE)
+        require(work.node_type == node.work.node_type)
+        _inherit(work, node.work)
         node.work = work
 
     def change_executable(executable: Executable, node: Node, *args: Any) -> None:
         work = describe(*args)
-        require(node in executable.steps and work.NODE_TYPE == node.work.NODE_TYPE)
-        executable.steps[node] = steps_of(work)
+        require(executable.types.get(node) == work.node_type)
+        old, new = executable.steps[node], steps_of(work)
+        _inherit(work, old[0] if old else work)
+        require(len(old) == len(new) and not any(map(obstacle_between, old, new)))
+        executable.steps[node] = new
+        executable.note_change()
         if isinstance(work, Child):
             executable.retain(work.graph.all_objects())
             work.graph.destroy()
@@ -72,11 +88,11 @@ def _runtime_kernel(parameters: int) -> Work:
 
 def _fill(parameters: int) -> Work:
     target, pitch, value, size, width, height = raw.get(parameters, "PNIINN")
-    return Fill(Box(target, pitch), value, size, (width, height, 1))
+    return fill_of(Box(target, pitch), value, size, (width, height, 1))
 
 
 def _host_call(parameters: int) -> Work:
-    return HostCall(*raw.get(parameters, "PP"))
+    return host_call(*raw.get(parameters, "PP"))
 
 
 def _child(graph: Graph) -> Work:
@@ -84,17 +100,18 @@ def _child(graph: Graph) -> Work:
 
 
 def _wait(event: Event) -> Work:
-    return WaitForEvent(event)
+    return event_work(Task.AWAIT, event.handle)
 
 
 def _record(event: Event) -> Work:
-    return RecordEvent(event)
+    return event_work(Task.RECORD, event.handle)
 
 
 def _allocate(parameters: int) -> Work:
-    allocation = allocate(Kind.DEVICE, *raw.get(parameters + _SIZE_TO_ALLOCATE, "N"))
-    raw.put(parameters + _SIZE_TO_ALLOCATE + 8, "P", allocation.address)
-    return Allocate(allocation)
+    device = primary(raw.get(parameters, "4i")[-1])
+    work = Allocate(device, *raw.get(parameters + _SIZE_TO_ALLOCATE, "N"))
+    raw.put(parameters + _SIZE_TO_ALLOCATE + 8, "P", work.address)
+    return work
 
 
 def _free(address: int) -> Work:
@@ -107,22 +124,22 @@ def _nothing() -> Work:
 
 def _any_kind(kernel: Describe, copy: Describe) -> Describe:
     def describe(parameters: int) -> Work:
-        kinds: dict[int, Callable[[], Work]] = {
-            0: lambda: kernel(inner),
-            1: lambda: copy(inner + 16),
-            2: lambda: _fill(inner),
-            3: lambda: _host_call(inner),
-            4: lambda: Child(Graph.find(first)),
-            5: Work,
-            6: lambda: WaitForEvent(Event.find(first)),
-            7: lambda: RecordEvent(Event.find(first)),
-            10: lambda: _allocate(inner),
-            11: lambda: Free(first),
+        readers: dict[int, Callable[[], Work]] = {
+            kinds.KERNEL: lambda: kernel(inner),
+            kinds.COPY: lambda: copy(inner + 16),
+            kinds.FILL: lambda: _fill(inner),
+            kinds.HOST_CALL: lambda: _host_call(inner),
+            kinds.CHILD: lambda: Child(Graph.find(first)),
+            kinds.EMPTY: Work,
+            kinds.EVENT_WAIT: lambda: _wait(Event.find(first)),
+            kinds.EVENT_RECORD: lambda: _record(Event.find(first)),
+            kinds.ALLOCATE: lambda: _allocate(inner),
+            kinds.FREE: lambda: Free(first),
         }
         inner, (kind, first) = parameters + _UNION, raw.get(parameters, "i12xP")
-        if kind not in kinds:
+        if kind not in readers:
             raise raw.unsupported(f"a graph's node of type {kind}")
-        return kinds[kind]()
+        return readers[kind]()
 
     return describe
 
@@ -158,15 +175,20 @@ _register_any_kind("cu", _of_driver, "cuGraphAddNode_v2 cuGraphAddNode_v3")
 _register_any_kind("cuda", _any_kind(_runtime_kernel, copies.copy_volume), "cudaGraphAddNode_v2")
 
 
-def _work_of(node: Node, *kinds: type[SomeWork]) -> SomeWork:
-    if not isinstance(node.work, kinds):
+def _step_of(node: Node, node_type: int) -> records.Work:
+    require(node.work.node_type == node_type)
+    return node.work.step()
+
+
+def _work_of(node: Node, kind: type[SomeWork]) -> SomeWork:
+    if not isinstance(node.work, kind):
         raise Refusal(Status.INVALID_VALUE)
     return node.work
 
 
 @entry("cuGraphNodeGetType cudaGraphNodeGetType")
 def get_type(node: Node, out: int) -> None:
-    raw.put(out, "i", node.work.NODE_TYPE)
+    raw.put(out, "i", node.work.node_type)
 
 
 def _put_kernel(out: int, launch: Launch, handle: int) -> None:
@@ -199,15 +221,15 @@ def get_stub(node: Node, out: int) -> None:
 
 @entry("cuGraphMemsetNodeGetParams cudaGraphMemsetNodeGetParams")
 def get_fill(node: Node, out: int) -> None:
-    fill = _work_of(node, Fill)
-    value, size = int.from_bytes(fill.pattern, "little"), len(fill.pattern)
-    raw.put(out, "PNIINN", *fill.target[:2], value, size, fill.extent[0] // size, fill.extent[1])
+    fill = _step_of(node, kinds.FILL)
+    place, size = (fill.target, fill.target_pitch), fill.value_size
+    raw.put(out, "PNIINN", *place, fill.value, size, fill.width // size, fill.height)
 
 
 @entry("cuGraphHostNodeGetParams cudaGraphHostNodeGetParams")
 def get_host_call(node: Node, out: int) -> None:
-    call = _work_of(node, HostCall)
-    raw.put(out, "PP", call.function, *call.args)
+    call = _step_of(node, kinds.HOST_CALL)
+    raw.put(out, "PP", call.function, call.value)
 
 
 @entry("cuGraphChildGraphNodeGetGraph cudaGraphChildGraphNodeGetGraph")
@@ -217,9 +239,23 @@ def get_child(node: Node, out: int) -> None:
 
 @entry("cuGraphEventWaitNodeGetEvent cudaGraphEventWaitNodeGetEvent")
 def get_awaited_event(node: Node, out: int) -> None:
-    raw.put(out, "P", _work_of(node, WaitForEvent).event.handle)
+    raw.put(out, "P", _step_of(node, kinds.EVENT_WAIT).event)
 
 
 @entry("cuGraphEventRecordNodeGetEvent cudaGraphEventRecordNodeGetEvent")
 def get_recorded_event(node: Node, out: int) -> None:
-    raw.put(out, "P", _work_of(node, RecordEvent).event.handle)
+    raw.put(out, "P", _step_of(node, kinds.EVENT_RECORD).event)
+
+
+@entry("cuGraphMemAllocNodeGetParams cudaGraphMemAllocNodeGetParams")
+def get_allocation(node: Node, out: int) -> None:
+    """It is pinned memory on a device, to which no other device has been given access."""
+    region = _work_of(node, Allocate).allocation.region
+    raw.put(
+        out, f"4i{_SIZE_TO_ALLOCATE - 16}xNP", 1, 0, 1, region.device, region.size, region.address
+    )
+
+
+@entry("cuGraphMemFreeNodeGetParams cudaGraphMemFreeNodeGetParams")
+def get_freed_address(node: Node, out: int) -> None:
+    raw.put(out, "P", _work_of(node, Free).address)

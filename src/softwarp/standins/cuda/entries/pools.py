@@ -1,36 +1,37 @@
-"""Memory that is allocated and freed in a stream's order. A pool keeps nothing back."""
+"""Pools of memory. Allocating from one is native, unless a graph captures the call."""
 
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import READ_WRITE, Allocation, Kind, allocate, starting_at
-from softwarp.standins.cuda.api import Int, entry
-from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.machine import Gpu, gpu
-from softwarp.standins.cuda.status import Status, require
-from softwarp.standins.cuda.streams import Command, Stream
-from softwarp.standins.cuda.work import Hold
+import ctypes
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from softwarp.abi import core as records
+from softwarp.abi.core import Handled, Kind
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import Int, entry
+from softwarp.standins.cuda.allocations import READ_WRITE
+from softwarp.standins.cuda.core import native
+from softwarp.standins.cuda.graph_memory import Allocate, Free
+from softwarp.standins.cuda.machine import gpu, machine
+from softwarp.standins.cuda.status import require
+from softwarp.standins.cuda.streams import Stream
 
 _ON_DEVICE, _MANAGED = 1, 2
-_KINDS = (Kind.DEVICE, Kind.MANAGED, Kind.PINNED)
-_RELEASE_THRESHOLD, _RESERVED, _USED = 4, 5, 7  # each of the last two is followed by its peak
+# By the numbers of CUmemPool_attribute. The first three are policies of reuse, which are only kept.
+_POLICIES = (1, 2, 3)
+_FIELDS = {4: "threshold", 5: "reserved", 6: "reserved_peak", 7: "used", 8: "used_peak"}
+_policies: defaultdict[int, dict[int, int]] = defaultdict(dict)
+_other_defaults: dict[tuple[int, Kind], int] = {}
 
 
-class Pool(Handled):
-    UNKNOWN = Status.INVALID_VALUE
+@dataclass(frozen=True)
+class Pool:
+    handle: int
+    record: records.Pool = field(compare=False)
 
-    def __init__(self, kind: Kind = Kind.DEVICE) -> None:
-        super().__init__()
-        self.kind, self.used, self.peak = kind, 0, 0
-        self.settings = {1: 1, 2: 1, 3: 1, _RELEASE_THRESHOLD: 0}
-
-
-_defaults: dict[tuple[Gpu, Kind], Pool] = {}
-_chosen: dict[Gpu, Pool] = {}
-
-
-def _default_pool(device: Gpu, kind: Kind = Kind.DEVICE) -> Pool:
-    if (device, kind) not in _defaults:
-        _defaults[device, kind] = Pool(kind)
-    return _defaults[device, kind]
+    @classmethod
+    def find(cls, handle: int) -> "Pool":
+        require(found := native().object(Handled.POOL, handle))
+        return cls(handle, records.Pool.from_address(found))
 
 
 def _kind(allocation_type: int, location_type: int) -> Kind:
@@ -41,24 +42,29 @@ def _kind(allocation_type: int, location_type: int) -> Kind:
 
 @entry("cuDeviceGetDefaultMemPool cudaDeviceGetDefaultMemPool")
 def get_default(out: int, device: Int) -> None:
-    raw.put(out, "P", _default_pool(gpu(device)).handle)
+    raw.put(out, "P", machine().default_pools[gpu(device).ordinal])
 
 
 @entry("cuDeviceGetMemPool cudaDeviceGetMemPool")
 def get_chosen(out: int, device: Int) -> None:
-    raw.put(out, "P", (_chosen.get(gpu(device)) or _default_pool(gpu(device))).handle)
+    raw.put(out, "P", machine().states[gpu(device).ordinal].pool)
 
 
 @entry("cuMemGetDefaultMemPool cuMemGetMemPool cudaMemGetDefaultMemPool cudaMemGetMemPool")
 def get_for_location(out: int, location: int, allocation_type: Int) -> None:
     location_type, number = raw.get(location, "ii")
-    device = gpu(number if location_type == _ON_DEVICE else 0)
-    raw.put(out, "P", _default_pool(device, _kind(allocation_type, location_type)).handle)
+    device = gpu(number if location_type == _ON_DEVICE else 0).ordinal
+    if (kind := _kind(allocation_type, location_type)) is Kind.DEVICE:
+        get_default(out, device)
+        return
+    if (device, kind) not in _other_defaults:
+        _other_defaults[device, kind] = machine().create_pool(kind)
+    raw.put(out, "P", _other_defaults[device, kind])
 
 
 @entry("cuDeviceSetMemPool cudaDeviceSetMemPool")
 def choose(device: Int, pool: Pool) -> None:
-    _chosen[gpu(device)] = pool
+    machine().states[gpu(device).ordinal].pool = pool.handle
 
 
 @entry("cuMemPoolCreate cudaMemPoolCreate")
@@ -66,20 +72,28 @@ def create(out: int, properties: int) -> None:
     allocation_type, shareable, location_type = raw.get(properties, "3i")
     if shareable:
         raise raw.unsupported("a pool that other processes can open")
-    raw.put(out, "P", Pool(_kind(allocation_type, location_type)).handle)
+    raw.put(out, "P", machine().create_pool(_kind(allocation_type, location_type)))
 
 
 @entry("cuMemPoolDestroy cudaMemPoolDestroy")
 def destroy(pool: Pool) -> None:
-    require(pool not in _defaults.values())
-    pool.destroy()
-    for device in [device for device, chosen in _chosen.items() if chosen is pool]:
-        del _chosen[device]
+    """What is still allocated from it stays."""
+    require(pool.handle not in (*machine().default_pools, *_other_defaults.values()))
+    for state, default in zip(machine().states, machine().default_pools, strict=True):
+        state.pool = default if state.pool == pool.handle else state.pool
+    native().drop_handle(pool.handle)
+    pool.record.threshold = 0
+    trim(pool, 0)
 
 
-@entry("cuMemPoolTrimTo cudaMemPoolTrimTo cuMemPoolSetAccess cudaMemPoolSetAccess")
-def adjust(pool: Pool) -> None:
-    """There is never anything to trim, and every device can reach every pool."""
+@entry("cuMemPoolTrimTo cudaMemPoolTrimTo")
+def trim(pool: Pool, kept: int) -> None:
+    machine().backend.core.trim_pool(ctypes.byref(pool.record), kept)
+
+
+@entry("cuMemPoolSetAccess cudaMemPoolSetAccess")
+def set_access(pool: Pool) -> None:
+    """Every device can reach every pool."""
 
 
 @entry("cuMemPoolGetAccess cudaMemPoolGetAccess")
@@ -89,70 +103,40 @@ def get_access(out: int, pool: Pool) -> None:
 
 @entry("cuMemPoolSetAttribute cudaMemPoolSetAttribute")
 def set_attribute(pool: Pool, number: Int, value: int) -> None:
-    if number in (_RESERVED + 1, _USED + 1):
-        pool.peak = pool.used
-        return
-    require(number in pool.settings)
-    pool.settings[number] = raw.get(value, "Q" if number == _RELEASE_THRESHOLD else "i")[0]
+    """A peak can only be set to 0, which starts it anew from the present amount."""
+    name = _FIELDS.get(number, "")
+    if number in _POLICIES:
+        (_policies[pool.handle][number],) = raw.get(value, "i")
+    elif name == "threshold":
+        (pool.record.threshold,) = raw.get(value, "Q")
+    else:
+        require(name.endswith("_peak") and raw.get(value, "Q") == (0,))
+        setattr(pool.record, name, getattr(pool.record, name.removesuffix("_peak")))
 
 
 @entry("cuMemPoolGetAttribute cudaMemPoolGetAttribute")
 def get_attribute(pool: Pool, number: Int, out: int) -> None:
-    values = pool.settings | {
-        _RESERVED: pool.used,
-        _RESERVED + 1: pool.peak,
-        _USED: pool.used,
-        _USED + 1: pool.peak,
-    }
-    require(number in values)
-    raw.put(out, "Q" if number >= _RELEASE_THRESHOLD else "i", values[number])
-
-
-class Allocate(Command):
-    """A graph allocates at the same address each time that it runs."""
-
-    NODE_TYPE = 10
-
-    def __init__(self, allocation: Allocation) -> None:
-        self.allocation, self.storage = allocation, allocation.storage
-
-    def issue(self, stream: Stream) -> None:
-        if not (old := self.allocation).is_live:
-            self.allocation = Allocation(old.kind, old.address, old.size, self.storage)
-
-
-class Free(Command):
-    NODE_TYPE = 11
-
-    def __init__(self, address: int) -> None:
-        self.address = starting_at(address, *_KINDS).address
-
-    def issue(self, stream: Stream) -> None:
-        allocation = starting_at(self.address, *_KINDS)
-        stream.enqueue(Hold(allocation.storage))
-        if isinstance(allocation.pool, Pool):
-            allocation.pool.used -= allocation.size
-        allocation.destroy()
+    if number in _POLICIES:
+        raw.put(out, "i", _policies[pool.handle].get(number, 1))
+    else:
+        require(number in _FIELDS)
+        raw.put(out, "Q", getattr(pool.record, _FIELDS[number]))
 
 
 @entry("cuMemAllocFromPoolAsync cudaMallocFromPoolAsync")
-def allocate_from(out: int, size: int, pool: Pool, stream: Stream) -> None:
+def capture_allocation_from(out: int, size: int, pool: Pool, stream: Stream) -> None:
     raw.put(out, "P", 0)
     if size:
-        allocation = allocate(pool.kind, size)
-        allocation.pool, pool.used = pool, pool.used + size
-        pool.peak = max(pool.peak, pool.used)
-        stream.enqueue(Allocate(allocation))
-        raw.put(out, "P", allocation.address)
+        stream.enqueue(work := Allocate(stream.context, size, pool.record.kind))
+        raw.put(out, "P", work.address)
 
 
 @entry("cuMemAllocAsync cudaMallocAsync")
-def allocate_in_stream(out: int, size: int, stream: Stream) -> None:
-    device = stream.context.gpu
-    allocate_from(out, size, _chosen.get(device) or _default_pool(device), stream)
+def capture_allocation(out: int, size: int, stream: Stream) -> None:
+    pool = Pool.find(machine().states[stream.context.gpu.ordinal].pool)
+    capture_allocation_from(out, size, pool, stream)
 
 
 @entry("cuMemFreeAsync cudaFreeAsync")
-def free_in_stream(address: int, stream: Stream) -> None:
-    if address:
-        stream.enqueue(Free(address))
+def capture_free(address: int, stream: Stream) -> None:
+    stream.enqueue(Free(address))

@@ -1,8 +1,9 @@
 """What the host code that a CUDA compiler writes tells the runtime before `main`."""
 
-from softwarp.standins.cuda import machine, raw
-from softwarp.standins.cuda.api import entry
-from softwarp.standins.cuda.libraries import Library, images_at, registered_functions
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import entry
+from softwarp.standins.cuda.core import check, native
+from softwarp.standins.cuda.libraries import Library, images_at, registered_functions, wrapped_at
 from softwarp.standins.cuda.status import Status, require
 
 _variables: dict[int, tuple[Library, str]] = {}  # by the address of the host's twin
@@ -11,8 +12,9 @@ _managed: dict[Library, list[tuple[int, str]]] = {}  # with the host's pointer t
 
 @entry("__cudaRegisterFatBinary", bare=True)
 def register_library(wrapper: int) -> int:
-    """Nothing is parsed before a kernel or a variable is used."""
-    return Library(images_at(wrapper), "the program").handle
+    """Nothing is read before a kernel or a variable is used."""
+    units = wrapped_at(wrapper)
+    return Library(lambda: [i for unit in units for i in images_at(unit)], "the program").handle
 
 
 @entry("__cudaRegisterFatBinaryEnd __cudaRegisterHostVar", bare=True)
@@ -29,7 +31,8 @@ def unregister_library(library: Library) -> None:
         del registered_functions[address]
     for address in [a for a, (owner, _) in _variables.items() if owner is library]:
         del _variables[address]
-    if not library.has_managed:
+    native().forget()
+    if library not in _managed:
         library.destroy()
 
 
@@ -45,14 +48,13 @@ def register_variable(library: Library, twin: int, device_address: int, name: in
 
 @entry("__cudaRegisterManagedVar", bare=True)
 def register_managed(library: Library, pointer: int, device_address: int, name: int) -> None:
-    library.has_managed = True
     _managed.setdefault(library, []).append((pointer, raw.get_text(name)))
 
 
 @entry("__cudaInitModule", bare=True)
 def initialise_managed(library: Library) -> int:
     """Called before the host first uses a managed variable."""
-    machine.prepare_runtime()
+    check(native().prepare_runtime())
     for pointer, name in _managed.get(library, ()):
         address = library.variable(name)[0]
         _variables[address] = library, name
@@ -60,18 +62,9 @@ def initialise_managed(library: Library) -> int:
     return True
 
 
-def symbol_range(symbol: int) -> tuple[int, int]:
+@entry("softwarpFindSymbol")
+def find_symbol(symbol: int, out: int) -> None:
     require(symbol in _variables, Status.INVALID_SYMBOL)
     library, name = _variables[symbol]
     address, variable = library.variable(name, Status.INVALID_SYMBOL)
-    return address, variable["size"]
-
-
-@entry("cudaGetSymbolAddress")
-def get_symbol_address(out: int, symbol: int) -> None:
-    raw.put(out, "P", symbol_range(symbol)[0])
-
-
-@entry("cudaGetSymbolSize")
-def get_symbol_size(out: int, symbol: int) -> None:
-    raw.put(out, "N", symbol_range(symbol)[1])
+    raw.put(out, "PN", address, variable["size"])

@@ -1,9 +1,9 @@
 """Textures and surfaces."""
 
 from softwarp.abi.images import Addressing, Channel, Image
-from softwarp.standins.cuda import raw
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import entry
 from softwarp.standins.cuda.allocations import check_range
-from softwarp.standins.cuda.api import entry
 from softwarp.standins.cuda.entries.arrays import driver_texel, runtime_texel
 from softwarp.standins.cuda.images import (
     ADDRESS_MODES,
@@ -13,8 +13,8 @@ from softwarp.standins.cuda.images import (
     Resource,
     resource_of,
 )
+from softwarp.standins.cuda.machine import finish_all
 from softwarp.standins.cuda.status import require
-from softwarp.standins.cuda.streams import finish_all
 
 _ARRAY, _MIPMAP, _LINEAR, _PITCHED = range(4)
 _READ_AS_INTEGER, _NORMALISED_COORDINATES, _SRGB = 1, 2, 16
@@ -32,9 +32,9 @@ def _resource(description: int, *, of_runtime: bool) -> Resource:
     )
     size, height, pitch = raw.get(description + (40 if of_runtime else 24), "3N")
     if kind == _PITCHED:
-        check_range(first, (height - 1) * pitch + size * texel.bytes, on_device=True)
+        check_range(first, (height - 1) * pitch + size * texel.bytes)
         return Resource(texel, {Image.WIDTH: size, Image.HEIGHT: height}, [(first, pitch)])
-    check_range(first, size, on_device=True)
+    check_range(first, size)
     beyond_is_zero = {
         Image.ADDRESS_X: Addressing.BORDER,
         Image.BORDER_R: 0,

@@ -1,27 +1,23 @@
 """Addresses and memory that are reserved, made and mapped separately."""
 
+import ctypes
 import os
 
+from softwarp.abi.core import Kind, Region
 from softwarp.abi.kernels import MIB
 from softwarp.host import libc
 from softwarp.host.memory_files import memory_file
-from softwarp.standins.cuda import raw
-from softwarp.standins.cuda.allocations import (
-    READ,
-    READ_WRITE,
-    Allocation,
-    Kind,
-    overlaps_any,
-    starting_at,
-)
-from softwarp.standins.cuda.api import entry
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.entries import entry
+from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda.allocations import READ, READ_WRITE, adopt, containing, disown
 from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.machine import gpu, machine
+from softwarp.standins.cuda.machine import finish_all, gpu, machine
 from softwarp.standins.cuda.status import Status, require
-from softwarp.standins.cuda.streams import finish_all
 
 GRANULARITY = 2 * MIB
-_reserved: dict[int, tuple[int, int]] = {}  # the size, and the start of the arena's own range
+_ON_DEVICE = 1  # of CUmemLocationType
+_reserved: dict[int, tuple[int, int, int]] = {}  # the size, and the arena's own start and size
 
 
 class Backing(Handled):
@@ -39,12 +35,29 @@ class Backing(Handled):
         os.close(self.file)
 
 
-def _mappings(address: int, size: int) -> list[Allocation]:
-    found = [starting_at(address, Kind.MAPPED)]
-    while (end := found[-1].address + found[-1].size) < address + size:
-        found.append(starting_at(end, Kind.MAPPED))
-    require(end == address + size)
+def _mapping_at(address: int) -> Region:
+    found = containing(address)
+    if not found or found.kind != Kind.MAPPED:
+        raise Refusal(Status.INVALID_VALUE)
     return found
+
+
+def _mappings(address: int, size: int) -> list[Region]:
+    found = [_mapping_at(address)]
+    while (end := found[-1].address + found[-1].size) < address + size:
+        found.append(_mapping_at(end))
+    require((found[0].address, end) == (address, address + size))
+    return found
+
+
+def _is_unmapped(address: int, size: int) -> bool:
+    return not any(map(containing, range(address, address + size, GRANULARITY)))
+
+
+def _set_access(mapping: Region, readers: int, writers: int) -> None:
+    """The pages allow what any device may do, and the core holds the others back."""
+    machine().backend.core.set_access(ctypes.byref(mapping), readers, writers, len(machine().gpus))
+    libc.protect(mapping.address, mapping.size, READ_WRITE if writers else READ * bool(readers))
 
 
 @entry("cuMemGetAllocationGranularity")
@@ -57,17 +70,18 @@ def get_granularity(out: int) -> None:
 def reserve(out: int, size: int, alignment: int) -> None:
     """The address that a caller would prefer is only a hint."""
     require(out and size and size % GRANULARITY == 0 and alignment.bit_count() <= 1)
-    start = machine().backend.arena.reserve(size + alignment)
-    address = start + -start % (alignment or 1)
-    _reserved[address] = size, start
+    length = size + max(alignment, GRANULARITY)
+    start = length < machine().backend.arena.size and machine().backend.core.reserve(length)
+    require(start, Status.OUT_OF_MEMORY)
+    address = start + -start % max(alignment, GRANULARITY)
+    _reserved[address] = size, start, length
     raw.put(out, "P", address)
 
 
 @entry("cuMemAddressFree")
 def unreserve(address: int, size: int) -> None:
-    require(_reserved.get(address, (None,))[0] == size and not overlaps_any(address, size))
-    start = _reserved.pop(address)[1]
-    machine().backend.arena.unreserve(start)
+    require(_reserved.get(address, (None,))[0] == size and _is_unmapped(address, size))
+    machine().backend.core.unreserve(*_reserved.pop(address)[1:])
 
 
 @entry("cuMemCreate")
@@ -89,27 +103,34 @@ def release(backing: Backing) -> None:
 def map_(address: int, size: int, offset: int, backing: Backing) -> None:
     require(size and (address | size | offset) % GRANULARITY == 0 and offset + size <= backing.size)
     require(
-        any(start <= address <= start + length - size for start, (length, _) in _reserved.items())
+        any(start <= address <= start + length - size for start, (length, *_) in _reserved.items())
     )
-    require(not overlaps_any(address, size))
+    require(_is_unmapped(address, size))
     libc.map_file(address, size, backing.file, offset)
-    libc.protect(address, size, 0)
-    Allocation(Kind.MAPPED, address, size).access = 0
+    _set_access(adopt(address, size, Kind.MAPPED), 0, 0)
 
 
 @entry("cuMemSetAccess")
 def set_access(address: int, size: int, descriptions: int, count: int) -> None:
-    """Every device gets the most that any is given."""
-    access = max(raw.get(descriptions, "8xi" * count), default=0)
-    require(access in (0, READ, READ_WRITE))
-    for mapping in _mappings(address, size):
-        mapping.access = access
-    libc.protect(address, size, access)  # mmap has the same numbers
+    """What a place on the host is given goes to every device."""
+    mappings, words = _mappings(address, size), raw.get(descriptions, "3i" * count)
+    for location_type, number, access in zip(words[::3], words[1::3], words[2::3], strict=True):
+        require(access in (0, READ, READ_WRITE))
+        bits = 1 << gpu(number).ordinal if location_type == _ON_DEVICE else 2**64 - 1
+        for mapping in mappings:
+            readers = mapping.readers & ~bits | bits * bool(access)
+            writers = mapping.writers & ~bits | bits * (access == READ_WRITE)
+            every = (1 << len(machine().gpus)) - 1
+            _set_access(mapping, readers & every, writers & every)
 
 
 @entry("cuMemGetAccess")
 def get_access(out: int, location: int, address: int) -> None:
-    raw.put(out, "Q", starting_at(address, Kind.MAPPED).access)
+    mapping, (location_type, number) = _mapping_at(address), raw.get(location, "2i")
+    device = gpu(number).ordinal if location_type == _ON_DEVICE else 0
+    raw.put(
+        out, "Q", READ_WRITE if mapping.writers >> device & 1 else mapping.readers >> device & 1
+    )
 
 
 @entry("cuMemUnmap")
@@ -117,5 +138,5 @@ def unmap(address: int, size: int) -> None:
     mappings = _mappings(address, size)
     finish_all()
     for mapping in mappings:
-        mapping.destroy()
+        disown(mapping)
     libc.decommit(address, size)

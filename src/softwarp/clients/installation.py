@@ -15,16 +15,17 @@ from pathlib import Path
 from softwarp import settings
 from softwarp.abi.protocol import Message
 from softwarp.errors import Error
-from softwarp.loading.binary import WORKER, current_cache, native_library
+from softwarp.loading.binary import current_cache
 from softwarp.loading.cache import key_of
-from softwarp.standins import embedding, real
+from softwarp.standins import real
+from softwarp.standins.bridge import embedding
+from softwarp.standins.libraries import STAND_INS
+from softwarp.standins.nvjitlink.descriptor import ASAN_OPTIONS
 
 _PACKAGE = Path(__file__).parents[1]
 _KEPT_INSTALLATIONS = 8
 _IN_MEMORY = Path("/dev/shm")
-_ASAN_OPTIONS = "verify_asan_link_order=0"
 _TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "triton"}
-_LINKED = ("libcuda.so.1", "libcudart.so.13", "libnvrtc.so.13", "libnvidia-ml.so.1")
 # Clients' caches would otherwise keep PTX that poses as a cubin, and give it to a real GPU.
 _CLIENT_CACHES = {
     "NUMBA_CACHE_DIR": "numba/",
@@ -47,44 +48,20 @@ WORKER.interpreter = [{python!r}, "-E"]
 """
 
 
-def _c_string(text: str) -> str:
-    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
-
-
 def _libraries(bootstrap: str) -> dict[str, bytes]:
     """By their sonames."""
     python = embedding.find()
     key = key_of(["stand-in libraries", bootstrap, str(python)])
     if not (stored := current_cache().get(key)):
-        built = _compile_libraries(bootstrap, python)
+        from softwarp.standins.building import build_all  # a warm start needs no toolchain
+
+        built = build_all(bootstrap, python)
         stored = Message(
             {name: len(each) for name, each in built.items()}, b"".join(built.values())
         )
         current_cache().put(key, stored)
     contents = io.BytesIO(stored.blob)
     return {name: contents.read(size) for name, size in stored.fields.items()}
-
-
-def _compile_libraries(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
-    from softwarp.standins.exports import stand_ins  # a warm start needs none of the entry points
-
-    constants = {
-        "LIBPYTHON": str(python.library),
-        "WITHOUT_PYTHON": embedding.ADVICE,
-        "JOURNAL": settings.JOURNAL,
-        "ASAN_OPTIONS": _ASAN_OPTIONS,
-        "PYTHON_HOME": python.home,
-        "BOOTSTRAP": bootstrap + "from softwarp.standins.dispatch import look_up\n",
-    }
-    definitions = "".join(
-        f"#define {name} {_c_string(value)}\n" for name, value in constants.items()
-    )
-    built: dict[str, bytes] = {}
-    for soname, source, versioned in stand_ins():
-        bridge = next(iter(built.values()), b"")
-        built[soname] = native_library(soname, definitions + source, versioned, bridge)
-    WORKER.stop()
-    return built
 
 
 def _build(folder: Path, final: Path) -> None:
@@ -96,8 +73,9 @@ def _build(folder: Path, final: Path) -> None:
     (folder / settings.STAND_IN_MARK).touch()
     for soname, content in _libraries(bootstrap).items():
         (folder / "lib" / soname).write_bytes(content)
-    for target in _LINKED:
-        (folder / "lib" / target.rpartition(".")[0]).symlink_to(target)
+    for each in STAND_INS:
+        if each.is_linked_to:
+            (folder / f"lib/lib{each.name}.so").symlink_to(each.soname(each.majors[0]))
     nvcc.pose_as_toolkit(folder)
     for name, module in _TOOLS.items():
         script = f"{bootstrap}from softwarp.clients.{module} import main\nmain({str(final)!r})"
@@ -200,9 +178,9 @@ def environment(folder: Path) -> dict[str, str]:
     prepend("LIBRARY_PATH", folder / "lib")
     prepend("CMAKE_LIBRARY_PATH", folder / "lib")
     # Python packages open these by their full paths, unless one of that name is already loaded.
-    jit = (f"lib{name}.so.{major}" for name in ("nvJitLink", "nvrtc") for major in (13, 12))
+    jit = (each.soname(major) for each in STAND_INS if each.is_preloaded for major in each.majors)
     prepend("LD_PRELOAD", *(folder / "lib" / name for name in jit))
-    prepend("ASAN_OPTIONS", _ASAN_OPTIONS)  # native/preloaded.c tells why
+    prepend("ASAN_OPTIONS", ASAN_OPTIONS)
     variables |= _client_caches(folder)
     return variables | {
         "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),

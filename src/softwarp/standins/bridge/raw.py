@@ -6,9 +6,12 @@ import struct
 from functools import cache
 from typing import Any
 
-from softwarp.standins.cuda.status import Refusal, Status, require
+from softwarp.standins.bridge.refusals import InvalidValue, Unsupported
 
-_libc = ctypes.CDLL(None)
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise InvalidValue
 
 
 def put(address: int, format_: str, *values: Any) -> None:
@@ -22,12 +25,12 @@ def put_if_wanted(address: int, format_: str, *values: Any) -> None:
 
 
 def put_bytes(address: int, data: bytes) -> None:
-    require(address)
+    _require(address)
     ctypes.memmove(address, data, len(data))
 
 
 def put_text(address: int, room: int, text: str) -> None:
-    require(room > 0)
+    _require(room > 0)
     put_bytes(address, text.encode(errors="replace")[: room - 1] + b"\0")
 
 
@@ -36,12 +39,12 @@ def get(address: int, format_: str) -> tuple[Any, ...]:
 
 
 def get_bytes(address: int, size: int) -> bytes:
-    require(address or not size)
+    _require(address or not size)
     return ctypes.string_at(address, size)
 
 
 def get_text(address: int) -> str:
-    require(address)
+    _require(address)
     return os.fsdecode(ctypes.string_at(address))
 
 
@@ -64,13 +67,6 @@ def say(message: str) -> None:
 say_once = cache(say)
 
 
-def unsupported(what: str) -> Refusal:
+def unsupported(what: str) -> Unsupported:
     say_once(f"{what} is not supported")
-    return Refusal(Status.NOT_SUPPORTED)
-
-
-def print_as_c_does(text: str) -> None:
-    """So that a kernel's lines keep their place among those of the host's printf."""
-    stdout, data = ctypes.c_void_p.in_dll(_libc, "stdout"), text.encode()
-    _libc.fwrite(data, ctypes.c_size_t(1), ctypes.c_size_t(len(data)), stdout)
-    _libc.fflush(stdout)
+    return Unsupported(what)

@@ -1,6 +1,6 @@
 /* The functions of the runtime that need no Python: one returns a struct, and two are on the path
    of every launch. */
-#include "bridge.h"
+#include "../bridge/native/bridge.h"
 
 #include <pthread.h>
 #include <stdlib.h>

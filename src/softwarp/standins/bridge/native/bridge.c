@@ -1,6 +1,6 @@
 /* Takes a call of a stand-in library to Python: the host's interpreter, or else one of our own.
 
-   The build defines its texts, in installation.py. Python is reached only through dlsym and
+   The build defines its texts, in building.py. Python is reached only through dlsym and
    its stable ABI, so that one library serves every version. */
 #include "bridge.h"
 
@@ -29,7 +29,6 @@
     F(void *, PyEval_GetBuiltins, void)                                                            \
     F(int, PyGILState_Ensure, void)                                                                \
     F(void, PyGILState_Release, int)                                                               \
-    F(void *, PyGILState_GetThisThreadState, void)                                                 \
     F(int, PyGILState_Check, void)                                                                 \
     F(void, PyOS_BeforeFork, void)                                                                 \
     F(void, PyOS_AfterFork_Parent, void)                                                           \
@@ -108,8 +107,6 @@ static void start_own_python(void *python) {
     __register_atfork(before_fork, in_parent, in_child, NULL);
 }
 
-static bool is_embedded;
-
 static void find_python(void) {
     void *python = RTLD_DEFAULT;
     if (!dlsym(python, "Py_IsInitialized") && !(python = dlopen(LIBPYTHON, RTLD_NOW | RTLD_GLOBAL))) {
@@ -119,7 +116,7 @@ static void find_python(void) {
     }
     PYTHON_FUNCTIONS(RESOLVE)
     keyboard_interrupt = dlsym(python, "PyExc_KeyboardInterrupt");
-    if ((is_embedded = python != RTLD_DEFAULT))
+    if (python != RTLD_DEFAULT)
         start_own_python(python);
 }
 
@@ -147,12 +144,6 @@ static word call_python(struct function *function, const word *words, size_t cou
     if (!Py_IsInitialized()) /* destructors that run after the host's Python has ended */
         return 0;
 
-    /* A thread's current context and last error are Python's thread-locals, so a thread that
-       Python did not start keeps its state from one call to the next. */
-    if (!PyGILState_GetThisThreadState()) {
-        PyGILState_Ensure();
-        PyEval_SaveThread();
-    }
     int state = PyGILState_Ensure();
     void *pending[3], *result = NULL; /* a destructor may call while an exception is on its way */
     PyErr_Fetch(&pending[0], &pending[1], &pending[2]);
@@ -183,10 +174,4 @@ word softwarp_call(struct function *function, const word *words, size_t count) {
     if (__lsan_enable)
         __lsan_enable();
     return status;
-}
-
-__attribute__((destructor)) static void at_the_very_end(void) {
-    static struct function function = {"softwarpExit", NULL};
-    if (is_embedded && getenv(JOURNAL))
-        softwarp_call(&function, NULL, 0);
 }

@@ -1,0 +1,1 @@
+"""What every stand-in library is made of: generated C that takes each call to a Python function."""

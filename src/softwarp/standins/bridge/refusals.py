@@ -1,0 +1,16 @@
+"""How an entry fails. Each library has its own numbers for the common causes."""
+
+
+class Refusal(Exception):
+    """Ends a call with this code."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class InvalidValue(Exception):
+    """Such as a null pointer where a value is needed."""
+
+
+class Unsupported(Exception):
+    """softwarp lacks what the call asks for."""

@@ -1,0 +1,46 @@
+"""Compiles the stand-in libraries."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from softwarp.standins.bridge import embedding, exports
+from softwarp.standins.cuda import natives
+from softwarp.standins.cuda.descriptor import DRIVER
+from softwarp.standins.libraries import STAND_INS
+from softwarp.standins.nvjitlink.descriptor import ASAN_OPTIONS
+from softwarp.toolchain import host
+from softwarp.toolchain.own_c import PACKAGE
+
+
+def _c_string(text: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
+
+
+def definitions(bootstrap: str, python: embedding.Python) -> str:
+    """The texts that the libraries' own C needs."""
+    constants = {
+        "LIBPYTHON": str(python.library),
+        "WITHOUT_PYTHON": embedding.ADVICE,
+        "ASAN_OPTIONS": ASAN_OPTIONS,
+        "PYTHON_HOME": python.home,
+        "BOOTSTRAP": bootstrap,
+    }
+    return "".join(f"#define {name} {_c_string(text)}\n" for name, text in constants.items())
+
+
+def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
+    """By their sonames."""
+    texts = definitions(f"{bootstrap}from softwarp.standins.libraries import look_up\n", python)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        core = pool.submit(host.compile_c, natives.source(), PACKAGE, "-O2")
+        objects = [
+            (each, major, pool.submit(exports.compiled, texts + exports.source_of(each, major)))
+            for each in STAND_INS
+            for major in each.majors
+        ]
+        (_, major, stubs), *others = objects
+        driver = exports.linked(DRIVER, major, stubs.result(), core.result())
+        return {DRIVER.soname(major): driver} | {
+            each.soname(major): exports.linked(each, major, code.result(), driver)
+            for each, major, code in others
+        }

@@ -1,0 +1,90 @@
+"""What the driver's C asks of Python. None of it happens in a program's steady state."""
+
+from softwarp.abi import core as records
+from softwarp.abi.core import BYSTANDERS, Kind
+from softwarp.abi.kernels import Fault, Launch
+from softwarp.devices.backend import Configuration
+from softwarp.devices.code import by_tag
+from softwarp.devices.faults import describe_fault, failure_at
+from softwarp.host.word_functions import words_at
+from softwarp.standins.bridge import raw
+from softwarp.standins.bridge.embedding import is_native_program
+from softwarp.standins.bridge.entries import entry
+from softwarp.standins.cuda import watched
+from softwarp.standins.cuda.allocations import containing
+from softwarp.standins.cuda.core import native
+from softwarp.standins.cuda.machine import context_at, initialise, machine
+from softwarp.tools import observers
+
+_WITHOUT_KERNEL: dict[int, str] = {
+    Fault.STOPPED: "a stream's wait for a value in memory was stopped after its timeout",
+    Fault.ILLEGAL_ADDRESS: "work in a stream used memory that had been freed or unmapped",
+}
+
+
+@entry("softwarpInitialise")
+def open_driver() -> None:
+    native().open(len(initialise().gpus))
+
+
+@entry("softwarpCollect")
+def collect() -> None:
+    """Running this also lets Python handle its signals."""
+    watched.collect()
+
+
+def _bystanders(domain: records.Domain) -> str:
+    """In a deadlock between streams, the kernel that ran out of time is only one of the parties."""
+    words, text = words_at(domain.bystanders, 2 * BYSTANDERS), ""
+    for state, has_started in (("running", 1), ("waiting to start", 0)):
+        tags = (
+            t for t, started in zip(words[::2], words[1::2], strict=True) if started == has_started
+        )
+        codes = filter(None, map(by_tag.get, tags))
+        if names := dict.fromkeys(f"`{c.module.binary.demangled[c.name]}`" for c in codes):
+            text += f"\n  also {state}: {', '.join(names)}"
+    return text
+
+
+@entry("softwarpFailed")
+def tell_of_fault(address: int) -> None:
+    domain, backend = context_at(address).record, machine().backend
+    words = words_at(domain.culprit, len(Launch)) if domain.culprit else None
+    code = by_tag.get(words[Launch.TAG]) if words else None
+    if words and code and (failure := failure_at(domain.outcome)):
+        x, y, z = words[Launch.GRID_X : Launch.GRID_Z + 1]
+        shape = Configuration((x, y, z), code.variant.block, timeout=backend.default_timeout)
+        cause = str(describe_fault(code.culprit(failure), shape, failure, backend.arena))
+    else:
+        cause = _WITHOUT_KERNEL.get(domain.fault, f"work failed: {Fault(domain.fault).name}")
+    raw.say(cause + _bystanders(domain))
+
+
+@entry("softwarpAllocated")
+def note_allocation(address: int) -> None:
+    ledger = machine().backend.ledger
+    if region := containing(address):
+        ledger.notes_on(region).made = ledger.origin()
+
+
+@entry("softwarpFreeing")
+def note_free(address: int) -> None:
+    ledger = machine().backend.ledger
+    if region := containing(address):
+        ledger.notes_on(region).freed = ledger.origin()
+
+
+@entry("softwarpRefused")
+def report_refusal(action: int, address: int, size: int) -> None:
+    if checker := observers.current.checker:
+        checker.refused_to_host(machine().backend.ledger, raw.get_text(action), address, size)
+
+
+@entry("softwarpExit")
+def report_leaks() -> None:
+    """When a native program has run all of its destructors."""
+    if is_native_program() and (checker := observers.current.checker):
+        observers.collect(checker)
+        for region in machine().backend.ledger.in_use():
+            if region.kind in (Kind.DEVICE, Kind.MANAGED, Kind.PINNED):
+                checker.left_allocated(region)
