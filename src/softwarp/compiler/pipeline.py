@@ -1,6 +1,6 @@
 """The passes, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
@@ -118,19 +118,7 @@ def compile_program(
         if options.print_after & {stage, "all"}:
             report(f"; after {stage}\n{text()}")
 
-    def after(stage: str) -> None:
-        show(stage, lambda: format_program(program))
-        if options.verify:
-            try:
-                verify(program)
-            except InvalidIR as error:
-                raise InvalidIR(f"after {stage}: {error}") from None
-
-    after("input")
-    for each in PASSES:
-        if each.switch is None or compilation.enabled(each.switch):
-            each.run(compilation)
-            after(each.name)
+    run_passes(compilation, PASSES, lambda stage: show(stage, lambda: format_program(program)))
     effort = _affordable_effort(compilation)
     text, back_end = (
         emit_module(compilation, sites),
@@ -139,6 +127,26 @@ def compile_program(
     back_end &= effort is not Effort.NONE or program.kernel.size <= _MOST_OPERATIONS
     with watch(len(text)):
         return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
+
+
+def run_passes(
+    compilation: Compilation, passes: Iterable[Pass], after: Callable[[str], None]
+) -> None:
+    """Runs those that are not turned off. `after` is told of the input, and then of each."""
+
+    def finish(stage: str) -> None:
+        after(stage)
+        if compilation.options.verify:
+            try:
+                verify(compilation.program)
+            except InvalidIR as error:
+                raise InvalidIR(f"after {stage}: {error}") from None
+
+    finish("input")
+    for each in passes:
+        if each.switch is None or compilation.enabled(each.switch):
+            each.run(compilation)
+            finish(each.name)
 
 
 def _affordable_effort(compilation: Compilation) -> Effort:
