@@ -9,7 +9,8 @@ from softwarp import settings
 from softwarp.api.files import Input, read_input
 from softwarp.api.module import Module
 from softwarp.api.nvidia_gpu import GpuBackend
-from softwarp.arrays.array import DeviceArray, ShapeLike, allocate, upload
+from softwarp.arrays.array import DeviceArray, allocate, upload
+from softwarp.arrays.strided import ShapeLike
 from softwarp.devices.backend import Backend
 from softwarp.devices.cpu import cpu_backend
 from softwarp.errors import SettingsError

@@ -13,7 +13,8 @@ from numpy.typing import DTypeLike
 from softwarp.abi.protocol import KernelManifest
 from softwarp.api import names
 from softwarp.api.arguments import Arguments
-from softwarp.arrays.array import DeviceArray, ShapeLike, view
+from softwarp.arrays.array import DeviceArray, view
+from softwarp.arrays.strided import ShapeLike
 from softwarp.devices.backend import Backend, Configuration, LoadedKernel, Triple
 from softwarp.devices.limits import check_configuration
 from softwarp.errors import LaunchError

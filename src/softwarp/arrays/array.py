@@ -2,29 +2,19 @@
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
-from types import ModuleType
-from typing import Any, SupportsIndex
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from softwarp.arrays import exchange
+from softwarp.arrays import exchange, operations, strided
 from softwarp.arrays.dtypes import device_dtype, host_array
 from softwarp.arrays.layout import Layout
+from softwarp.arrays.strided import Axes, ShapeLike, StridedArray, sizes_of
 from softwarp.devices.backend import Backend, Memory
-from softwarp.errors import ArrayError, ArrayIndexError, ArrayTypeError
-
-ShapeLike = SupportsIndex | Sequence[SupportsIndex]
-Axes = int | tuple[int, ...] | None
-
-
-def _operations() -> ModuleType:
-    """They are kernels on arrays, and so come after this module."""
-    from softwarp.arrays import operations
-
-    return operations
+from softwarp.errors import ArrayError, ArrayTypeError
 
 
 def _reduction(name: str) -> Any:
@@ -35,81 +25,27 @@ def _reduction(name: str) -> Any:
         out: "DeviceArray | None" = None,
         keepdims: bool = False,
     ) -> Any:
-        return _operations().reduce(name, self, axis, dtype, out, keepdims)
+        return DeviceArray._of(operations.reduce(name, self, axis, dtype, out, keepdims))
 
     method.__name__, method.__doc__ = name, f"As NumPy's `{name}`, on the device."
     return method
 
 
-class DeviceArray(NDArrayOperatorsMixin):
+class DeviceArray(StridedArray, NDArrayOperatorsMixin):
     """Made by `to_device`, `empty` and `zeros`. Its memory lasts while any view refers to it."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        memory: Memory,
-        layout: Layout,
-        dtype: np.dtype[Any],
-        writeable: bool = True,
-    ) -> None:
-        self._backend, self._memory, self._layout = backend, memory, layout
-        self._dtype, self._writeable = dtype, writeable
-
-    def _view(
-        self, layout: Layout, dtype: np.dtype[Any] | None = None, writeable: bool = True
-    ) -> "DeviceArray":
-        dtype = self._dtype if dtype is None else dtype
+    @staticmethod
+    def _of(array: StridedArray) -> "DeviceArray":
+        """The same elements, with the whole interface. A device array is returned as it is."""
+        if isinstance(array, DeviceArray):
+            return array
         return DeviceArray(
-            self._backend, self._memory, layout, dtype, self._writeable and writeable
+            array._backend, array._memory, array._layout, array._dtype, array._writeable
         )
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._layout.shape
-
-    @property
-    def strides(self) -> tuple[int, ...]:
-        """In bytes."""
-        return self._layout.strides
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._dtype
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def itemsize(self) -> int:
-        return self._dtype.itemsize
-
-    @property
-    def nbytes(self) -> int:
-        return self.size * self.itemsize
-
-    @property
-    def ptr(self) -> int:
-        """The device address of the first element."""
-        return self._memory.address + self._layout.offset
-
-    @property
-    def is_contiguous(self) -> bool:
-        """In C order, as a raw kernel needs it."""
-        return self._layout.is_dense(self.itemsize)
 
     def get(self) -> NDArray[Any]:
         """A copy on the host."""
-        if not self.is_contiguous:
-            on_cpu = self._backend.name == "cpu"
-            return exchange.in_place(self).copy() if on_cpu else self.copy().get()
-        host = np.empty(self.shape, self._dtype)
-        self._memory.read(self._layout.offset, host.ctypes.data, host.nbytes)
-        return host
+        return exchange.to_host(self)
 
     def set(self, host: ArrayLike) -> None:
         """Overwrite the elements with an array of this shape and dtype, or with Python numbers."""
@@ -120,28 +56,12 @@ class DeviceArray(NDArrayOperatorsMixin):
                 f" array of shape {array.shape}"
             )
         if self.is_contiguous and self._writeable:
-            self._memory.write(self._layout.offset, array.ctypes.data, array.nbytes)
+            self._write(array)
         else:
             self[...] = array
 
-    def __getitem__(self, index: Any) -> "DeviceArray":
-        """Always a view, even of one element."""
-        if not isinstance(index, str):
-            return self._view(self._layout.indexed(index))
-        if index not in (self._dtype.fields or {}):
-            raise ArrayIndexError(f"{self._dtype} has no field {index!r}")
-        assert self._dtype.fields
-        return self._part(*self._dtype.fields[index][:2])
-
-    def _part(self, dtype: np.dtype[Any], offset: int) -> "DeviceArray":
-        inner = Layout.dense(dtype.shape, dtype.base.itemsize)
-        shape, strides, start = self._layout
-        return self._view(
-            Layout(shape + inner.shape, strides + inner.strides, start + offset), dtype.base
-        )
-
     def __setitem__(self, index: Any, value: Any) -> None:
-        _operations().assign(self[index], value)
+        operations.assign(self[index], value)
 
     def fill(self, value: Any) -> None:
         self[...] = value
@@ -170,39 +90,6 @@ class DeviceArray(NDArrayOperatorsMixin):
     def ravel(self) -> "DeviceArray":
         return (self if self.is_contiguous else self.copy()).reshape(-1)
 
-    def transpose(self, *axes: Any) -> "DeviceArray":
-        return self._view(self._layout.viewed(lambda array: array.transpose(*axes)))
-
-    @property
-    def T(self) -> "DeviceArray":
-        return self.transpose()
-
-    def swapaxes(self, axis1: int, axis2: int) -> "DeviceArray":
-        return self._view(self._layout.viewed(lambda array: array.swapaxes(axis1, axis2)))
-
-    def squeeze(self, axis: Axes = None) -> "DeviceArray":
-        return self._view(self._layout.viewed(lambda array: array.squeeze(axis)))
-
-    def broadcast_to(self, shape: ShapeLike) -> "DeviceArray":
-        """A view that is read-only."""
-        return self._view(self._layout.broadcast(_sizes(shape)), writeable=False)
-
-    def view(self, dtype: DTypeLike) -> "DeviceArray":
-        """The same bytes as another type. The last axis changes if the sizes differ."""
-        other, (shape, strides, offset) = device_dtype(dtype), self._layout
-        if other.itemsize == self.itemsize:
-            return self._part(other, 0)
-        is_dense = shape and Layout(shape[-1:], strides[-1:]).is_dense(self.itemsize)
-        if not (is_dense and other.itemsize) or shape[-1] * self.itemsize % other.itemsize:
-            raise ArrayError(f"the last axis is not contiguous, or cannot be divided into {other}")
-        length = shape[-1] * self.itemsize // other.itemsize
-        layout = Layout((*shape[:-1], length), (*strides[:-1], other.itemsize), offset)
-        return self._view(layout)._part(other, 0)
-
-    @property
-    def real(self) -> "DeviceArray":
-        return self._part(np.empty(0, self._dtype).real.dtype, 0)
-
     @property
     def imag(self) -> "DeviceArray":
         if self._dtype.kind != "c":
@@ -212,7 +99,8 @@ class DeviceArray(NDArrayOperatorsMixin):
     sum, prod, min, max, any, all = map(_reduction, ("sum", "prod", "min", "max", "any", "all"))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return _operations().apply(ufunc, method, inputs, options)
+        result = operations.apply(ufunc, method, inputs, options)
+        return DeviceArray._of(result) if isinstance(result, StridedArray) else result
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """It shares the virtual GPU's memory, unless a copy is asked for."""
@@ -284,31 +172,14 @@ class DeviceArray(NDArrayOperatorsMixin):
         return f"{prefix}{values}{shape}, dtype={self._dtype}, device={self._backend.name!r})"
 
 
-def _sizes(shape: ShapeLike) -> tuple[int, ...]:
-    try:
-        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
-    except TypeError:
-        raise ArrayTypeError(f"a shape is an integer or a tuple of them, not {shape!r}") from None
-    if min(sizes, default=0) < 0:
-        raise ArrayError(f"the shape {sizes} has a negative size")
-    return sizes
-
-
 def allocate(
     backend: Backend, shape: ShapeLike, dtype: DTypeLike, is_set: bool = True
 ) -> DeviceArray:
-    element, sizes = device_dtype(dtype), _sizes(shape)
-    memory = backend.allocate(math.prod(sizes) * element.itemsize, is_set)
-    return DeviceArray(backend, memory, Layout.dense(sizes, element.itemsize), element)._part(
-        element, 0
-    )
+    return DeviceArray._of(strided.allocate(backend, shape, dtype, is_set))
 
 
 def upload(backend: Backend, host: ArrayLike, dtype: DTypeLike | None = None) -> DeviceArray:
-    array = host_array(host, dtype)
-    copy = allocate(backend, array.shape, array.dtype)
-    copy.set(array)
-    return copy
+    return DeviceArray._of(strided.upload(backend, host, dtype))
 
 
 def view(
@@ -321,7 +192,7 @@ def view(
 ) -> DeviceArray:
     """All of `size` bytes, along one axis unless a shape is given."""
     element = device_dtype(dtype)
-    sizes = _sizes(size // max(1, element.itemsize) if shape is None else shape)
+    sizes = sizes_of(size // max(1, element.itemsize) if shape is None else shape)
     if (covered := math.prod(sizes) * element.itemsize) != size:
         raise ArrayError(f"{element} of shape {sizes} is {covered:,} bytes, and there are {size:,}")
     layout = Layout.dense(sizes, element.itemsize, offset)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from softwarp import types
 from softwarp.arrays.errors import asking_numpy
 from softwarp.errors import ArrayTypeError
 
@@ -28,3 +29,7 @@ def host_array(host: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     with asking_numpy():
         array = np.asarray(host, dtype)
     return np.asarray(array, device_dtype(array.dtype), order="C")
+
+
+def c_type(dtype: np.dtype[Any]) -> str:
+    return "bool" if dtype == np.bool_ else str(types.lookup(dtype).cluda_name)

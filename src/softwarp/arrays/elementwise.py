@@ -1,30 +1,18 @@
 """Kernels that do the same for each element."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from softwarp.arrays import loops
-from softwarp.arrays.array import DeviceArray, allocate
+from softwarp.arrays.array import allocate
+from softwarp.arrays.bindings import Binding, bind, bind_whole, run_elementwise
+from softwarp.arrays.copying import apart
 from softwarp.arrays.layout import Layout
 from softwarp.arrays.loops import Cursor, Loop
-from softwarp.arrays.operands import UNALIGNED, Binding, apart, bind, bind_whole, common_shape
+from softwarp.arrays.operands import common_shape
 from softwarp.arrays.signature import Signature, checked_name, code
-from softwarp.devices.backend import Backend
+from softwarp.arrays.strided import StridedArray
 from softwarp.errors import ArrayError
-
-
-def run_elementwise(
-    backend: Backend, loop: Loop, shape: Sequence[int], bindings: Sequence[Binding], outputs: int
-) -> None:
-    """The first bindings are the outputs."""
-    lines = [*(each.load for each in bindings), loop.body, *(b.store for b in bindings[:outputs])]
-    loops.run(
-        backend, loop._replace(preamble=UNALIGNED + loop.preamble, body="\n".join(lines)), shape,
-        [cursor for each in bindings for cursor in each.cursors],
-        [value for each in bindings for value in each.values],
-    )  # fmt: skip
 
 
 class ElementwiseKernel:
@@ -48,13 +36,13 @@ class ElementwiseKernel:
     def __call__(self, *args: Any, out: Any = None, size: int | None = None) -> Any:
         """The outputs may follow the inputs. `size` is needed if all arrays are `raw`."""
         call = self._signature.resolve(args, out)
-        given = [value for value in call.outputs.values() if isinstance(value, DeviceArray)]
+        given = [value for value in call.outputs.values() if isinstance(value, StridedArray)]
         raw = self._signature.raw
         stepped = [
             [v for name, v in side.items() if name not in raw and not isinstance(v, np.dtype)]
             for side in (call.inputs, call.outputs)
         ]
-        if size is None and not any(isinstance(v, DeviceArray) for side in stepped for v in side):
+        if size is None and not any(isinstance(v, StridedArray) for side in stepped for v in side):
             raise ArrayError(f"`{self.name}` has no array to take its size from: give `size`")
         sized = [] if size is None else [np.broadcast_to(0, size)]
         shape = common_shape([*stepped[0], *sized], stepped[1])

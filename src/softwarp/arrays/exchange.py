@@ -1,13 +1,13 @@
 """Lends device arrays to other libraries. NumPy makes DLPack's capsules, which are amended here."""
 
 import ctypes
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.copying import copy_of
+from softwarp.arrays.strided import StridedArray
 
 DLPACK_DEVICES = {"cpu": (1, 0), "cuda": (2, 0)}
 # DLPack's codes for the types that NumPy can carry only as unsigned integers.
@@ -42,7 +42,7 @@ def tensor_in(capsule: object) -> Tensor:
     return Tensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
 
 
-def in_place(array: "DeviceArray") -> NDArray[Any]:
+def in_place(array: StridedArray) -> NDArray[Any]:
     """A NumPy array at the same address, which keeps the memory alive. A GPU's must not be read."""
     layout, memory = array._layout, array._memory
     low, high = layout.span(array.itemsize)
@@ -53,18 +53,25 @@ def in_place(array: "DeviceArray") -> NDArray[Any]:
     return found
 
 
+def to_host(array: StridedArray) -> NDArray[Any]:
+    """A copy, in C order."""
+    if array.is_contiguous:
+        return array._read()
+    return in_place(array).copy() if array._backend.name == "cpu" else copy_of(array)._read()
+
+
 def to_dlpack(
-    array: "DeviceArray",
+    array: StridedArray,
     max_version: tuple[int, int] | None = None,
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> object:
-    device = array.__dlpack_device__()
+    device = DLPACK_DEVICES[array._backend.name]
     array._backend.expose(array.ptr)
     if dl_device is None or tuple(dl_device) == device:
-        carrier = in_place(array.copy() if copy else array)
+        carrier = in_place(copy_of(array) if copy else array)
     elif tuple(dl_device) == DLPACK_DEVICES["cpu"] and copy is not False:
-        carrier, device = array.get(), DLPACK_DEVICES["cpu"]
+        carrier, device = to_host(array), DLPACK_DEVICES["cpu"]
     else:
         raise BufferError(f"an array on {array._backend.name!r} cannot be lent to {dl_device}")
     code = DLPACK_CODES.get(array.dtype.name)
@@ -75,7 +82,7 @@ def to_dlpack(
     return capsule
 
 
-def cuda_interface(array: "DeviceArray") -> dict[str, Any]:
+def cuda_interface(array: StridedArray) -> dict[str, Any]:
     return {
         "version": 3,
         "shape": array.shape,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.strided import StridedArray
 from softwarp.building.modules import compile_loop
 from softwarp.devices.backend import Backend, Configuration, LoadedKernel
 from softwarp.loading.binary import Binary
@@ -38,7 +38,7 @@ class Cursor(NamedTuple):
     owner: object = None  # of the memory, which must last until the kernel has run
 
     @staticmethod
-    def over(name: str, array: DeviceArray) -> "Cursor":
+    def over(name: str, array: StridedArray) -> "Cursor":
         return Cursor(name, array.ptr, array.strides, array.itemsize, array)
 
 

@@ -9,23 +9,21 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from softwarp import types
-from softwarp.arrays.array import Axes, DeviceArray, allocate, upload
-from softwarp.arrays.borrowing import as_array
-from softwarp.arrays.dtypes import device_dtype, host_array
-from softwarp.arrays.elementwise import run_elementwise
+from softwarp.arrays.bindings import bind, run_elementwise
+from softwarp.arrays.copying import apart, copy_bytes
+from softwarp.arrays.dtypes import c_type, device_dtype, host_array
 from softwarp.arrays.errors import asking_numpy
+from softwarp.arrays.foreign import as_array
 from softwarp.arrays.loops import Loop
 from softwarp.arrays.operands import (
-    apart,
     backend_of,
-    bind,
-    c_type,
     common_shape,
     is_weak,
     operand,
     require_output,
 )
-from softwarp.arrays.reduction import Recipe, reduce_into
+from softwarp.arrays.reducing import Recipe, reduce_into
+from softwarp.arrays.strided import Axes, StridedArray, allocate, upload
 from softwarp.errors import ArrayError, ArrayTypeError
 
 
@@ -62,7 +60,6 @@ _REDUCTIONS = {
     "min": ("minimum", "least(a, b)"), "max": ("maximum", "greatest(a, b)"),
     "any": ("logical_or", "a || b"), "all": ("logical_and", "a && b"),
 }  # fmt: skip
-_LARGEST_WORD = 8
 
 
 def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -80,7 +77,7 @@ def _converted(text: str, *dtypes: np.dtype[Any]) -> str:
     return f"{c_type(_computed_as(dtypes[-1]))}({text})"
 
 
-def assign(target: DeviceArray, value: Any) -> None:
+def assign(target: StridedArray, value: Any) -> None:
     backend = backend_of([target, value])
     require_output(target, target.shape)
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
@@ -93,26 +90,17 @@ def assign(target: DeviceArray, value: Any) -> None:
         raise ArrayError(f"cannot broadcast the shape {source.shape} into {target.shape}")
     if isinstance(source, np.ndarray):
         if source.shape == target.shape and target.is_contiguous:
-            target.set(source)
+            target._write(source)
             return
         source = upload(backend, source)
     source = apart(source, [target], in_step=True)
     if source.dtype == target.dtype:
-        _copy_bytes(target, source.broadcast_to(target.shape))
+        copy_bytes(target, source.broadcast_to(target.shape))
         return
     statement = f"z = {_converted('x', source.dtype, target.dtype)};"
     np.empty(0, source.dtype).astype(target.dtype)  # for NumPy's warning about imaginary parts
     bindings = [bind(n, v, target.shape, const=n == "x") for n, v in (("z", target), ("x", source))]
     run_elementwise(backend, Loop("convert", "", statement, True), target.shape, bindings, 1)
-
-
-def _copy_bytes(target: DeviceArray, source: DeviceArray) -> None:
-    """Of any type, in the largest words that its size allows."""
-    size = math.gcd(target.itemsize, _LARGEST_WORD)
-    words = np.dtype((f"u{size}", (target.itemsize // size,)))
-    target, source = target._part(words, 0), source._part(words, 0)
-    bindings = [bind(n, v, target.shape, const=n == "x") for n, v in (("z", target), ("x", source))]
-    run_elementwise(target._backend, Loop("copy", "", "z = x;", True), target.shape, bindings, 1)
 
 
 def apply(ufunc: np.ufunc, method: str, given: Sequence[Any], options: Mapping[str, Any]) -> Any:
@@ -139,6 +127,13 @@ def _exactly_comparable(value: Any, others: Sequence[Any]) -> Any:
     return np.array(value if fits else math.inf if value > 0 else -math.inf)
 
 
+def _has_negative(value: Any) -> bool:
+    if not isinstance(value, StridedArray):
+        return bool((value < 0).any())
+    is_negative = _elementwise(np.less, [value, 0], None, None)
+    return bool(reduce("any", is_negative, None, None, None, False)._read())
+
+
 def _elementwise(ufunc: np.ufunc, given: Sequence[Any], dtype: DTypeLike | None, out: Any) -> Any:
     name, backend = ufunc.__name__, backend_of([*given, out])
     inputs = [operand(backend, value) for value in given]
@@ -150,12 +145,12 @@ def _elementwise(ufunc: np.ufunc, given: Sequence[Any], dtype: DTypeLike | None,
         fixed: Any = {} if dtype is None else {"signature": (*[None] * ufunc.nin, np.dtype(dtype))}
         *loop, result = ufunc.resolve_dtypes(kinds, **fixed)
         inputs = [
-            v if isinstance(v, DeviceArray) else np.asarray(v, type_)
+            v if isinstance(v, StridedArray) else np.asarray(v, type_)
             for v, type_ in zip(inputs, loop, strict=True)
         ]
     if loop[0].kind == "c" and name not in _FOR_ALL:
         raise ArrayTypeError(f"device arrays have no `{name}` of complex numbers")
-    if name == "power" and loop[1].kind == "i" and 0 not in shape and (inputs[1] < 0).any():
+    if name == "power" and loop[1].kind == "i" and 0 not in shape and _has_negative(inputs[1]):
         raise ArrayError("integers to negative integer powers are not allowed")
     # Only a comparison of int64 with uint64 has two types.
     wider = "__int128" if len({type_.kind for type_ in loop}) > 1 else "auto"
@@ -183,8 +178,8 @@ def _identity(name: str, dtype: np.dtype[Any]) -> str:
 
 
 def reduce(
-    name: str, array: DeviceArray, axis: Axes, dtype: DTypeLike | None, out: Any, keepdims: bool
-) -> DeviceArray:
+    name: str, array: StridedArray, axis: Axes, dtype: DTypeLike | None, out: Any, keepdims: bool
+) -> StridedArray:
     backend, (by, combine) = backend_of([array, out]), _REDUCTIONS[name]
     array, _ = as_array(backend, array), _computed_as(array.dtype)
     dtype = np.bool_ if name in ("any", "all") else dtype or getattr(out, "dtype", None)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from softwarp import types
-from softwarp.arrays.array import DeviceArray
-from softwarp.arrays.dtypes import host_array
-from softwarp.arrays.operands import backend_of, c_type, is_weak, operand
+from softwarp.arrays.dtypes import c_type, host_array
+from softwarp.arrays.operands import backend_of, is_weak, operand
+from softwarp.arrays.strided import StridedArray
 from softwarp.devices.backend import Backend
 from softwarp.errors import ArrayError, ArrayTypeError
 
@@ -85,13 +85,13 @@ class Signature:
             raise ArrayTypeError(f"the kernel takes {counts}, not {len(args)}")
         backend, given = backend_of(args), dict(zip(parameters, args, strict=False))
         for name, value in given.items():
-            if name in self.outputs and not isinstance(value, DeviceArray):
+            if name in self.outputs and not isinstance(value, StridedArray):
                 raise ArrayTypeError(f"the output `{name}` must be a device array")
             given[name] = operand(backend, value)
         letters: dict[str, np.dtype[Any]] = {}
         # Arrays decide before NumPy's scalars, and those before Python's.
         for name in sorted(
-            given, key=lambda n: (not isinstance(given[n], DeviceArray), is_weak(given[n]))
+            given, key=lambda n: (not isinstance(given[n], StridedArray), is_weak(given[n]))
         ):
             if isinstance(letter := parameters[name], str):
                 letters.setdefault(
@@ -111,7 +111,7 @@ class Signature:
 
 
 def _as(name: str, value: Any, dtype: np.dtype[Any]) -> Any:
-    if isinstance(value, DeviceArray):
+    if isinstance(value, StridedArray):
         if value.dtype != dtype:
             raise ArrayTypeError(f"`{name}` is of the type {dtype}, not {value.dtype}")
         return value
