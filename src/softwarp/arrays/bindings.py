@@ -41,7 +41,7 @@ def bind(name: str, value: Any, shape: Sequence[int], *, const: bool) -> Binding
 
 
 def bind_whole(name: str, array: Any, *, const: bool) -> Binding:
-    """For the body to index as it likes."""
+    """Passes a raw argument as a pointer, which the body indexes itself."""
     if not (isinstance(array, StridedArray) and array.is_contiguous):
         raise ArrayError(f"the raw argument `{name}` must be a contiguous device array")
     pointer = f"{'const ' * const}{c_type(array.dtype)} *"

@@ -25,7 +25,7 @@ def is_native(dtype: np.dtype[Any]) -> bool:
 
 
 def host_array(host: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """With the bytes that the device is to have."""
+    """A NumPy array with the bytes that the device is to have: native, and in C order."""
     with asking_numpy():
         array = np.asarray(host, dtype)
     return np.asarray(array, device_dtype(array.dtype), order="C")

@@ -46,7 +46,7 @@ class Loop(NamedTuple):
     name: str
     preamble: str
     body: str
-    is_built_in: bool  # and so needs none of CUDA's headers
+    is_built_in: bool  # a built-in loop needs none of CUDA's headers
 
 
 class _Axis(NamedTuple):
@@ -55,7 +55,7 @@ class _Axis(NamedTuple):
 
 
 def merged_axes(shape: Sequence[int], strides: Sequence[Sequence[int]]) -> list[_Axis]:
-    """From the fastest of the first cursor, with neighbours joined where all cursors allow it."""
+    """The axes, by the first cursor's strides. Neighbours join where all cursors allow it."""
     axes = [_Axis(n, tuple(each[i] for each in strides)) for i, n in enumerate(shape) if n != 1]
     merged: list[_Axis] = []
     axes.reverse()  # so that ties go in C order
@@ -104,7 +104,7 @@ def _compiled(
     outer: int,
     layout: str,
 ) -> tuple[LoadedKernel, list[int], int]:
-    """With the offsets of its parameters, and their size."""
+    """The kernel, the offsets of its parameters, and their total size."""
     ptx = compile_loop(_source(loop, cursors, values, outer), is_built_in=loop.is_built_in)
     binary = Binary([(f"<{loop.name}>", ptx)])
     manifest = binary.kernel(f"{loop.name}_{layout}")

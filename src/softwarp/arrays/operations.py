@@ -70,7 +70,7 @@ def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _converted(text: str, *dtypes: np.dtype[Any]) -> str:
-    """From the first type through each of the others, ending as one that can be computed with."""
+    """C that converts from the first type through each other, to a type that has arithmetic."""
     for before, dtype in pairwise(dtypes):
         if dtype != before:
             text = f"converted<{c_type(dtype)}>({c_type(_computed_as(before))}({text}))"
@@ -183,7 +183,7 @@ def reduce(
     backend, (by, combine) = backend_of([array, out]), _REDUCTIONS[name]
     array, _ = as_array(backend, array), _computed_as(array.dtype)
     dtype = np.bool_ if name in ("any", "all") else dtype or getattr(out, "dtype", None)
-    with asking_numpy():  # which knows the result's type, and what cannot be empty
+    with asking_numpy():  # NumPy gives the type, and refuses an empty minimum or maximum
         sample = np.zeros([min(size, 1) for size in array.shape], array.dtype)
         result = getattr(np, by).reduce(sample, axis, dtype and device_dtype(dtype)).dtype
     partial, final = _computed_as(result), result if out is None else getattr(out, "dtype", result)

@@ -29,7 +29,7 @@ def checked_name(name: object) -> str:
 
 
 def code(what: str, text: object) -> str:
-    """So that errors name the argument and its own line."""
+    """Wraps a user's C in `#line`, so that errors name the argument and its own line."""
     if not isinstance(text, str):
         raise ArrayTypeError(f"`{what}` is text, not {type(text).__name__}")
     return f'\n#line 1 "<{what}>"\n{text}\n#line 1 "<generated>"\n'

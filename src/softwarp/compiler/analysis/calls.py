@@ -17,7 +17,7 @@ class CallGraph:
         }
         self.bottom_up: list[Function] = []  # only those that the kernel can reach
         self.recursive: set[Function] = set()
-        self.may_wait: set[Function] = set()  # or leave: these must be part of the kernel's graph
+        self.may_wait: set[Function] = set()  # these may wait, poll or exit, so they are merged
         for cycle in reversed(components([program.kernel], self.callees.__getitem__)):
             self.bottom_up += cycle
             if len(cycle) > 1 or cycle[0] in self.callees[cycle[0]]:

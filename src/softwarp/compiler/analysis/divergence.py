@@ -23,7 +23,7 @@ from softwarp.ir import I32, I64, Block, Const, Effect, Function, Inst, Op, Reg,
 
 @dataclass
 class _Loss:
-    """What earlier sweeps showed that a register cannot keep."""
+    """The parts of a register's shape that earlier sweeps have disproved."""
 
     known: int = 64
     per_row: bool = False
@@ -33,7 +33,7 @@ class _Loss:
 
 
 class Divergence:
-    """Each sweep starts from the losses alone, since a hopeful shape may be of another kind."""
+    """Each sweep starts again from the losses, since an optimistic shape may change kind."""
 
     def __init__(self, function: Function, shapes: Shapes) -> None:
         self.function = function
@@ -116,7 +116,7 @@ class Divergence:
             return
         self._weakened = True
         base = new.rest if isinstance(new, Widened) else new
-        # Bits that are lost a second time are mostly being shifted out one by one.
+        # If known bits are lost twice, a loop is mostly shifting them out one by one.
         loss.known = 0 if again and base.known < loss.known < 64 else base.known
         loss.per_row = base.per_row
         if isinstance(new, Widened):

@@ -13,7 +13,7 @@ from softwarp.ir.liveness import Liveness, set_bits
 
 
 def wait_in(block: Block) -> Inst | None:
-    """A wait stands last in its block, before a jump to a block that nothing else reaches."""
+    """The block's wait, if any. `isolate_waits` has put it just before the terminator."""
     return block.insts[-2] if len(block.insts) > 1 and block.insts[-2].op is Op.WAIT else None
 
 
@@ -38,7 +38,7 @@ class Frontiers:
         self.waits = {self.stall_after(b): w for b in self.blocks if (w := wait_in(b))}
         self.frontier = [0] * (2 * self.count)
         self.may_park: set[int] = set()  # the collectives whose members may be elsewhere
-        self.idle_states: set[int] = set()  # the sets of stalls that can be all there is
+        self.idle_states: set[int] = set()  # the sets of stalls that may hold all live lanes
         self.grew = False
         self._skippable: set[int] = set()
         self._live: dict[int, int] = {}

@@ -14,7 +14,7 @@ from softwarp.ir import Block, Effect, Function, Inst, Op, Query, Space, Value
 from softwarp.ir.graph import dependents, postorder
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
-_ROUNDS = 8  # of a loop, as a guess
+_ROUNDS = 8  # how many times a loop is assumed to run
 _OPERATIONS_PER_GATHER = 14  # with fewer, scalar code is the faster
 _OPERATIONS_PER_STRIDED = 8
 
@@ -63,7 +63,7 @@ def diverges_in_loops(kernel: Function) -> bool:
 
 
 def _on_own_results(kernel: Function, *ops: Op) -> set[Inst]:
-    """What depends on such an operation, where that differs from thread to thread."""
+    """The instructions that depend on a result of this operation that differs by thread."""
     varying = dependents(
         kernel,
         (inst for inst in kernel.instructions() if inst.op is Op.QUERY and inst.query in _THREAD),

@@ -26,7 +26,10 @@ def can_steer(sources: Iterable[Inst], insts: list[Inst]) -> bool:
 
 
 def shared_loads_of_fixed_places(loop: list[Block]) -> list[Inst]:
-    """Machine code does not say which are volatile, but a compiler hoists the others."""
+    """The loop's shared loads of unchanging addresses, which are taken to be volatile.
+
+    Machine code does not mark volatile loads, but a compiler would have hoisted any other.
+    """
     insts = [inst for block in loop for inst in block.insts]
     if any(inst.op is Op.WAIT for inst in insts):
         return []

@@ -12,7 +12,7 @@ _APERTURES: dict[object, Space] = {"shared_aperture": Space.SHARED, "local_apert
 
 
 def windows_of(program: Program) -> set[Space]:
-    """The spaces that it ever makes a generic address in, itself or from their apertures."""
+    """The spaces in which it makes generic addresses, by conversion or from apertures."""
     windows = {inst.space for inst in program.instructions() if inst.op is Op.TO_GENERIC}
     for offset, size, meaning in program.implicit:
         if meaning in _APERTURES and any(
@@ -35,7 +35,7 @@ class Provenance:
             self._solve([i for i in function.instructions() if any(d.type is I64 for d in i.dests)])
 
     def spaces(self, address: Value) -> tuple[Space, ...]:
-        """With the global space last, if it is among them."""
+        """The spaces that the address may be in. The global one comes last."""
         origin = self._origin_of(address) or _ANY
         return self._possible if origin is _ANY else (origin,)
 

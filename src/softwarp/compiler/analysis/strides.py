@@ -3,11 +3,11 @@
 from softwarp.ir import Const, Function, Op, Query, Value
 from softwarp.ir.graph import reverse_postorder
 
-FAR = 512  # a stride that is not constant counts as so many elements
+FAR = 512  # a stride that is not constant counts as this many elements
 
 
 def guess_strides(kernel: Function) -> dict[Value, int]:
-    """How much each value grows from one thread to the next, or 0 for no idea."""
+    """How much each value grows from one thread to the next, or 0 if that is unknown."""
     strides: dict[Value, int] = {}
     for inst in (inst for block in reverse_postorder(kernel) for inst in block.insts):
         found = [strides.get(arg, 0) for arg in inst.args]

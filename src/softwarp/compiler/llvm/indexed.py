@@ -34,7 +34,7 @@ class Indexed:
         return not self.index.text.startswith("%")
 
     def operands(self, c: Code) -> list[Term]:
-        """For a helper, which takes the indices by address."""
+        """The arguments for a helper function, which takes the indices by address."""
         return [c.resize(self.mask, 64), self.base, c.buffer("index", self.index.ty, self.index)]
 
     def place(self, c: Code, base: Term, indices: Term, lane: Term) -> Term:
@@ -44,7 +44,7 @@ class Indexed:
 
 
 def gather_in_line(c: Code, where: Indexed, element: Ty, count: int) -> list[Term]:
-    """By scalar loads, which on many CPUs beat the instruction."""
+    """Gathers by scalar loads, which on many CPUs are faster than the gather instruction."""
     ty = Ty(element.element, where.index.ty.lanes)
     results = [constant(ty, 0)] * count
     for lane in range(ty.lanes):

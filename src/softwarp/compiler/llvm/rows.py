@@ -15,7 +15,7 @@ _BLOCKS_AHEAD, _ROUNDS_AHEAD = 3, 4
 
 
 class Rows:
-    """`known` is the mask's value, if it is a constant."""
+    """Emits one access by rows. `known` is the mask's value, if it is a constant."""
 
     def __init__(
         self,

@@ -76,7 +76,7 @@ def _sees_lanes(inst: Inst) -> bool:
         return inst.waiting.kind is not Wait.YIELD and not is_for_whole_block(inst)
     if inst.op is Op.QUERY:
         return inst.query in (Query.LANE, Query.WARP)
-    # Old code relies on a warp's lockstep around volatile accesses.
+    # Code from before sm_70 uses volatile accesses to communicate within a warp, in lockstep.
     return inst.op in (*CROSS_LANE, Op.LANE_CONSTANT) or (
         inst.op is Op.LOAD and inst.access.order is not Order.WEAK
     )

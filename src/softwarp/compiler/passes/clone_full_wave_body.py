@@ -38,7 +38,7 @@ def clone_full_wave_body(compilation: Compilation) -> None:
 
 
 def _implied(mask: Value, made: Mapping[Value, Inst]) -> dict[Value, Value]:
-    """What is known if the mask has every lane."""
+    """The registers that must be all ones if the mask has every lane."""
     known: dict[Value, Value] = {}
     unvisited = [mask]
     while unvisited:
@@ -51,7 +51,7 @@ def _implied(mask: Value, made: Mapping[Value, Inst]) -> dict[Value, Value]:
 
 
 def _copy_body(kernel: Function, start: Block, known: dict[Value, Value]) -> Block:
-    """All but the entry, with registers of its own. Returns the block that leads to `start`."""
+    """Copies all blocks but the entry, with new registers. Returns the way into the copy."""
     entry, *body = kernel.blocks
     written = {dest: None for block in body for inst in block.insts for dest in inst.dests}
     fresh: dict[Value, Reg] = {reg: Reg(reg.type, reg.name) for reg in written}

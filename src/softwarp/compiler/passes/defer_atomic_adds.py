@@ -22,7 +22,7 @@ def defer_atomic_adds(compilation: Compilation) -> None:
     if any(polls(i) and _is_global(i) and not used.isdisjoint(i.dests) for i in insts):
         return
     if any(inst.op is Op.FENCE and inst.fence.order is not Order.RELEASE for inst in insts):
-        return  # old code polls with a plain load and a fence
+        return  # code without atomic loads polls with a plain load and a fence
 
     def observes(inst: Inst) -> bool:
         if inst.op in MEMORY:

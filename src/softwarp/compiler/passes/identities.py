@@ -1,4 +1,4 @@
-"""The algebra behind `simplify`, with an unsigned upper bound for each integer."""
+"""The algebra behind `simplify_instructions`, with an unsigned upper bound for each integer."""
 
 from collections.abc import Callable
 
@@ -34,7 +34,7 @@ _BOUNDS: dict[Op, Callable[..., int]] = {
     Op.POPCOUNT: lambda a: 64,
     Op.CLZ: lambda a: 64,
 }
-# Tighter ones, where the second operand is a constant other than zero.
+# Tighter bounds, for when the second operand is a constant other than zero.
 _BOUNDS_BY_CONSTANT: dict[Op, Callable[[int, int, int], int]] = {
     Op.LSHR: lambda a, c, bits: a >> c % bits,
     Op.DIV_U: lambda a, c, bits: a // c,
@@ -143,7 +143,7 @@ class Identities:
         return self.b.resize(low, I64) if high == Const(high.type, 0) else None
 
     def _of_mask(self, value: Value, dest: Reg) -> Value | None:
-        """To or from one, where all lanes run."""
+        """Simplifies a BALLOT or an UNBALLOT. This holds only in lockstep, where all lanes run."""
         if isinstance(value, Const) and value.signed in (0, -1):
             return Const.of(dest.type, value.signed)
         inverse = self._made_by(value, Op.BALLOT, Op.UNBALLOT)

@@ -1,4 +1,7 @@
-"""Gives each loop one way back, where its lanes meet, and lets loops that may spin give way."""
+"""Gives each loop one latch, where its lanes meet.
+
+If the loop may spin until another thread writes, the latch yields, so that the other can run.
+"""
 
 from softwarp.abi.kernels import Wait
 from softwarp.compiler.analysis.calls import polls

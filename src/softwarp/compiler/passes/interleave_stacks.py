@@ -43,7 +43,7 @@ class _Lowering:
             self.local(b, inst, b.add(inst.args[0], inst.access.offset))
 
     def update_local(self, b: Builder, inst: Inst, address: Value) -> None:
-        """No other thread can interfere."""
+        """An atomic on local memory is a load and a store, since no other thread can reach it."""
         operands, guard = _operands_and_guard(inst)
         self.local(b, Inst(Op.LOAD, inst.dests, (address, *guard), inst.attr), address)
         new = updates.applied(b, inst.atomic.update, inst.dest, operands)

@@ -12,7 +12,7 @@ def isolate_waits(compilation: Compilation) -> None:
 
 
 def _split_after(b: Builder, wait: Inst) -> None:
-    """The results get registers of their own, which no lane elsewhere can need."""
+    """The results get new registers, so that writing them cannot disturb lanes elsewhere."""
     received = [Reg(dest.type, dest.name) for dest in wait.dests]
     b.emit(Op.WAIT, received, wait.args, wait.attr)
     resumed = b.new_block("resumed")

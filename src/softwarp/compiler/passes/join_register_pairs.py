@@ -10,7 +10,7 @@ from softwarp.compiler.passes.split_live_ranges import split_live_ranges
 from softwarp.ir import I32, I64, Block, Builder, Const, Function, Inst, Op, Reg, Value
 
 _ZERO = Const(I32, 0)
-_DEPTH = 6  # of the expressions that are looked through
+_DEPTH = 6  # how many levels of an expression are looked through
 
 
 def join_register_pairs(compilation: Compilation) -> None:
@@ -25,10 +25,11 @@ class _Pairs:
         self.function, self.b = function, Builder(function, function.entry)
         self.several = reassigned(function)
         self.definitions: dict[Value, Inst] = {}
-        self.on_entry: dict[Block, dict[Reg, Reg]] = defaultdict(dict)  # copies of the several
+        # Each block begins with a copy of each reassigned register that it reads.
+        self.on_entry: dict[Block, dict[Reg, Reg]] = defaultdict(dict)
         self.on_exit: dict[Block, dict[Reg, Value]] = defaultdict(dict)
         self.copied: dict[Value, tuple[Block, Reg]] = {}
-        self.shadows: dict[tuple[Reg, Reg], Reg] = {}  # each holds two of the several, joined
+        self.shadows: dict[tuple[Reg, Reg], Reg] = {}  # each joins two reassigned registers
         self.unmaintained: list[tuple[Reg, Reg]] = []
 
     def run(self) -> None:
@@ -78,7 +79,7 @@ class _Pairs:
         return inst if inst and inst.op in ops else None
 
     def narrow(self, inst: Inst, whole: set[Value]) -> None:
-        """A 64-bit multiply-add often serves for 32 bits, with junk in the upper half."""
+        """Does a 64-bit multiply-add in 32 bits, if only its lower half is used."""
         if inst.op is Op.TRUNC and inst.dest.type is I32 and inst.args[0] not in whole:
             sum_ = self.made_by(inst.args[0], Op.ADD)
             if sum_:
@@ -93,7 +94,10 @@ class _Pairs:
         return self.b.resize(inst.args[0], I32, signed=inst.op is Op.SEXT)
 
     def pair_up(self, inst: Inst) -> None:
-        """A sum with a carry does not say which upper half belongs to which lower one."""
+        """Swaps the upper halves of a sum's operands, if they fit the other lower halves better.
+
+        An addition with a carry does not say which upper half belongs to which lower one.
+        """
         if inst.op is not Op.ADD or inst.dest.type is not I64:
             return
         first, second = map(self.halves, inst.args)

@@ -39,7 +39,7 @@ def loop_over_warps(compilation: Compilation) -> None:
 
 
 class _Frames:
-    """Saves what changed since the warp was resumed, and restores what the next stretch reads."""
+    """Saves what changed since the warp was resumed, and restores what is read after a resume."""
 
     def __init__(self, kernel: Function, warp: Reg, suspensions: list[Block]) -> None:
         self.kernel, self.warp = kernel, warp

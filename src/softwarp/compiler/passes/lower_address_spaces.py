@@ -1,4 +1,4 @@
-"""Leaves three kinds of memory: global, shared and local."""
+"""Rewrites generic, constant and argument accesses as global, shared or local ones."""
 
 from dataclasses import replace
 
@@ -68,7 +68,7 @@ class _Lowering:
             b.emit(inst.op, inst.dests, (address, *inst.args[1:]), access, inst.marks)
 
     def read_arguments(self, b: Builder, inst: Inst) -> bool:
-        """Arguments at a constant offset need no address."""
+        """Turns a load of arguments at a constant offset into ARGUMENTs. Returns whether it did."""
         address, size = inst.args[0], inst.dest.type.size
         start = address.signed + inst.access.offset if isinstance(address, Const) else -1
         if not 0 <= start <= self.compilation.program.argument_size - size * len(inst.dests):

@@ -14,7 +14,8 @@ _MOST_ELEMENTS = 4
 
 
 def merge_adjacent_accesses(compilation: Compilation) -> None:
-    if compilation.options.is_traced or compilation.program.lockstep:  # machine code has them
+    # The tools must see each access, and the compiler of machine code has already merged them.
+    if compilation.options.is_traced or compilation.program.lockstep:
         return
     for function in compilation.program.functions:
         several, strides = reassigned(function), guess_strides(function)
@@ -41,7 +42,10 @@ def _groups(block: Block, several: set[Reg]) -> list[list[Inst]]:
 
 
 def _is_apart(run: list[Inst], strides: dict[Value, int]) -> bool:
-    """Where threads' stores overlap, a warp's later store should still win, as on a GPU."""
+    """Whether the run is loads, or stores that do not overlap those of the next thread.
+
+    Where threads' stores overlap, a warp's later store must still win, as on a GPU.
+    """
     size = sum(value.type.size for inst in run for value in _values(inst))
     return run[0].op is Op.LOAD or abs(strides.get(run[0].args[0], 0)) >= size
 
@@ -60,7 +64,7 @@ def _join(block: Block, runs: list[list[Inst]]) -> None:
 
 
 def _kind(inst: Inst, several: set[Reg]) -> object:
-    """What accesses must share to be joined, or None. A fault then still has the right line."""
+    """What accesses must share to be joined, or None. The line is included for faults."""
     if inst.op not in (Op.LOAD, Op.STORE) or inst.access.order is not Order.WEAK:
         return None
     if not several.isdisjoint((*inst.args, *inst.dests)):

@@ -86,7 +86,7 @@ def _live_across_calls(function: Function) -> dict[Inst, list[Reg]]:
 
 
 def _spill_slots(live: list[Reg]) -> tuple[dict[int, list[Reg]], int]:
-    """Groups of one type, which take one access each, by their offsets; and the bytes in all."""
+    """Groups of registers by their offsets, and the total size. Each group takes one access."""
     slots, size = {}, 0
     for type_ in dict.fromkeys(reg.type for reg in live):
         alike = [reg for reg in live if reg.type is type_]

@@ -70,7 +70,7 @@ class _Simplifier(Builder):
                 self.keep(inst, args)
 
     def read(self, value: Value) -> Value:
-        """A value that never changes: a copy is made of a register that does."""
+        """The operand as a value that never changes. A reassigned register is copied first."""
         if isinstance(value, Const):
             return value
         if value in self.several:
@@ -78,7 +78,7 @@ class _Simplifier(Builder):
                 self.current[value] = self.copy(value)
             return self.current[value]
         value = self.replaced.get(value, value)
-        # Asking again costs no more than keeping the answer across blocks and barriers.
+        # A fixed value is computed again, which is no dearer than keeping it across blocks.
         source = self.identities.definitions.get(value)
         if source and source.op.effect is Effect.FIXED:
             return self.compute(source.op, value.type, (), source.attr)
@@ -110,7 +110,7 @@ class _Simplifier(Builder):
             self.define(dest, value)
 
     def read_arguments(self, inst: Inst, base: Value, offset: int) -> bool:
-        """If this is a load of the kernel's arguments through their address."""
+        """Turns a load through the arguments' address into ARGUMENTs. Returns whether it did."""
         source = self.identities.definitions.get(base)
         if not (inst.op is Op.LOAD and source and source.attr is Query.ARGUMENTS):
             return False

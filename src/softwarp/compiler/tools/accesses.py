@@ -32,7 +32,8 @@ from softwarp.ir.ops import MEMORY
 
 ACQUIRING = (Order.ACQUIRE, Order.ACQ_REL, Order.SEQ_CST)
 RELEASING = (Order.RELEASE, Order.ACQ_REL, Order.SEQ_CST)
-UnsetLoads = dict[Inst, tuple[Reg, int]]  # whether each read nothing but unset bytes, and its probe
+# For each load: the register that says whether it read only unset bytes, and its probe.
+UnsetLoads = dict[Inst, tuple[Reg, int]]
 
 
 def strength_of(scope: Scope) -> Strength:

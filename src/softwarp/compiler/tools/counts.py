@@ -39,7 +39,7 @@ def count_steps(compilation: Compilation) -> None:
                     (counted.issued if inst.attr is Step.ISSUED else counted.enabled).append(
                         shared[active]
                     )
-                elif inst.op in (Op.CALL, Op.WAIT):  # other lanes may come out than went in
+                elif inst.op in (Op.CALL, Op.WAIT):  # the active lanes may change here
                     shared.clear()
                 if inst.op is not Op.FORK and (inst.op is not Op.STEP or keeps_steps):
                     keep(b, inst)

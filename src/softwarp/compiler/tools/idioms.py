@@ -12,7 +12,7 @@ _COPIES = (Op.MOV, Op.BITCAST, Op.JOIN, Op.TRUNC, Op.LSHR, Op.SELECT)
 
 
 def atomic_in_effect(function: Function, is_machine_code: bool) -> set[Inst]:
-    """Those that poll, and those that only make the first guess for a compare-and-swap."""
+    """The plain loads that poll, or that only make the first guess for a compare-and-swap."""
     found = polled_in_machine_code(function) if is_machine_code else set()
     writers: dict[Value, list[Inst]] = defaultdict(list)
     guesses = []

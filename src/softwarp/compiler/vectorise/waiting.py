@@ -24,7 +24,7 @@ def needs_scheduler(frontiers: Frontiers) -> bool:
 
 
 class Waits:
-    """Where only plain barriers can stall lanes, so that the warps simply take turns."""
+    """The waits of a kernel that has only plain barriers, whose warps simply take turns."""
 
     def __init__(self, flow: Flow, operations: Operations, is_kernel: bool) -> None:
         self.flow, self.b, self.frontiers = flow, flow.b, flow.frontiers
