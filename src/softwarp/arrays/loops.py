@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from softwarp.arrays.array import DeviceArray
+from softwarp.arrays.strided import StridedArray
 from softwarp.building.modules import compile_loop
 from softwarp.devices.backend import Backend, Configuration, LoadedKernel
 from softwarp.loading.binary import Binary
@@ -38,7 +38,7 @@ class Cursor(NamedTuple):
     owner: object = None  # of the memory, which must last until the kernel has run
 
     @staticmethod
-    def over(name: str, array: DeviceArray) -> "Cursor":
+    def over(name: str, array: StridedArray) -> "Cursor":
         return Cursor(name, array.ptr, array.strides, array.itemsize, array)
 
 
@@ -46,7 +46,7 @@ class Loop(NamedTuple):
     name: str
     preamble: str
     body: str
-    is_built_in: bool  # and so needs none of CUDA's headers
+    is_built_in: bool  # a built-in loop needs none of CUDA's headers
 
 
 class _Axis(NamedTuple):
@@ -55,7 +55,7 @@ class _Axis(NamedTuple):
 
 
 def merged_axes(shape: Sequence[int], strides: Sequence[Sequence[int]]) -> list[_Axis]:
-    """From the fastest of the first cursor, with neighbours joined where all cursors allow it."""
+    """The axes, by the first cursor's strides. Neighbours join where all cursors allow it."""
     axes = [_Axis(n, tuple(each[i] for each in strides)) for i, n in enumerate(shape) if n != 1]
     merged: list[_Axis] = []
     axes.reverse()  # so that ties go in C order
@@ -104,7 +104,7 @@ def _compiled(
     outer: int,
     layout: str,
 ) -> tuple[LoadedKernel, list[int], int]:
-    """With the offsets of its parameters, and their size."""
+    """The kernel, the offsets of its parameters, and their total size."""
     ptx = compile_loop(_source(loop, cursors, values, outer), is_built_in=loop.is_built_in)
     binary = Binary([(f"<{loop.name}>", ptx)])
     manifest = binary.kernel(f"{loop.name}_{layout}")
