@@ -68,6 +68,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/first_launch.py
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed
