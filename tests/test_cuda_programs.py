@@ -24,6 +24,8 @@ SETTINGS = {
 MESSAGES = {
     "sticky": rf"`wild\(int\*\)` failed in block \(0, 0, 0\): an illegal address.*\n  near .*errors.cu:{FAULTY_LINE}",
     "host_pointer": r"`add.*a null, wild or host pointer\n  near .*check.h:\d+",
+    "beside_registered": r"`add.*an illegal address.*\n  near .*check.h:\d+",
+    "nothing_runs_after_a_fault": r"`traps.*: a trap\n  near .*concurrency.cu:\d+",
     "assertion": r"`positive.*errors.cu:\d+.*`n > 0` is false.*",
     "trap": r"`traps.*: a trap\n  near .*errors.cu:\d+",
     "timeout": r"`await.* was stopped .* after its timeout of 0.1 s",
@@ -45,7 +47,8 @@ def built(tmp_path_factory):
 
 @pytest.mark.parametrize(("program", "case"), CASES)
 def test_case(built, program, case):
-    done = running.run(built(program), case, **SETTINGS.get(case, {}))
+    settings = {"SOFTWARP_DEVICES": "2"} if program == "devices" else SETTINGS.get(case, {})
+    done = running.run(built(program), case, **settings)
     assert done.stdout == "passed\n"
     assert re.fullmatch(f"softwarp: {MESSAGES[case]}\n" if case in MESSAGES else "", done.stderr)
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 #define EQUAL(found, expected)                                                                     \
@@ -58,6 +59,7 @@ static cudaStream_t new_stream(unsigned flags = 0) {
 }
 
 int main(int, char **words) {
+    alarm(60); // a call that wrongly waits would hang its case
     cases.at(words[1])();
     puts("passed");
 }

@@ -48,6 +48,18 @@ CASE(host_pointer) {
     EQUAL(on_host, 0);
 }
 
+CASE(beside_registered) {
+    alignas(4096) static int pages[2][1024];
+    int *alias;
+    OK(cudaHostRegister(pages[0], sizeof pages[0], cudaHostRegisterMapped));
+    OK(cudaHostGetDevicePointer(&alias, pages[0], 0));
+    add<<<1, 1>>>(alias, 1);
+    OK(cudaDeviceSynchronize());
+    add<<<1, 1>>>(pages[1], 1);
+    EQUAL(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+    TRUE(pages[0][0] == 1 && pages[1][0] == 0);
+}
+
 CASE(assertion) {
     positive<<<1, 1>>>(0);
     EQUAL(cudaStreamSynchronize(0), cudaErrorAssert);

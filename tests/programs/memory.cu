@@ -54,6 +54,22 @@ CASE(registered) {
     EQUAL(host[1], 3);
 }
 
+__global__ void add_through(int **pointer) { **pointer += 1; }
+
+CASE(registered_behind_a_pointer) {
+    alignas(4096) static int page[1024];
+    int *alias, **stored = (int **)zeros(2), same;
+    OK(cudaHostRegister(page, sizeof page, cudaHostRegisterMapped));
+    OK(cudaHostGetDevicePointer(&alias, page + 1023, 0));
+    OK(cudaDeviceGetAttribute(&same, cudaDevAttrCanUseHostPointerForRegisteredMem, 0));
+    for (int *pointer : {alias, same ? page + 1023 : alias}) {
+        OK(cudaMemcpy(stored, &pointer, sizeof pointer, cudaMemcpyHostToDevice));
+        add_through<<<1, 1>>>(stored);
+    }
+    OK(cudaDeviceSynchronize());
+    EQUAL(page[1023], 2);
+}
+
 CASE(volumes) {
     char host[4][3][5], back[2][2][3];
     for (int i = 0; i < 60; i++)

@@ -150,6 +150,57 @@ CASE(built) {
     EQUAL(destroyed, 3);
 }
 
+CASE(updates) {
+    int *value = pinned(), *flag = pinned(), *device = zeros(8);
+    auto stream = new_stream();
+    auto graph_of = [&](auto work) {
+        cudaGraph_t graph;
+        OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        await<<<1, 1, 0, stream>>>(flag);
+        work();
+        OK(cudaStreamEndCapture(stream, &graph));
+        return graph;
+    };
+    auto adds = [&] { add<<<1, 1, 0, stream>>>(value, 3); };
+    auto doubles = [&] { twice<<<1, 1, 0, stream>>>(value); };
+    cudaGraphExec_t executable;
+    cudaGraphExecUpdateResultInfo outcome;
+    auto update = [&](cudaGraph_t graph) {
+        cudaError_t status = cudaGraphExecUpdate(executable, graph, &outcome);
+        EQUAL(status, outcome.result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
+        return outcome.result;
+    };
+    // The function may change, and a launch that is already queued keeps the old one.
+    OK(cudaGraphInstantiate(&executable, graph_of(adds)));
+    OK(cudaGraphLaunch(executable, cudaStreamPerThread));
+    OK(update(graph_of(doubles)));
+    *(volatile int *)flag = 1;
+
+    EQUAL(update(graph_of([&] { adds(), adds(); })), cudaGraphExecUpdateErrorTopologyChanged);
+    TRUE(!outcome.errorNode);
+    cudaGraphNode_t from, to;
+    size_t edges = 1;
+    cudaGraph_t graph = graph_of(adds);
+    OK(cudaGraphGetEdges(graph, &from, &to, nullptr, &edges));
+    OK(cudaGraphRemoveDependencies(graph, &from, &to, nullptr, 1));
+    EQUAL(update(graph), cudaGraphExecUpdateErrorTopologyChanged);
+    TRUE(outcome.errorNode == from || outcome.errorNode == to);
+    graph = graph_of([&] { cudaLaunchHostFunc(stream, triple, value); });
+    OK(cudaGraphGetEdges(graph, &from, &to, nullptr, &edges));
+    EQUAL(update(graph), cudaGraphExecUpdateErrorNodeTypeChanged);
+    TRUE(outcome.errorNode == to);
+    OK(cudaGraphLaunch(executable, cudaStreamPerThread));
+    OK(cudaDeviceSynchronize());
+    EQUAL(*value, 6);
+
+    auto fills = [&](int byte, int rows) { return graph_of([&] { cudaMemset2DAsync(device, 8, byte, 4, rows, stream); }); };
+    OK(cudaGraphInstantiate(&executable, fills(1, 2)));
+    OK(update(fills(2, 2)));
+    EQUAL(update(fills(3, 4)), cudaGraphExecUpdateErrorParametersChanged);
+    OK(cudaGraphLaunch(executable, stream));
+    TRUE(fetch(device + 2) == 0x02020202 && fetch(device + 4) == 0);
+}
+
 __global__ void reverse(int *values) {
     auto grid = cooperative_groups::this_grid();
     values[grid.thread_rank()] = grid.thread_rank();
