@@ -7,9 +7,8 @@ import json
 import struct
 from typing import IO, Any, NamedTuple, NotRequired, TypedDict
 
-from softwarp.abi.kernels import DYNAMIC_STACK, Guards
-
 from softwarp.abi.implicit import Implicit
+from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
 _LENGTHS = struct.Struct("<QQ")
@@ -90,19 +89,28 @@ class Variable(TypedDict):
     demangled: str
     type: str  # of each element
     space: str
-    offset: int
+    offset: int  # in its segment
     size: int
+    align: int
+    is_managed: bool
 
 
-class DataManifest(TypedDict):
-    """A module's variables. The blob holds the initial bytes of the `stretches`, in order."""
+class Segment(TypedDict):
+    """Variables that share an allocation."""
 
     size: int
     align: int
-    variables: list[Variable]
-    stretches: list[tuple[int, int]]  # offset and size
+    stretches: list[tuple[int, int]]  # offset and size of what is not zero at first
     relocations: list[tuple[int, int, int, int]]  # offset, size, first byte, target
+    managed_relocations: NotRequired[list[tuple[int, int, int, int]]]  # whose targets are managed
     unnamed: NotRequired[list[tuple[int, int]]]  # what kernels may touch besides the variables
+
+
+class DataManifest(Segment):
+    """A module's variables. The blob holds the bytes of its stretches, then of the managed ones."""
+
+    variables: list[Variable]
+    managed: NotRequired[Segment]
 
 
 class Variant(NamedTuple):
@@ -116,7 +124,7 @@ class Variant(NamedTuple):
     spread_from: int = 0  # as in `Tracing`
     hasty: bool = False  # quick to compile, and a few times slower to run
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
-    guards: int = Guards.NONE
+    guards: int = Guards.NONE.value
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
 
 
@@ -162,7 +170,7 @@ class CodeManifest(TypedDict):
     stack_size: int
     scratch_size: int
     frame_size: int
-    uses_module_data: bool
+    uses_module_data: bool  # of either segment
     uses_argument_address: bool
     services: list[int]
     printed: str

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from itertools import count
 from typing import NamedTuple
 
+from softwarp.building import managed
+
 FLAGS = [
     "-Xclang", "-no-enable-noundef-analysis",  # a lane may pass on a value that it never set
     "-fno-finite-loops",  # a loop that never ends hangs, and is not skipped
@@ -55,7 +57,7 @@ _DYNAMIC_SHARED = re.compile(
 
 def rewrite(code: str, spelling: Spelling) -> str:
     code = _DEFINED_LOAD.sub(r"\1", code)  # a `bool` may be unset too
-    code = _convert_through_words(code, spelling)
+    code = _convert_through_words(managed.annotate(code), spelling)
     return _join_dynamic_shared(_allow_zero_divisors(code, spelling))
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.probes import Probes
@@ -96,6 +97,8 @@ class Options:
     verify: bool = False
     checks: int = 0  # a set of `Check`
     profile: bool = False
+    guards: Guards = Guards.NONE
+    dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
 
     @property
     def is_traced(self) -> bool:
@@ -111,7 +114,7 @@ class Compilation:
     options: Options
     layout: Layout = field(init=False)
     probes: Probes = field(default_factory=Probes)
-    stack_size: int = 0  # bytes of local memory for each thread, not counting DYNAMIC_STACK
+    stack_size: int = 0  # bytes of local memory for each thread; `choose_layout` adds the dynamic
     dynamic_stack: bool = False
     scratch_size: int = 0  # bytes of local memory for each block
     frame_size: int = 0  # bytes in which each warp keeps its registers while others run

@@ -61,6 +61,7 @@ class Code:
             shared_size = max(
                 [shared_size, *(start + size for _, start, size in manifest["tools"]["shared"])]
             )
+        data = module.data() if manifest["uses_module_data"] else None
         words = {
             Launch.ENTRY: self._entry,
             Launch.SCHEDULED: manifest["scheduled"],
@@ -72,8 +73,8 @@ class Code:
             Launch.FRAME_SIZE: manifest["frame_size"],
             Launch.STATIC_SHARED: shared_size,
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
-            Launch.MODULE_DATA: module.data().address if manifest["uses_module_data"] else 0,
-            Launch.MANAGED_DATA: 0,
+            Launch.MODULE_DATA: data.ordinary.address if data else 0,
+            Launch.MANAGED_DATA: data.managed.address if data and data.managed else 0,
             Launch.HEAP: self._heap.handle if self._heap else 0,
             Launch.GUARDS: variant.guards,
             Launch.SERIAL: is_serial,

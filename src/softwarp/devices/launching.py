@@ -7,7 +7,7 @@ import math
 from typing import TYPE_CHECKING
 
 from softwarp import settings
-from softwarp.abi.kernels import DYNAMIC_STACK
+from softwarp.abi.kernels import DYNAMIC_STACK, MAX_STATIC_STACK
 from softwarp.abi.protocol import KernelManifest, Variant
 from softwarp.devices import observation
 from softwarp.devices.backend import Configuration
@@ -62,7 +62,7 @@ class CpuKernel:
             configuration.is_partial,
             shuffled=bool(self.module.backend.shuffle_key),
             guards=guards,
-            dynamic_stack=max(DYNAMIC_STACK, 1 << (stack_limit - 1).bit_length()),
+            dynamic_stack=_dynamic_stack(stack_limit),
         )
         if observer:
             key = observer.instrument(self, key, configuration.shared)
@@ -104,6 +104,12 @@ class CpuKernel:
                 watch.close()
         if failure and not (watch and watch.reported_stuck):
             raise describe_fault(code.culprit(failure), configuration, failure, backend.arena)
+
+
+def _dynamic_stack(limit: int) -> int:
+    """A power of two, so that few limits need code of their own. No GPU gives more than the cap,
+    and a block's stacks must stay within reach of 32-bit offsets."""
+    return min(max(DYNAMIC_STACK, 1 << (limit - 1).bit_length()), MAX_STATIC_STACK)
 
 
 def most_grid_x(configuration: Configuration) -> int:

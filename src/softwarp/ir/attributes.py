@@ -87,6 +87,7 @@ class Query(StrEnum):
     DYNAMIC_SHARED = auto()
     STACK_SIZE = auto()
     MODULE_DATA = auto()  # the global address of the module's variables
+    MANAGED_DATA = auto()  # and of those that all devices share
     ARGUMENTS = auto()  # the global address of the kernel's arguments
     GRID_WORKSPACE = auto()  # the global address of zeros in a cooperative launch, and else 0
     # What the scheduler tells a warp that it resumes.

@@ -94,13 +94,15 @@ def _qualifiers(tokens: Tokens) -> Variable:
             align = _alignment(tokens)
             common.align = common.align if common.is_pointer else align  # else it is the target's
         elif word == ".attribute":
-            _skip_attribute(tokens)
+            _attributes(tokens, common)
         elif word[1:] in _DECLARABLE and not typed:
             common.type, typed = _DECLARABLE[word[1:]], True
         else:
             raise tokens.error(f"{quoted(word)} has no meaning in a declaration")
     if not (typed and common.space):
         raise tokens.expected("a state space and a type")
+    if common.is_managed and common.space != "global":
+        raise tokens.error("only a `.global` variable can be managed")
     common.align = max(common.align, common.element_size)
     return common
 
@@ -112,8 +114,8 @@ def _alignment(tokens: Tokens) -> int:
     return align
 
 
-def _skip_attribute(tokens: Tokens) -> None:
-    """Device memory is all managed and unified, so neither attribute changes anything."""
+def _attributes(tokens: Tokens, variable: Variable) -> None:
+    """All addresses are unified, so only `.managed` changes anything."""
     while tokens.current in ("(", ","):
         tokens.take()
         if tokens.accept(".unified"):
@@ -123,6 +125,7 @@ def _skip_attribute(tokens: Tokens) -> None:
             tokens.expect(")")
         else:
             tokens.expect(".managed")
+            variable.is_managed = True
     tokens.expect(")")
 
 

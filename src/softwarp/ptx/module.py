@@ -75,12 +75,17 @@ class LinkedVariable(NamedTuple):
         return self.unit, self.variable.at
 
 
-class DataLayout(NamedTuple):
-    variables: list[LinkedVariable]
-    offsets: dict[tuple[Unit, int], int]
-    constant_size: int
+class Extent(NamedTuple):
     size: int
     align: int
+
+
+class DataLayout(NamedTuple):
+    variables: list[LinkedVariable]
+    offsets: dict[tuple[Unit, int], int]  # each in its own segment
+    constant_size: int
+    ordinary: Extent
+    managed: Extent
 
 
 class Module:
@@ -149,7 +154,7 @@ class Module:
 
     @cached_property
     def data(self) -> DataLayout:
-        """Constant and global variables share one allocation."""
+        """Constant and global variables share one segment, and managed ones have another."""
         defined = [
             LinkedVariable(unit, variable)
             for unit in self.units
@@ -158,17 +163,15 @@ class Module:
             and variable.linkage != "extern"
             and (not variable.linkage or self._is_chosen(variable))
         ]
-        offsets, end, constant_size = {}, 0, 0
-        for space in _DATA_SPACES:
-            constant_size = end
-            for linked in defined:
-                if linked.variable.space == space:
-                    offsets[linked.key] = align_up(
-                        end + VARIABLE_GAP * bool(end), linked.variable.align
-                    )
-                    end = offsets[linked.key] + linked.variable.size
-        align = max((linked.variable.align for linked in defined), default=1)
-        return DataLayout(defined, offsets, constant_size, end, align)
+        offsets, extents, constant_size = {}, [Extent(0, 1)] * 2, 0
+        for linked in sorted(defined, key=lambda each: _DATA_SPACES.index(each.variable.space)):
+            variable = linked.variable
+            end, align = extents[variable.is_managed]
+            start = offsets[linked.key] = align_up(end + VARIABLE_GAP * bool(end), variable.align)
+            extents[variable.is_managed] = Extent(start + variable.size, max(align, variable.align))
+            if variable.space == "const":
+                constant_size = start + variable.size
+        return DataLayout(defined, offsets, constant_size, *extents)
 
     def _is_chosen(self, variable: Variable) -> bool:
         exported = self._exported_variables.get(variable.name)

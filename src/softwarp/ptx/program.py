@@ -72,7 +72,8 @@ class Gathering:
             raise linked.unit.source.error(variable.at, cause)
         if variable.space == "const":
             return InMemory(variable, Space.CONSTANT, offset)
-        return InMemory(variable, Space.GLOBAL, offset, Query.MODULE_DATA)
+        origin = Query.MANAGED_DATA if variable.is_managed else Query.MODULE_DATA
+        return InMemory(variable, Space.GLOBAL, offset, origin)
 
     def _place_shared(self, linked: LinkedVariable) -> InMemory:
         variable = linked.variable

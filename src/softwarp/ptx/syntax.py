@@ -73,6 +73,7 @@ class Variable:
     count: int | None = None  # of `name<count>`
     linkage: str = ""
     is_pointer: bool = False
+    is_managed: bool = False
     initialiser: tuple[int, int] | None = None  # its span: large ones are read only when needed
 
     @property

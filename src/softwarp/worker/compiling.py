@@ -4,7 +4,7 @@ import signal
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 
-from softwarp.abi.kernels import ENTRY_SYMBOL
+from softwarp.abi.kernels import ENTRY_SYMBOL, Guards
 from softwarp.abi.protocol import CodeManifest
 from softwarp.abi.requests import Compile, Locate
 from softwarp.abi.tools import STATEFUL_CHECKS
@@ -48,6 +48,8 @@ def _options(request: Compile) -> Options:
         max_grid_x=variant.max_grid_x,
         checks=variant.checks,
         profile=variant.profile,
+        guards=Guards(variant.guards),
+        dynamic_stack=variant.dynamic_stack,
     )
 
 
@@ -97,7 +99,7 @@ def compile_kernel(program: Program, request: Compile) -> tuple[CodeManifest, by
         stack_size=compilation.stack_size,
         scratch_size=compilation.scratch_size,
         frame_size=compilation.frame_size,
-        uses_module_data=Query.MODULE_DATA in queries,
+        uses_module_data=bool(queries & {Query.MODULE_DATA, Query.MANAGED_DATA}),
         uses_argument_address=Query.ARGUMENTS in queries,
         services=sorted({i.service for i in program.instructions() if i.op is Op.SERVICE}),
         printed="\n".join(printed),

@@ -1,5 +1,6 @@
 """AMD's code objects."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -100,6 +101,8 @@ class Gcn3Module(OpenModule):
                 space="global",
                 offset=s.address,
                 size=s.size,
+                align=math.gcd(s.address, _PAGE),  # a symbol does not say what it asked for
+                is_managed=False,
             )
             for name, s in code.symbols.items()
             if s.kind == "variable"

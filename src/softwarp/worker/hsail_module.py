@@ -89,7 +89,7 @@ class HsailModule(OpenModule):
         variables = [
             Variable(
                 name=names[v], demangled=names[v], type=str(v.type.element), space=spell(v.segment),
-                offset=offset, size=v.size,
+                offset=offset, size=v.size, align=v.align.size, is_managed=False,
             )
             for v, offset in data.offsets.items()
             if v in names

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import cast
 
 from softwarp.abi.kernels import MAX_ARGUMENT_SIZE
 from softwarp.abi.protocol import (
@@ -10,6 +11,7 @@ from softwarp.abi.protocol import (
     Message,
     ModuleManifest,
     Parameter,
+    Segment,
     Variable,
 )
 from softwarp.ir import Program, Site
@@ -73,7 +75,7 @@ class PtxModule(OpenModule):
         return True
 
     def describe_data(self) -> Message:
-        layout, contents = self._module.data, []
+        layout, contents = self._module.data, list[bytes]()
         variables = [
             Variable(
                 name=v.variable.name,
@@ -82,19 +84,33 @@ class PtxModule(OpenModule):
                 space=v.variable.space,
                 offset=layout.offsets[v.key],
                 size=v.variable.size,
+                align=v.variable.align,
+                is_managed=v.variable.is_managed,
             )
             for v in layout.variables
         ]
-        manifest = DataManifest(
-            size=layout.size, align=layout.align, variables=variables, stretches=[], relocations=[]
+        manifest = cast(
+            DataManifest, {**self._segment(contents, managed=False), "variables": variables}
         )
-        for item in initial_data(self._module):
-            if isinstance(item, Relocation):
-                manifest["relocations"].append(item)
-            else:
-                manifest["stretches"].append((item[0], len(item[1])))
-                contents.append(item[1])
+        if any(variable["is_managed"] for variable in variables):
+            manifest["managed"] = self._segment(contents, managed=True)
         return Message(dict(manifest), b"".join(contents))
+
+    def _segment(self, contents: list[bytes], *, managed: bool) -> Segment:
+        """Appends the bytes of its stretches to `contents`."""
+        size, align = self._module.data.managed if managed else self._module.data.ordinary
+        segment = Segment(
+            size=size, align=align, stretches=[], relocations=[], managed_relocations=[]
+        )
+        for item in initial_data(self._module, managed):
+            if not isinstance(item, Relocation):
+                segment["stretches"].append((item[0], len(item[1])))
+                contents.append(item[1])
+            elif item.is_to_managed:
+                segment["managed_relocations"].append(item[:4])
+            else:
+                segment["relocations"].append(item[:4])
+        return segment
 
 
 def _architecture(unit: Unit) -> int:

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections import Counter
 
-from softwarp.abi.kernels import DYNAMIC_STACK, Wait
+from softwarp.abi.kernels import Wait
 from softwarp.compiler import layout as layouts
 from softwarp.compiler.analysis.frontiers import is_for_whole_block
 from softwarp.compiler.analysis.irregularity import diverges_in_loops, lanes_if_irregular
@@ -23,7 +23,7 @@ _SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at 
 def choose_layout(compilation: Compilation) -> None:
     program = compilation.program
     layout = compilation.layout = _best_layout(compilation)
-    compilation.stack_size += DYNAMIC_STACK * compilation.dynamic_stack
+    compilation.stack_size += compilation.options.dynamic_stack * compilation.dynamic_stack
     constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
     constants[Query.STATIC_SHARED] = program.shared_size
     constants[Query.STACK_SIZE] = compilation.stack_size

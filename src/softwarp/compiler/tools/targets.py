@@ -44,5 +44,5 @@ def written_arguments(function: Function) -> set[tuple[int, ...]]:
 
 def _is_an_offset(inst: Inst) -> bool:
     return inst.op in _OF_OFFSETS or (
-        inst.op.effect is Effect.FIXED and inst.attr is not Query.MODULE_DATA
+        inst.op.effect is Effect.FIXED and inst.attr not in (Query.MODULE_DATA, Query.MANAGED_DATA)
     )

@@ -34,8 +34,11 @@
 
 #ifdef __SOFTWARP_HOST_PASS
 #define __managed__ __attribute__((managed))
-#else
+#elif defined(__SOFTWARP_GCN3)
 #define __managed__ __device__
+#else
+// Clang has this attribute only for HIP. building/managed.py finds the variables by their section.
+#define __managed__ __device__ __attribute__((section("softwarp.managed")))
 #endif
 
 // With no lines of their own, our functions count as the line that calls them.
