@@ -21,6 +21,7 @@ from softwarp.compiler.llvm.code import (
     constants,
 )
 from softwarp.compiler.llvm.context import CONTEXT
+from softwarp.compiler.llvm.guards import Guard
 from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.compiler.llvm.pieces import Piece, Queue, Vector
 from softwarp.compiler.llvm.registers import Registers
@@ -59,6 +60,7 @@ class Operations:
         self.queue = Queue(c, self.lanes or 1, divides=divides)
         self.registers = Registers(c, function, self.queue)
         self.read, self.vector = self.registers.read, self.registers.vector
+        self._guard = Guard(c, compilation.options.guards)
         self._definitions = definitions(function)
         self.used = {arg for inst in function.instructions() for arg in inst.args}
 
@@ -256,9 +258,9 @@ class Operations:
             )
         else:
             place = context.pointer(c, self.read(address), inst.access)
-        if inst.args[0] == Const(I1, 1):
-            return place
-        return context.harmless_unless(self.c, self.read(inst.args[0]), place)
+        is_on = self.read(inst.args[0])
+        self._guard.one(inst, is_on, place)
+        return place if inst.args[0] == Const(I1, 1) else context.harmless_unless(c, is_on, place)
 
     def load_one(self, inst: Inst) -> Results:
         c, place, ty = self.c, self._place(inst), self._type(inst)
@@ -278,6 +280,7 @@ class Operations:
         )
         known = mask.bits if isinstance(mask, Const) else None
         rows = Rows(self.c, self.target, inst.row_access, self.read(mask), known, bases)
+        self._guard.rows(inst, rows.mask, rows.pointers)
         if self._gains_by_prefetch(inst.row_access):
             rows.prefetch(Ty.of(elements[0].type), len(elements))
         elif inst.marks.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH_MEMORY):
@@ -314,7 +317,9 @@ class Operations:
     def _indexed(self, inst: Inst) -> Indexed:
         mask, base, index = inst.args[:3]
         indices = (self.read if inst.op is Op.ATOMIC_LANES else self.vector)(index)
-        return Indexed.of(self.c, inst.indexed_access, self.read(mask), self.read(base), indices)
+        where = Indexed.of(self.c, inst.indexed_access, self.read(mask), self.read(base), indices)
+        self._guard.indexed(inst, where)
+        return where
 
     def _probes(self, where: Indexed) -> int:
         """How many lanes are tested for contiguity together, or 0."""

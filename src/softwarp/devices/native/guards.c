@@ -32,10 +32,16 @@ static void require_byte(struct worker *worker, word slot, word address) {
     fail(worker->context, slot == SHARED_SLOT ? FAULT_ILLEGAL_SHARED_ADDRESS : FAULT_ILLEGAL_ADDRESS);
 }
 
+/* An access may span several ranges, but no gap between them. */
 void require_reachable(word *context, word slot, word mask, const word *addresses, word size) {
+    struct worker *worker = (struct worker *)context;
+    const word *range = worker->ranges[slot];
     EACH_LANE (lane, mask) {
-        require_byte((struct worker *)context, slot, addresses[lane]);
-        require_byte((struct worker *)context, slot, addresses[lane] + size - 1);
+        for (word done = 0; done < size;) {
+            word address = addresses[lane] + done;
+            require_byte(worker, slot, address);
+            done += address - range[0] < range[1] ? range[0] + range[1] - address : 1;
+        }
     }
 }
 
