@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from softwarp.abi.kernels import GIB
@@ -110,10 +111,20 @@ def device() -> str:
     return _get("DEVICE") or "cpu"
 
 
+def emulated_cpu() -> str:
+    """The newest CPU that code may be made for, if not this one: valgrind lacks AVX-512."""
+    return _cpu_under_valgrind() if "vgpreload" in os.environ.get("LD_PRELOAD", "") else ""
+
+
+@cache
+def _cpu_under_valgrind() -> str:
+    return "x86-64-v3" if "avx2" in Path("/proc/cpuinfo").read_text().split() else ""
+
+
 def compiler_options() -> Switches:
     """The switches for those who work on the compiler, which checks their values."""
     return {
-        "cpu": _get("CPU"),
+        "cpu": min(filter(None, [_get("CPU"), emulated_cpu()]), default=""),  # the older
         "disabled": _names("DISABLE"),
         "print_after": _names("PRINT_AFTER"),
         "verify": _get("VERIFY") not in ("", "0"),

@@ -80,6 +80,7 @@ class BuildRuntime(NamedTuple):
     """Answered by a shared object, in the blob."""
 
     tools: bool  # the library of the checks and the profiler, in place of the runtime itself
+    cpu: str = ""  # that the tools are built for, if not this one
 
 
 class FindHostLines(NamedTuple):

@@ -63,7 +63,7 @@ def _without_llvm_optimisers(question: Compile | Locate) -> Compile | Locate:
 
 
 def native_runtime(tools: bool = False) -> bytes:
-    request = requests.BuildRuntime(tools)
+    request = requests.BuildRuntime(tools, settings.emulated_cpu() if tools else "")
     return _cached(request, lambda: _send(request)).blob
 
 

@@ -27,8 +27,8 @@ class Server:
 
     def answer(self, request: Request, blob: bytes) -> Message:
         match request:
-            case requests.BuildRuntime(tools):
-                return Message({}, build_runtime(tools))
+            case requests.BuildRuntime(tools, cpu):
+                return Message({}, build_runtime(tools, cpu))
             case requests.FindHostLines(path, base, addresses):
                 from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 
