@@ -31,10 +31,10 @@ def newest(symbols):
 def group_of(symbol):
     name = RENAMED[13].get(symbol, symbol)
     module = "textures" if symbol in DIRECT else None
-    if found := DRIVER.entry(name):
-        module = found.function.__module__.split(".")[-1]
-    elif name in natives():
+    if name in natives():
         module = natives()[name].file
+    elif found := DRIVER.entry(name):
+        module = found.function.__module__.split(".")[-1]
     return TITLES.get(module, module).replace("_", " ") if module else "**not supported**"
 
 

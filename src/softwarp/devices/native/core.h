@@ -44,6 +44,7 @@ struct extent {
 };
 extern struct arena arena;
 extern char *worker_area;
+static inline bool is_in_arena(word address) { return address - arena.start < arena.size; }
 bool reserve_arena(word capacity, unsigned threads);
 struct extent *commit_extent(word size, word slot_size);
 struct extent *adopt_extent(word address, word size);

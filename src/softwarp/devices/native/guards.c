@@ -13,7 +13,7 @@ static bool find_range(const struct worker *worker, word address, bool writes, w
         return (writes ? region->writers : region->readers) >> worker->device & 1;
     }
     range[0] = arena.start, range[1] = arena.size; /* where what is not allocated faults by itself */
-    if (address - arena.start >= arena.size)
+    if (!is_in_arena(address))
         return false;
     if (arena_is_uneven()) {
         struct extent *extent = extent_at(address);
@@ -32,16 +32,22 @@ static void require_byte(struct worker *worker, word slot, word address) {
     fail(worker->context, slot == SHARED_SLOT ? FAULT_ILLEGAL_SHARED_ADDRESS : FAULT_ILLEGAL_ADDRESS);
 }
 
+/* An access may span several ranges, but no gap between them. */
 void require_reachable(word *context, word slot, word mask, const word *addresses, word size) {
+    struct worker *worker = (struct worker *)context;
+    const word *range = worker->ranges[slot];
     EACH_LANE (lane, mask) {
-        require_byte((struct worker *)context, slot, addresses[lane]);
-        require_byte((struct worker *)context, slot, addresses[lane] + size - 1);
+        for (word done = 0; done < size;) {
+            word address = addresses[lane] + done;
+            require_byte(worker, slot, address);
+            done += address - range[0] < range[1] ? range[0] + range[1] - address : 1;
+        }
     }
 }
 
 /* For the services, which read strings and images on a kernel's behalf. */
 void *reachable_pointer(const struct worker *worker, word address) {
-    if (address - arena.start >= arena.size)
+    if (!is_in_arena(address))
         require_byte((struct worker *)worker, SERVICE_SLOT, address);
     return (void *)address;
 }

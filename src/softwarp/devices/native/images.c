@@ -6,8 +6,8 @@
 
 /* Kernels can overwrite descriptors, so nothing in one is trusted. */
 const word *open_image(struct worker *worker, word handle) {
-    const word *image = worker->reachable_pointer(worker, handle);
-    if ((word)image != handle || image[IMAGE_TAG] != IMAGE_MAGIC || image[IMAGE_CHANNELS] - 1 > 3 ||
+    const word *image = (const word *)handle;
+    if (!worker->is_in_arena(handle) || image[IMAGE_TAG] != IMAGE_MAGIC || image[IMAGE_CHANNELS] - 1 > 3 ||
         image[IMAGE_CHANNEL_SIZE] - 1 > 3 || image[IMAGE_LEVELS] - 1 >= MAX_LEVELS)
         fail(worker->context, FAULT_ILLEGAL_IMAGE);
     return image;

@@ -94,6 +94,7 @@ struct worker {
     word block_index, device, joined_at;
     bool (*should_give_way)(const struct worker *worker);
     void *(*reachable_pointer)(const struct worker *worker, word address); /* or else it faults */
+    bool (*is_in_arena)(word address);
     word ranges[RANGE_SLOTS][2];
     char *shared, *stack, *signal_stack;
     size_t shared_size, shared_reach, stack_size;

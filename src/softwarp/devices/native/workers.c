@@ -245,6 +245,7 @@ static bool start_worker(void) {
         return false;
     memset(worker, 0, sizeof *worker);
     worker->should_give_way = should_give_way, worker->reachable_pointer = reachable_pointer;
+    worker->is_in_arena = is_in_arena;
     worker->context[CONTEXT_RANGES] = (word)worker->ranges;
     worker->context[CONTEXT_REQUIRE_REACHABLE] = (word)require_reachable;
     char *area = worker_area + worker_count * worker_area_size(arena.has_margins);

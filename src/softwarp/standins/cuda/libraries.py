@@ -84,7 +84,7 @@ class Instance(Owned):
         super().destroy()
         self.library.instances.pop(self.context, None)
         if data := self.module.data.made:
-            data.memory.region.kind = Kind.INTERNAL
+            data.ordinary.memory.region.kind = Kind.INTERNAL
         native().forget()
         retire(self)
 
@@ -123,7 +123,7 @@ class Library(Handled):
         memory, offset = instance.module.variable(name)
         region, context = memory.region, instance.context
         region.domain, region.device = context.handle, context.gpu.ordinal
-        is_managed = self.binary.variables[name].get("is_managed")
+        is_managed = self.binary.variables[name]["is_managed"]
         region.kind = Kind.MANAGED_VARIABLE if is_managed else Kind.VARIABLE
         return memory.address + offset, self.binary.variables[name]
 

@@ -22,7 +22,7 @@ def _attributes(function: Function, context: Context) -> list[int]:
     constants = 0
     for variable in function.library.binary.variables.values():
         if variable["space"] == "const":
-            constants = align_up(constants, variable.get("align", 1)) + variable["size"]
+            constants = align_up(constants, variable["align"]) + variable["size"]
     sizes = [manifest["shared_size"], constants, manifest["local_size"]]
     settable = [
         function.max_dynamic_shared(context),
