@@ -48,6 +48,11 @@ WORKER.interpreter = [{python!r}, "-E"]
 """
 
 
+def bootstrap_text() -> str:
+    """Python that loads this softwarp into another interpreter."""
+    return _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+
+
 def _libraries(bootstrap: str) -> dict[str, bytes]:
     """By their sonames."""
     python = embedding.find()
@@ -67,7 +72,7 @@ def _libraries(bootstrap: str) -> dict[str, bytes]:
 def _build(folder: Path, final: Path) -> None:
     from softwarp.clients import nvcc, triton
 
-    bootstrap = _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
+    bootstrap = bootstrap_text()
     for name in ("lib", "bin"):
         (folder / name).mkdir()
     (folder / settings.STAND_IN_MARK).touch()

@@ -38,7 +38,7 @@ class CpuKernel:
     def __init__(self, module: "CpuModule", manifest: KernelManifest) -> None:
         self.module, self.manifest = module, manifest
         self._variants: dict[Variant, Code] = {}
-        self._outgrown: list[Code] = []  # queued launches may still need it
+        self._every_code: list[Code] = []  # even if it is replaced, since queued launches need it
         self._last: tuple[object, object, Code | None] = None, None, None
 
     def compiled(self, configuration: Configuration) -> Code:
@@ -73,9 +73,9 @@ class CpuKernel:
         is_brief = is_small and not (code and code.is_outgrown)
         if code and is_brief:
             return code
-        self._outgrown += filter(None, [code])
         hasty = is_brief and not any(settings.compiler_options().values())
         code = self._variants[key] = Code(self.module, self.manifest, key._replace(hasty=hasty))
+        self._every_code.append(code)
         return code
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:

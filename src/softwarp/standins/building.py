@@ -23,14 +23,14 @@ def definitions(bootstrap: str, python: embedding.Python) -> str:
         "WITHOUT_PYTHON": embedding.ADVICE,
         "ASAN_OPTIONS": ASAN_OPTIONS,
         "PYTHON_HOME": python.home,
-        "BOOTSTRAP": bootstrap,
+        "BOOTSTRAP": f"{bootstrap}from softwarp.standins.libraries import look_up\n",
     }
     return "".join(f"#define {name} {_c_string(text)}\n" for name, text in constants.items())
 
 
 def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
     """By their sonames."""
-    texts = definitions(f"{bootstrap}from softwarp.standins.libraries import look_up\n", python)
+    texts = definitions(bootstrap, python)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         core = pool.submit(host.compile_c, natives.source(), PACKAGE, "-O2")
         objects = [

@@ -15,7 +15,7 @@ from softwarp.standins.cuda.core import call, check, functions, native
 from softwarp.standins.cuda.graph_memory import MemoryWork
 from softwarp.standins.cuda.graphs import Graph, Holder, Node, steps_of
 from softwarp.standins.cuda.launch import Launch
-from softwarp.standins.cuda.machine import machine
+from softwarp.standins.cuda.machine import machine, retire
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Event, Stream
 from softwarp.standins.cuda.work import COPY, FILL, Work, event_work
@@ -85,7 +85,7 @@ class _Plan:
         steps.append(records.Work(Task.RECORD, event=executable.event))
         self.steps = (records.Work * len(steps))(*steps)
         self.edges = words_of([*edges, len(leaves), *leaves])
-        self.words = [launch.words for launch in self.launches]  # which the steps point to
+        self._originals = steps  # which keep what the copies point to
         self.hasty = {launch.code for launch in self.launches if launch.code.variant.hasty}
 
 
@@ -175,5 +175,6 @@ class Executable(Holder):
     def destroy(self) -> None:
         super().destroy()
         functions("").cuEventDestroy_v2(self.event)  # which it may never have had
-        self.steps.clear()
+        retire(self.steps)
+        self.steps = {}
         self.note_change()

@@ -113,11 +113,13 @@ class Launch(Work):
             raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
 
     def _describe(self) -> tuple[records.Work, Watch | None]:
+        """The record keeps the words that it points to."""
         self._compile()  # in a graph, much may have changed since it was made
         words, watch = self.code.describe(self.configuration, self.arguments, self.cooperative)
-        self.words = ctypes.create_string_buffer(words)
-        launch = ctypes.addressof(self.words)
-        return records.Work(records.Task.LAUNCH, timeout=driver().timeout, launch=launch), watch
+        work = records.Work(records.Task.LAUNCH, timeout=driver().timeout)
+        work.kept = ctypes.create_string_buffer(words)
+        work.launch = ctypes.addressof(work.kept)
+        return work, watch
 
     def step(self) -> records.Work:
         return self._describe()[0]

@@ -10,6 +10,7 @@ from softwarp.abi.protocol import KernelManifest, Variable
 from softwarp.devices.launching import CpuKernel
 from softwarp.devices.modules import CpuModule, ManagedVariables
 from softwarp.errors import LoadError
+from softwarp.host.once import Once
 from softwarp.loading.binary import Binary
 from softwarp.standins.bridge import raw
 from softwarp.standins.cuda.core import native
@@ -74,7 +75,7 @@ class Instance(Owned):
     def __init__(self, library: "Library", context: Context) -> None:
         self.library, self.module = (
             library,
-            CpuModule(context.domain, library.binary, library.managed),
+            CpuModule(context.domain, library.binary, library.managed()),
         )
         self.kernels: dict[str, CpuKernel] = {}
         self.attributes: dict[tuple[str, int], int] = {}
@@ -96,14 +97,11 @@ class Library(Handled):
         self._read, self._name = read, name
         self.instances: dict[Context, Instance] = {}
         self._functions: dict[str, Function] = {}
+        self.managed = Once(lambda: ManagedVariables(machine().backend, self.binary))
 
     @cached_property
     def binary(self) -> Binary:
         return binary_of(self._read(), self._name)
-
-    @cached_property
-    def managed(self) -> ManagedVariables:
-        return ManagedVariables(machine().backend, self.binary)
 
     def instance(self, context: Context | None = None) -> Instance:
         context = context or current()
@@ -113,7 +111,7 @@ class Library(Handled):
 
     def function(self, name: str) -> "Function":
         if name not in self._functions:
-            self._functions[name] = Function(self, name)
+            self._functions.setdefault(name, Function(self, name))
         return self._functions[name]
 
     def variable(self, name: str, otherwise: Status = Status.NOT_FOUND) -> tuple[int, Variable]:
@@ -177,5 +175,5 @@ class Function(Handled):
     def loaded(self) -> CpuKernel:
         instance = self.library.instance()
         if self.name not in instance.kernels:
-            instance.kernels[self.name] = instance.module.kernel(self.manifest)
+            instance.kernels.setdefault(self.name, instance.module.kernel(self.manifest))
         return instance.kernels[self.name]

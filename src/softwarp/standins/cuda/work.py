@@ -32,7 +32,7 @@ class Work:
     node_type = EMPTY
 
     def step(self) -> records.Work:
-        """For the core. What it points to lasts until the next call."""
+        """For the core."""
         return records.Work(Task.MARK)
 
     def issue(self, stream: int) -> None:
