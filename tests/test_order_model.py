@@ -49,9 +49,10 @@ def test_the_core_has_no_race_that_thread_sanitizer_finds(tmp_path):
     # Unlike a variable of the environment, this path does not reach the compiling process.
     own_driver = [f"-Wl,--no-as-needed,--disable-new-dtags,-rpath,{tmp_path}", "libcuda.so.1"]
     running.build("g++", "-fsanitize=thread", "model.o", *own_driver, "-lcudart", cwd=tmp_path)
+    # The stub that nvcc writes for a kernel stores to a static variable in every launch.
+    (tmp_path / "known").write_text("race:)::__f$\n")
+    settings = {"SOFTWARP_MEMORY": "1G", "TSAN_OPTIONS": "suppressions=known"}
     for seed in range(2):
         # The sanitizer needs its own addresses to be free, so nothing may be placed at random.
-        done = running.run(
-            "setarch", "-R", "./a.out", seed, STEPS, cwd=tmp_path, SOFTWARP_MEMORY="1G"
-        )
+        done = running.run("setarch", "-R", "./a.out", seed, STEPS, cwd=tmp_path, **settings)
         assert done.stdout.startswith("checked") and not done.stderr
