@@ -53,7 +53,7 @@ def test_the_kernels_that_optimising_gets_wrong():
         RandomKernel(name, text, *literal_eval(text.partition("\n")[0].removeprefix("// ")))
         for name, text in texts.items()
     )
-    assert len(kernels) == 3 and disagreements(kernels, "gcn3") == []
+    assert len(kernels) == 4 and disagreements(kernels, "gcn3") == []
 
 
 @pytest.mark.parametrize("where", SOURCES)

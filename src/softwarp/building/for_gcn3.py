@@ -9,6 +9,7 @@ from softwarp.building import (
     exact_division,
     generation,
     irreducible,
+    joins,
     like_nvcc,
     macros,
     plain_c,
@@ -78,7 +79,7 @@ def _code_object(
         if _at_risk(code):  # the loop came from a function that was inlined
             level = "-O0"
             code = optimised(translated(level), level)
-    code = generation.edited(code, exact_division.rewrite)
+    code = generation.edited(code, lambda text: joins.rewrite(exact_division.rewrite(text)))
     flags = [*_TARGET, level, "-Xclang", "-disable-llvm-passes", "-c", "-xir", *_RESETTING_M0]
     return _linked(clang.transform(flags, source.name, code), source)
 
