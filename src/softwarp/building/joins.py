@@ -20,7 +20,7 @@ _OPAQUE_ONE = 'call i32 asm "", "=s,0"(i32 1) nounwind willreturn memory(none)'
 
 
 def _joined_types(function: str) -> dict[str, str]:
-    """Of the values that joins take. A plain loop's head is left out, since it follows no `else`."""
+    """Of the values that joins take. A plain loop's head is left out: it follows no `else`."""
     starts = {f"%{label[1]}": label.start() for label in _LABEL.finditer(function)}
     types = {}
     for join in _JOIN.finditer(function):
