@@ -74,10 +74,13 @@ def test_the_memory_size_is_a_limit_and_freeing_makes_room():
     )
 
 
-def test_a_limit_on_addresses_gives_a_typed_error():
+def test_too_tight_a_limit_on_addresses_gives_a_typed_error():
     script = """
         import resource
-        resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
+        from softwarp.loading.binary import native_runtime
+        native_runtime(), sw.zeros
+        limit = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (100 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
         try:
             sw.zeros(1)
         except sw.OutOfMemory as error:

@@ -67,6 +67,7 @@ class Capture(Owned):
         self.mode, self.thread = mode, threading.get_ident()
         self.frontiers: dict[Stream, list[Node]] = {}  # what each stream's next node comes after
         self.events: dict[Event, list[Node]] = {}
+        self.has_blocking_stream = False  # for which the legacy stream would have to wait
         self.listed: Any = None  # the arrays that the program was last given
         self.take_in(origin, after)
         with _counting:
@@ -76,6 +77,7 @@ class Capture(Owned):
     def take_in(self, stream: Stream, after: list[Node]) -> None:
         self.frontiers[stream] = list(dict.fromkeys([*self.frontiers.get(stream, ()), *after]))
         stream.record.is_capturing = True
+        self.has_blocking_stream |= stream.record.role == Role.JOINED
 
     def spoil(self, status: Status = Status.STREAM_CAPTURE_UNSUPPORTED) -> Refusal:
         self.valid = False
@@ -86,7 +88,7 @@ class Capture(Owned):
         with _counting:
             captures.remove(self)
             driver().captures = len(captures)
-        for stream in self.frontiers:
+        for stream in tuple(self.frontiers):
             if native().object(Handled.STREAM, stream.handle):
                 stream.record.is_capturing = False
 
@@ -98,10 +100,6 @@ class Capture(Owned):
             joined.update(node.after if node in joined else ())
         forks = (node for nodes in self.frontiers.values() for node in nodes)
         return Status.SUCCESS if joined.issuperset(forks) else Status.STREAM_CAPTURE_UNJOINED
-
-    def is_joined_with_legacy(self) -> bool:
-        live = (s for s in self.frontiers if native().object(Handled.STREAM, s.handle))
-        return any(stream.record.role == Role.JOINED for stream in live)
 
 
 def forbid_while_capturing() -> None:

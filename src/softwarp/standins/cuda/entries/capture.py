@@ -169,7 +169,7 @@ def leave(stream: Stream) -> None:
 @entry("softwarpUseLegacyStream")
 def use_legacy_stream(context: Context) -> None:
     for capture in tuple(captures):
-        if capture.context is context and capture.is_joined_with_legacy():
+        if capture.context is context and capture.has_blocking_stream:
             raise capture.spoil(Status.STREAM_CAPTURE_IMPLICIT)
 
 

@@ -215,7 +215,9 @@ def get_kernel_and_context(node: Node, out: int) -> None:
 @entry("cudaGraphKernelNodeGetParams")
 def get_stub(node: Node, out: int) -> None:
     launch = _work_of(node, Launch)
-    stubs = (stub for stub, known in registered_functions.items() if known is launch.function)
+    stubs = (
+        stub for stub, known in registered_functions.copy().items() if known is launch.function
+    )
     _put_kernel(out, launch, next(stubs, launch.function.handle))
 
 

@@ -26,10 +26,10 @@ def end_registration() -> None:
 def unregister_library(library: Library) -> None:
     """Managed variables stay, since destructors may still use them."""
     for address in [
-        a for a, function in registered_functions.items() if function.library is library
+        a for a, function in registered_functions.copy().items() if function.library is library
     ]:
         del registered_functions[address]
-    for address in [a for a, (owner, _) in _variables.items() if owner is library]:
+    for address in [a for a, (owner, _) in _variables.copy().items() if owner is library]:
         del _variables[address]
     native().forget()
     if library not in _managed:

@@ -103,7 +103,10 @@ def release(backing: Backing) -> None:
 def map_(address: int, size: int, offset: int, backing: Backing) -> None:
     require(size and (address | size | offset) % GRANULARITY == 0 and offset + size <= backing.size)
     require(
-        any(start <= address <= start + length - size for start, (length, *_) in _reserved.items())
+        any(
+            start <= address <= start + length - size
+            for start, (length, *_) in _reserved.copy().items()
+        )
     )
     require(_is_unmapped(address, size))
     libc.map_file(address, size, backing.file, offset)
