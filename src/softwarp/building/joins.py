@@ -22,7 +22,7 @@ _OPAQUE_ONE = 'call i32 asm "", "=s,0"(i32 1) nounwind willreturn memory(none)'
 def _joined_types(function: str) -> dict[str, str]:
     """Of the values that joins take. A plain loop's head is left out: it follows no `else`."""
     starts = {f"%{label[1]}": label.start() for label in _LABEL.finditer(function)}
-    types = {}
+    types: dict[str, str] = {}
     for join in _JOIN.finditer(function):
         sources = re.findall(rf"\[ (.*?), ({_NAME}) \]", join[2])
         head = function.rfind("\n\n", 0, join.start())
