@@ -1,9 +1,7 @@
-// With no argument, a small program. With one, it measures the cost of calls.
-#include <chrono>
+// With no argument, a small program. With one, it measures how memory grows with calls.
 #include <cstdio>
 #include <unistd.h>
 
-__global__ void nothing() {}
 __global__ void mark(int *flag) { *flag = 1; }
 
 static long resident_kib() {
@@ -26,18 +24,6 @@ static bool round_trip(size_t size) {
 int main(int count, char **) {
     if (count == 1)
         return !round_trip(4);
-
-    double best = 1e9;
-    for (int repetition = 0; repetition < 20; repetition++) {
-        auto start = std::chrono::steady_clock::now();
-        for (int i = 0; i < 1000; i++) {
-            nothing<<<1, 1>>>();
-            cudaDeviceSynchronize();
-        }
-        std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-        best = taken.count() < best ? taken.count() : best;
-    }
-    printf("launch and synchronise: %.1f us\n", best);
 
     for (int round = 1; round <= 100000; round++) {
         if (!round_trip(256 << round % 12))
