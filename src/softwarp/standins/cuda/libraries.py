@@ -17,6 +17,7 @@ from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.machine import Context, Owned, current, machine, refusing, retire
 from softwarp.standins.cuda.status import Status, require
+from softwarp.supervision import Fact, note
 from softwarp.targets import DEFAULT
 
 _FATBIN, _WRAPPER, _ELF = 0xBA55ED50, 0x466243B1, 0x464C457F
@@ -152,13 +153,19 @@ class Function(Handled):
         return registered_functions.get(handle) or super().find(handle)
 
     @cached_property
+    def description(self) -> KernelManifest:
+        """Unlike `manifest`, this leaves no sticky error if the kernel is refused."""
+        require(self.name in self.library.binary.manifest["kernels"], Status.NOT_FOUND)
+        manifest = self.library.binary.kernel(self.name)
+        if manifest["refusal"]:
+            note(Fact.REFUSED)
+            raise LoadError(f"`{self.name}` cannot run: {manifest['refusal']}")
+        return manifest
+
+    @cached_property
     def manifest(self) -> KernelManifest:
         with refusing():
-            require(self.name in self.library.binary.manifest["kernels"], Status.NOT_FOUND)
-            manifest = self.library.binary.kernel(self.name)
-            if manifest["refusal"]:
-                raise LoadError(f"`{self.name}` cannot run: {manifest['refusal']}")
-        return manifest
+            return self.description
 
     @cached_property
     def layout(self) -> list[tuple[int, int]]:

@@ -46,6 +46,8 @@ def _context_on(device: int) -> Context:
 
 @entry("cuKernelGetAttribute")
 def get_attribute_on(out: int, number: UInt, function: Function, device: Int) -> None:
+    # Clients ask as part of loading, where a GPU's errors also leave the context usable.
+    require(function.description)
     values = _attributes(function, _context_on(device))
     require(number < len(values))
     raw.put(out, "i", values[number])
