@@ -15,12 +15,20 @@ class NoPortableCode(LoadError):
     """Internal: the input holds only machine code for a real GPU."""
 
 
+class WrongArchitecture(LoadError):
+    """Internal: a fatbin has no version for the GPU that SOFTWARP_ARCH names."""
+
+
 class CompileError(Error):
     """Code that could not be compiled. The message carries the compiler's diagnostics."""
 
 
 class LaunchError(Error):
     """An unknown kernel, wrong arguments, or a shape beyond the device's limits."""
+
+
+class TooManyRegisters(LaunchError):
+    """Internal: a block's threads need more registers than a multiprocessor has."""
 
 
 class KernelFault(Error):

@@ -72,15 +72,16 @@ def devices() -> int:
     return _count("DEVICES", 1, _MOST_DEVICES)
 
 
-def target() -> Target:
-    name = _get("ARCH") or DEFAULT.name
-    if name not in TARGETS:
+def asked_target() -> Target | None:
+    name = _get("ARCH")
+    if name and name not in TARGETS:
         raise SettingsError(f"SOFTWARP_ARCH is {name!r}, not one of {', '.join(TARGETS)}")
-    return TARGETS[name]
+    return TARGETS.get(name)
 
 
-def architecture() -> int:
-    return target().architecture
+def target() -> Target:
+    """Where there is no code to choose by."""
+    return asked_target() or DEFAULT
 
 
 def shuffle_seed() -> int | None:
@@ -91,7 +92,7 @@ def shuffle_seed() -> int | None:
 
 
 def check_all() -> None:
-    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, architecture):
+    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, target):
         setting()
 
 

@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 from softwarp.abi.records import Record, record
 
 MAX_DEVICES = 64
-ALIGNMENT = 256  # of every allocation, as CUDA gives
+ALIGNMENT = 512  # of every allocation, as CUDA gives
 BYSTANDERS = 8  # so many other kernels are named when one runs out of time
 
 
@@ -26,17 +26,29 @@ class Arena(Record):
     size: int
     base: int  # a multiple of 4 GiB before the start, for HSAIL's small machine model
     has_margins: int  # so that clamping an address is enough to keep it from the host's memory
+    # Memory that is closed to the host is known by addresses this far from its real ones, where
+    # nothing is mapped. With margins it is a power of two, so that a kernel need only clear a bit.
+    closed_offset: int
     capacity: int
     used: int
     peak: int
     guards: int  # the `Guards` that launches need now
     is_observed: int  # set by Python: every launch must be instrumented
 
+    def opened(self, address: int) -> int:
+        """The address through which the host reaches it."""
+        real = (address - self.closed_offset) % 2**64
+        return real if 0 <= real - self.start < self.size else address
+
+    def closed(self, real: int) -> int:
+        return (real + self.closed_offset) % 2**64
+
 
 @record
 class Device(Record):
     capacity: int
     used: int
+    spent: int  # bytes that have been freed, and that a GPU would hand out again as they are
 
 
 class Kind(IntEnum):
@@ -57,7 +69,7 @@ class Kind(IntEnum):
 class Region(Record):
     """A range of memory that kernels may use. Python may set the fields from `kind` on."""
 
-    address: int
+    address: int  # as kernels and clients know it
     size: int
     identity: int  # which no other region has had
     state: int
@@ -76,7 +88,9 @@ class Region(Record):
 
 @record
 class Pool(Record):
-    """Memory that is freed and reused in the order of streams. Python may reset the peaks."""
+    """Memory that is freed and reused in the order of streams. Python may reset the peaks,
+    and owns the last three fields.
+    """
 
     handle: int
     kind: int
@@ -85,6 +99,8 @@ class Pool(Record):
     reserved: int
     reserved_peak: int
     threshold: int  # how much it may keep when the host synchronises
+    device: int
+    peers: int  # a bit for each other device that may use its memory
 
 
 @record
@@ -100,6 +116,7 @@ class Domain(Record):
     error: int
     is_active: int
     flags: int
+    peers: int  # a bit for each other device whose memory it may use
 
 
 class Role(IntEnum):

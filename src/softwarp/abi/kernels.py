@@ -66,8 +66,10 @@ class Context(IntEnum):
     MANAGED_DATA = auto()
     WINDOW = auto()
     WINDOW_SIZE = auto()
+    CLOSED_OFFSET = auto()  # as in `Arena`
     RANGES = auto()  # RANGE_SLOTS pairs of a start and a size
     SHARED = auto()
+    SHARED_SIZE = auto()
     SCRATCH = auto()
     FRAMES = auto()
     STOP = auto()  # set when the launch must end
@@ -102,6 +104,12 @@ class Launch(IntEnum):
     SCRATCH_SIZE = auto()
     FRAME_SIZE = auto()
     STATIC_SHARED = auto()
+    # How many blocks the GPU holds at once.
+    MULTIPROCESSORS = auto()
+    BLOCKS_ON_EACH = auto()  # if shared memory is no limit
+    SHARED_ON_EACH = auto()
+    SHARED_TAKEN = auto()  # by a block, besides its dynamic shared memory
+    SHARED_UNIT = auto()
     ARGUMENT_SIZE = auto()
     MODULE_DATA = auto()
     MANAGED_DATA = auto()
@@ -140,6 +148,9 @@ class Fault(IntEnum):
     ILLEGAL_ADDRESS = auto()
     ILLEGAL_SHARED_ADDRESS = auto()
     ILLEGAL_LOCAL_ADDRESS = auto()
+    FOREIGN_ADDRESS = auto()  # another device's, without peer access
+    BEYOND_SHARED = auto()
+    LOCAL_ATOMIC = auto()
     ILLEGAL_JUMP = auto()
     ILLEGAL_BARRIER = auto()
     ILLEGAL_FREE = auto()
@@ -150,6 +161,7 @@ class Fault(IntEnum):
     TRAP = auto()
     ASSERTION = auto()
     DEADLOCK = auto()
+    CROWDED = auto()  # blocks wait for others that the device has no room for
     NO_RESOURCES = auto()
     WRONG_IMAGE = auto()
     BEYOND_REGION = auto()

@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple, NotRequired, TypedDict
 
 from softwarp.abi.implicit import Implicit
 from softwarp.abi.kernels import DYNAMIC_STACK, Guards
+from softwarp.targets import DEFAULT
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
 _LENGTHS = struct.Struct("<QQ")
@@ -42,6 +43,7 @@ class ModuleManifest(TypedDict):
     kernels: list[str]
     functions: list[str]
     handles: NotRequired[dict[str, int]]  # of the functions that HSAIL can call indirectly
+    versions: NotRequired[list[tuple[list[int], list[int]]]]  # the `Versions` of each unit of PTX
 
 
 class Parameter(TypedDict):
@@ -82,6 +84,15 @@ class KernelManifest(TypedDict):
     requirements: NotRequired[Requirements]
     # If the parameters are not declared, so many bytes can take whatever arguments are given.
     undeclared_size: NotRequired[int]
+
+
+class RegisterUse(TypedDict):
+    """What ptxas gives each thread of a kernel. The sizes are in bytes."""
+
+    registers: int
+    stack: int
+    spill_stores: int
+    spill_loads: int
 
 
 class Variable(TypedDict):
@@ -126,6 +137,7 @@ class Variant(NamedTuple):
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
     guards: int = Guards.NONE.value
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
+    architecture: int = DEFAULT.architecture  # of the GPU
 
 
 class Switches(TypedDict):

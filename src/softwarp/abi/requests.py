@@ -36,6 +36,15 @@ class DescribeKernel(NamedTuple):
     name: str
 
 
+class CountRegisters(NamedTuple):
+    """Answered by `use`: a `RegisterUse`, or None if it is unknown."""
+
+    name: str
+    architecture: int
+    ptxas: str  # its path
+    installed: int  # when that file was last changed, so that an upgrade gives a new answer
+
+
 class Compile(NamedTuple):
     """Answered by a `CodeManifest`."""
 
@@ -55,7 +64,7 @@ class Locate(NamedTuple):
 
 Question = (
     Describe | Demangle | ExtractPtx | Disassemble | DescribeData | DescribeKernel
-    | Compile | Locate
+    | CountRegisters | Compile | Locate
 )  # fmt: skip
 
 
@@ -72,6 +81,7 @@ class AskModule(NamedTuple):
     """
 
     files: Sequence[ModuleFile]
+    architecture: int  # of the GPU, which chooses among a fatbin's versions
     question: Question
     attached: bool = False  # the blob holds the files' contents, one after another
 

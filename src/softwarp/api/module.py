@@ -19,6 +19,7 @@ from softwarp.devices.backend import Backend, Configuration, LoadedKernel, Tripl
 from softwarp.devices.limits import check_configuration
 from softwarp.errors import LaunchError
 from softwarp.loading.binary import Binary
+from softwarp.targets import Target
 
 Extent = SupportsIndex | Sequence[SupportsIndex]
 _PLAIN_NUMBERS = re.compile(r"[\d(), .]*(None\))?")
@@ -37,7 +38,10 @@ class WorkItems:
 class Kernel:
     """Something that can be launched. Got from a module by name."""
 
-    def __init__(self, backend: Backend, manifest: KernelManifest, loaded: LoadedKernel) -> None:
+    def __init__(
+        self, backend: Backend, manifest: KernelManifest, loaded: LoadedKernel, target: Target
+    ) -> None:
+        self._target = target
         self._backend, self._manifest, self._loaded = backend, manifest, loaded
         self._last = "", Configuration((0, 0, 0), (0, 0, 0))  # which need not be checked again
 
@@ -63,13 +67,13 @@ class Kernel:
             configuration = _configuration(
                 grid, block, _integer("shared", shared), _seconds(timeout)
             )
-            check_configuration(self._manifest, configuration)
+            check_configuration(self._manifest, configuration, self._target)
             if _PLAIN_NUMBERS.fullmatch(spelling):
                 self._last = spelling, configuration
         arguments = Arguments(self._backend, self._manifest, args, configuration.shared)
         if arguments.shared != configuration.shared:
             configuration = configuration._replace(shared=arguments.shared)
-            check_configuration(self._manifest, configuration)
+            check_configuration(self._manifest, configuration, self._target)
         self._loaded.launch(configuration, arguments.packed)
         arguments.copy_back()
 
@@ -112,7 +116,7 @@ class Module:
             if symbol not in self._kernels:
                 manifest = self._binary.kernel(symbol)
                 self._kernels[symbol] = Kernel(
-                    self._backend, manifest, self._loaded.kernel(manifest)
+                    self._backend, manifest, self._loaded.kernel(manifest), self._binary.target
                 )
             self._kernels[name] = self._kernels[symbol]
         return self._kernels[name]

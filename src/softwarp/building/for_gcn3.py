@@ -86,7 +86,7 @@ def _code_object(
 
 def compile_cuda(source: Source, options: Options) -> Product:
     flags = [
-        *headers.for_cuda(None, None), *macros.for_cuda(options, None, None),
+        *headers.for_cuda(None, None), *macros.for_cuda(options, None, ()),
         *options.after_wrapper, *options.everywhere, *options.for_cxx,
         *_AS_CUDA, *_front_end(options), *generation.UNOPTIMISED,
     ]  # fmt: skip

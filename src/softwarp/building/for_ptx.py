@@ -1,21 +1,23 @@
 """Source to PTX."""
 
 import re
-import struct
 from collections.abc import Sequence
+from dataclasses import replace
 
-from softwarp import settings
+from softwarp.abi.fatbin import fatbin_of
 from softwarp.building import clang, generation, like_nvcc, macros, plain_c
 from softwarp.building.clang import Source, nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.building.options import FUSING, Options
 from softwarp.building.remembering import Product
-from softwarp.errors import CompileError
+from softwarp.errors import CompileError, LoadError
+from softwarp.loading.binary import Binary
+from softwarp.targets.flags import number_of
 from softwarp.toolchain import headers
 
 _TARGET = "--target=nvptx64-nvidia-cuda"
-# That version of PTX is the oldest that has sm_89.
-_FOR_EACH_STAGE = ["--cuda-feature=+ptx80", "--cuda-path=/nonexistent", "-gline-directives-only"]
+# Sources for nvcc may use all that its PTX has.
+_FOR_EACH_STAGE = ["--cuda-feature=+ptx88", "--cuda-path=/nonexistent", "-gline-directives-only"]
 _DECLARED = re.compile(
     rb"^\.extern \.(?:func(?: +\([^)]*\))?|global[^;]*?|const[^;]*?) +([\w$]+)(?:\[\d*\])?\s*[(;]",
     re.M,
@@ -33,7 +35,7 @@ def _front_end(options: Options) -> list[str | bytes]:
 
 
 def _target(options: Options) -> list[str]:
-    return [_TARGET, f"-march=sm_{options.architecture(settings.architecture())}"]
+    return [_TARGET, f"-march=sm_{options.architecture}"]
 
 
 def _back_end(code: Product, source: Source, options: Options) -> Product:
@@ -41,7 +43,25 @@ def _back_end(code: Product, source: Source, options: Options) -> Product:
     if options.fast_math:
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
     code = generation.prepared(code, like_nvcc.PTX)
-    return clang.transform([*flags, "-w", "-S", "-xir"], source.name, code)
+    product = clang.transform([*flags, "-w", "-S", "-xir"], source.name, code)
+    _require_valid(product.content, source)
+    return product
+
+
+def _require_valid(ptx: bytes, source: Source) -> None:
+    """As ptxas would, after nvcc."""
+    try:
+        Binary([(f"the PTX of {source.name}", ptx)])
+    except LoadError as error:
+        raise CompileError(f"{source.name} does not compile for a GPU:\n{error}") from None
+
+
+def for_each_architecture(options: Options) -> list[Options]:
+    """If only one is asked for, or the product holds only one, that is all."""
+    numbers = dict.fromkeys(map(number_of, options.builds.compiled))
+    if options.only_architecture or options.product == "ptx" or not numbers:
+        return [options]
+    return [replace(options, only_architecture=number) for number in numbers]
 
 
 def compile_cuda(source: Source, options: Options, system: headers.System | None = None) -> Product:
@@ -49,9 +69,9 @@ def compile_cuda(source: Source, options: Options, system: headers.System | None
 
 
 def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
-    architecture = options.architecture(settings.architecture())
+    architecture = options.architecture
     flags = [
-        *header_flags, *macros.for_cuda(options, nvidia_headers(), architecture),
+        *header_flags, *macros.for_cuda(options, nvidia_headers(), options.architectures),
         "-DCUDA_DOUBLE_MATH_FUNCTIONS",
         *options.after_wrapper, *options.everywhere, *options.for_cxx,
         "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
@@ -87,10 +107,8 @@ def require_complete(ptx: bytes, source: Source) -> None:
         )
 
 
-def fatbin(ptx: bytes, architecture: int) -> bytes:
-    """With one entry, which is not compressed."""
-    text = ptx + bytes(8 - len(ptx) % 8)
-    entry = struct.pack(
-        "<HHIQIIHHI8xQ16xQ8x", 1, 0x101, 80, len(text), 0, 64, 0, 8, architecture, 0x11, 72
-    )
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry) + len(text)) + entry + text
+def fatbin(products: Sequence[Product], options: Options) -> bytes:
+    """Of what was compiled `for_each_architecture`."""
+    numbers = (each.architecture for each in for_each_architecture(options))
+    texts = (product.content for product in products)
+    return fatbin_of(dict(zip(numbers, texts, strict=True)), options.versions)

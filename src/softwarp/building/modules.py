@@ -63,7 +63,7 @@ def _compile(source: Source, target: str, language: str, options: Options) -> by
     if cluda.names().isdisjoint(re.findall(r"\w+", text)):
         return cluda.compile_(attempt, text).content
     # Only success is cached, so the attempts that fail on the way are remembered here.
-    circumstances = [os.getcwd(), settings.architecture(), settings.cuda_headers(), REGISTERED]
+    circumstances = [os.getcwd(), options.architecture, settings.cuda_headers(), REGISTERED]
     key = [source.name, text, target, repr(options), circumstances]
     return remembered(key, lambda: cluda.compile_(attempt, text)).content
 

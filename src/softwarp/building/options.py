@@ -6,8 +6,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from softwarp import settings
 from softwarp.errors import CompileError
-from softwarp.targets import NEWEST, OLDEST
+from softwarp.targets.compatibility import Versions
+from softwarp.targets.flags import Builds, number_of
 
 # With plain "fast", the back end would fuse in the math library too, which breaks its exact sums.
 FUSING = {True: "-ffp-contract=fast-honor-pragmas", False: "-ffp-contract=off"}
@@ -44,7 +46,8 @@ class Options:
     after_wrapper: list[str | bytes] = field(default_factory=list)
     for_host: list[str] = field(default_factory=list)
     for_linker: list[str] = field(default_factory=list)
-    architectures: list[int] = field(default_factory=list)
+    architecture_flags: list[tuple[str, str]] = field(default_factory=list)
+    only_architecture: int | None = None  # of those, the one that is being compiled
     relocatable: bool = False
     fast_math: bool = False
     fuses: bool = True  # a multiplication with an addition
@@ -52,10 +55,24 @@ class Options:
     extended_lambda: bool = False  # Clang always has these two, but sources test their macros
     relaxed_constexpr: bool = False
 
-    def architecture(self, of_gpu: int) -> int:
-        """The newest that was asked for and that the GPU runs, or else the GPU's own."""
-        limit = NEWEST if self.product in ("ptx", "fatbin") else of_gpu
-        return max((n for n in self.architectures if OLDEST <= n <= limit), default=of_gpu)
+    @property
+    def builds(self) -> Builds:
+        """Without a flag, the code is for the virtual GPU."""
+        flags = self.architecture_flags or [("arch", "native")]
+        return Builds.of(flags, settings.target().architecture)
+
+    @property
+    def versions(self) -> Versions:
+        return self.builds.asked
+
+    @property
+    def architectures(self) -> list[int]:
+        return sorted({self.architecture, *map(number_of, self.builds.compiled)})
+
+    @property
+    def architecture(self) -> int:
+        """Where only one is compiled, it is the one that the virtual GPU would take."""
+        return self.only_architecture or self.builds.taken_by(settings.asked_target())
 
 
 def _flags(words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -135,10 +152,9 @@ def parse(words: Sequence[str]) -> Options:
             case "Xlinker":
                 options.for_linker.append(",".join(["-Wl", *_split(name, value)]))
             case "arch" | "gencode" | "code":
-                numbers = re.findall(r"\b(?:sm|compute|lto)_(\d{2,3})[af]?\b", value)
-                if not numbers:
+                if not re.search(r"\b(?:sm|compute|lto)_\d{2,3}[af]?\b", value):
                     _choice(name, value, "sm_NN", "compute_NN", "native", "all", "all-major")
-                options.architectures += map(int, numbers)
+                options.architecture_flags.append((name, value))
             case "rdc":
                 options.relocatable = _choice(name, value, "true", "false") == "true"
             case "fmad":

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,7 @@ class Unit(NamedTuple):
 
     source: Source
     host: Product
-    device: Product | None
+    device: list[Product]  # for each architecture, if it has device code
     identity: str
 
 
@@ -47,13 +48,12 @@ def language_of(path: str, options: Options) -> str | None:
 
 def _host_side(source: Source, language: str, options: Options, identity: str) -> Product:
     nvidia, system = nvidia_headers(), headers.find_system()
-    architecture = options.architecture(settings.architecture())
     if language == "cu":
         flags = [*headers.for_cuda(nvidia, system), *headers.AS_HOST_OF_CUDA, f"-cuid={identity}"]
-        flags += macros.for_cuda(options, nvidia, architecture)
+        flags += macros.for_cuda(options, nvidia, options.architectures)
     else:
         flags = [*headers.for_host(nvidia, system, cxx=language != "c"), "-x", language]
-        flags += macros.for_any_source(nvidia, architecture)
+        flags += macros.for_any_source(nvidia, options.architectures)
     flags += [*like_nvcc.FLAGS, *options.everywhere, *options.for_cxx * (language != "c")]
     return clang.run_cached([*flags, *options.for_host, "-fPIC", "-c"], source)
 
@@ -65,31 +65,31 @@ def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit
         for path in paths:
             source, language = Source(path), language_of(path, options) or ""
             identity = hashlib.sha256(ascii((os.path.abspath(path), options)).encode()).hexdigest()
-            for_device = partial(for_ptx.compile_cuda, source, options, headers.find_system())
-            on_device = pool.submit(for_device) if language == "cu" else None
+            each = for_ptx.for_each_architecture(options) if language == "cu" else []
+            system = headers.find_system()
+            on_device = [pool.submit(for_ptx.compile_cuda, source, one, system) for one in each]
             on_host = pool.submit(_host_side, source, language, options, identity)
             jobs.append((source, on_device, on_host, identity))
         units = []
         for source, on_device, on_host, identity in jobs:
-            for_gpu = on_device.result() if on_device else None  # its errors say more
+            for_gpu = [job.result() for job in on_device]  # their errors say more
             units.append(Unit(source, on_host.result(), for_gpu, identity))
-    for warnings in dict.fromkeys(
-        side.warnings for u in units for side in (u.device, u.host) if side
-    ):
+    for warnings in dict.fromkeys(side.warnings for u in units for side in (*u.device, u.host)):
         if warnings:
             say(warnings)
     return units
 
 
 def objects_of(unit: Unit, options: Options, linked: bool) -> list[bytes]:
-    if unit.device is None:
+    if not unit.device:
         return [unit.host.content]
     if not linked:
-        for_ptx.require_complete(unit.device.content, unit.source)
+        for product in unit.device:
+            for_ptx.require_complete(product.content, unit.source)
     suffix = int.from_bytes(
         hashlib.md5(unit.identity.encode(), usedforsecurity=False).digest()[:8], "little"
     )
-    fatbin = for_ptx.fatbin(unit.device.content, options.architecture(settings.architecture()))
+    fatbin = for_ptx.fatbin(unit.device, options)
     definitions = [
         f"-DFATBIN=__hip_fatbin_{suffix:x}",
         f"-DLINKED={int(linked)}",
@@ -108,8 +108,8 @@ def build(options: Options, libraries: Path, say: Say, links_as_needed: bool = F
     """A program or a shared library. `libraries` is the folder of the stand-ins."""
     sources = [word for word in options.inputs if language_of(word, options)]
     units = dict(zip(sources, compile_units(sources, options, say), strict=True))
-    sides = [side for unit in units.values() for side in (unit.device, unit.host) if side]
-    ptx = [unit.device.content for unit in units.values() if unit.device]
+    sides = [side for unit in units.values() for side in (*unit.device, unit.host)]
+    ptx = [unit.device[0].content for unit in units.values() if unit.device]
     linked = options.relocatable or (
         links_as_needed and len(ptx) > 1 and any(map(for_ptx.undefined, ptx))
     )
@@ -122,8 +122,9 @@ def build(options: Options, libraries: Path, say: Say, links_as_needed: bool = F
 
 def program_to_run(options: Options, libraries: Path, say: Say) -> bytes:
     """Libraries are not followed, so with any the program is linked each time."""
+    options = replace(options, only_architecture=options.architecture)
     make = partial(build, options, libraries, say, links_as_needed=True)
     if names_other_files(options) or not all(language_of(w, options) for w in options.inputs):
         return make().content
-    choices = (nvidia_headers(), headers.find_system(), settings.architecture())
+    choices = (nvidia_headers(), headers.find_system(), settings.target().name)
     return remembered(ascii((options, os.getcwd(), choices)), make).content

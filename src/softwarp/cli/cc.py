@@ -8,7 +8,6 @@
 
 from pathlib import Path
 
-from softwarp import settings
 from softwarp._version import __version__
 from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
@@ -56,13 +55,11 @@ def _each(paths: list[str], options: Options) -> list[bytes]:
         return [
             programs.object_file(u, options) for u in programs.compile_units(paths, options, say)
         ]
-    compiled = [
-        for_ptx.compile_cuda(Source(path), options, headers.find_system()) for path in paths
-    ]
-    for warnings in filter(None, (product.warnings for product in compiled)):
-        say(warnings)
-    architecture = options.architecture(settings.architecture())
-    return [
-        p.content if options.product == "ptx" else for_ptx.fatbin(p.content, architecture)
-        for p in compiled
-    ]
+    each, system = for_ptx.for_each_architecture(options), headers.find_system()
+    compiled = [[for_ptx.compile_cuda(Source(path), one, system) for one in each] for path in paths]
+    for warnings in dict.fromkeys(p.warnings for products in compiled for p in products):
+        if warnings:
+            say(warnings)
+    if options.product == "ptx":
+        return [products[0].content for products in compiled]
+    return [for_ptx.fatbin(products, options) for products in compiled]

@@ -15,9 +15,9 @@ from pathlib import Path
 from softwarp import settings
 from softwarp.abi.protocol import Message
 from softwarp.errors import Error
+from softwarp.host import nvidia
 from softwarp.loading.binary import current_cache
 from softwarp.loading.cache import key_of
-from softwarp.standins import real
 from softwarp.standins.bridge import embedding
 from softwarp.standins.libraries import STAND_INS
 from softwarp.standins.nvjitlink.descriptor import ASAN_OPTIONS
@@ -108,7 +108,7 @@ def _inventory(folder: Path) -> str:
 
 
 def _install_in(parent: Path) -> Path:
-    places = (sys.executable, _PACKAGE, real.program("nvcc"), embedding.find().library)
+    places = (sys.executable, _PACKAGE, nvidia.program("nvcc"), embedding.find().library)
     final = parent / key_of(["installation", *map(str, places)])[:16]
     if _is_intact(final):
         with suppress(OSError):

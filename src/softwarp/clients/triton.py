@@ -1,8 +1,9 @@
 """For Triton: a `ptxas` whose "cubin" is the PTX itself, and the package of its plug-in."""
 
-import shutil
 import sys
+from pathlib import Path
 
+from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.standins.cuda.gpus import CUDA_RELEASE
 
 
@@ -27,4 +28,5 @@ def main(stand_ins: str) -> None:
     sources = [word for word in words if word.endswith(".ptx")]
     if len(sources) != 1 or "-o" not in words[:-1]:
         sys.exit("softwarp: this stand-in for ptxas takes one .ptx file and -o")
-    shutil.copyfile(sources[0], words[words.index("-o") + 1])
+    content = Path(sources[0]).read_bytes() + PtxasOptions.among(words).comment
+    Path(words[words.index("-o") + 1]).write_bytes(content)

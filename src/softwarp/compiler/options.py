@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from softwarp import targets
 from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
@@ -99,6 +100,7 @@ class Options:
     profile: bool = False
     guards: Guards = Guards.NONE
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
+    gpu: targets.Target = targets.DEFAULT
 
     @property
     def is_traced(self) -> bool:

@@ -1,6 +1,7 @@
 """Compiled kernels, and the words that describe their launches to the core."""
 
 import ctypes
+import math
 import struct
 import weakref
 from itertools import count
@@ -16,6 +17,7 @@ from softwarp.devices.faults import Culprit, Failure
 from softwarp.host import libc
 from softwarp.host.word_functions import words_of
 from softwarp.supervision import Fact, note
+from softwarp.targets import occupancy
 
 if TYPE_CHECKING:
     from softwarp.devices.modules import CpuModule
@@ -72,6 +74,7 @@ class Code:
             Launch.SCRATCH_SIZE: manifest["scratch_size"],
             Launch.FRAME_SIZE: manifest["frame_size"],
             Launch.STATIC_SHARED: shared_size,
+            **self._residence(),
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
             Launch.MODULE_DATA: data.ordinary.address if data else 0,
             Launch.MANAGED_DATA: data.managed.address if data and data.managed else 0,
@@ -85,6 +88,19 @@ class Code:
             Launch.ARGUMENTS: manifest["uses_argument_address"],
         }
         self.fixed_words = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+
+    def _residence(self) -> dict[Launch, int]:
+        """Only blocks that can wait stay resident together, so only those need ptxas."""
+        binary, target = self.module.binary, self.module.binary.target
+        registers = binary.registers(self.name) if self.manifest["scheduled"] else None
+        blocks = occupancy.resident_blocks(target, math.prod(self.variant.block), 0, registers)
+        return {
+            Launch.MULTIPROCESSORS: target.multiprocessors,
+            Launch.BLOCKS_ON_EACH: blocks,
+            Launch.SHARED_ON_EACH: target.shared_per_multiprocessor,
+            Launch.SHARED_TAKEN: self.static_shared + target.reserved_shared,
+            Launch.SHARED_UNIT: target.shared_unit,
+        }
 
     @property
     def is_outgrown(self) -> bool:

@@ -22,7 +22,9 @@ class CpuBackend:
     name = "cpu"
 
     def __init__(self, capacity: int | None = None, core: WordFunctions | None = None) -> None:
-        """A stand-in library brings the core that it contains."""
+        """A stand-in library brings the core that it contains. Its GPU's memory is closed to the
+        host, whereas the Python interface shares all of its own with NumPy."""
+        self._closes_memory = core is not None
         threads, seed = settings.threads(), settings.shuffle_seed()
         capacity = settings.memory_size() if capacity is None else capacity
         self.default_timeout = settings.kernel_timeout()
@@ -40,7 +42,13 @@ class CpuBackend:
 
     def allocate(self, size: int, is_set: bool = True) -> CpuMemory:
         state = State.SET if is_set else State.UNSET
-        return memory.allocate(self.core, self.arena, self.ledger, size, state)
+        return memory.allocate(self.core, self.arena, self.ledger, size, state, is_closed=False)
+
+    def allocate_for_kernels(self, size: int) -> CpuMemory:
+        """For variables and heaps, whose addresses can reach the program."""
+        return memory.allocate(
+            self.core, self.arena, self.ledger, size, State.SET, self._closes_memory
+        )
 
     def expose(self, address: int) -> None:
         self.ledger.expose(address)
@@ -48,9 +56,10 @@ class CpuBackend:
     def borrow(self, address: int, size: int, owner: object) -> CpuMemory | None:
         if not 0 <= address - self.arena.start < self.arena.size:
             return None
-        return CpuMemory(self.ledger, Region(address, size), owner)
+        return CpuMemory(self.arena, self.ledger, Region(address, size), owner)
 
     def load(self, binary: Binary) -> CpuModule:
+        binary.require_compatible()
         return CpuModule(self._domain(), binary)
 
 

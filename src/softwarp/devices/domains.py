@@ -23,7 +23,7 @@ class Heap:
     """Behind the kernels' `malloc`."""
 
     def __init__(self, backend: "CpuBackend", size: int) -> None:
-        self._core, self.memory = backend.core, backend.allocate(size)
+        self._core, self.memory = backend.core, backend.allocate_for_kernels(size)
         self.handle = backend.core.create_heap(self.memory.address, size)
         if not self.handle:
             raise OutOfMemory("cannot set up the device's heap")

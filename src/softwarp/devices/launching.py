@@ -14,8 +14,9 @@ from softwarp.devices.backend import Configuration
 from softwarp.devices.code import Code
 from softwarp.devices.domains import Domain
 from softwarp.devices.faults import describe_fault, failure_at
+from softwarp.devices.limits import check_registers
 from softwarp.errors import OutOfMemory
-from softwarp.targets import DEFAULT
+from softwarp.targets import MAX_GRID
 
 if TYPE_CHECKING:
     from softwarp.devices.modules import CpuModule
@@ -56,6 +57,7 @@ class CpuKernel:
         guards: int,
         stack_limit: int,
     ) -> Code:
+        check_registers(self.module.binary, self.manifest, configuration.block)
         key = Variant(
             configuration.block,
             _most_grid_x(configuration),
@@ -63,6 +65,7 @@ class CpuKernel:
             shuffled=bool(self.module.backend.shuffle_key),
             guards=guards,
             dynamic_stack=_dynamic_stack(stack_limit),
+            architecture=self.module.binary.target.architecture,
         )
         if observer:
             key = observer.instrument(self, key, configuration.shared)
@@ -103,7 +106,7 @@ class CpuKernel:
             if watch:
                 watch.close()
         if failure and not (watch and watch.reported_stuck):
-            raise describe_fault(code.culprit(failure), configuration, failure, backend.arena)
+            raise describe_fault(code.culprit(failure), configuration, failure, backend)
 
 
 def _dynamic_stack(limit: int) -> int:
@@ -114,7 +117,7 @@ def _dynamic_stack(limit: int) -> int:
 
 def _most_grid_x(configuration: Configuration) -> int:
     """The widest grid that can use the same code."""
-    return SMALL_GRID_X if configuration.grid[0] <= SMALL_GRID_X else DEFAULT.max_grid[0]
+    return SMALL_GRID_X if configuration.grid[0] <= SMALL_GRID_X else MAX_GRID[0]
 
 
 class _Printer:

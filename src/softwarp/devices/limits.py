@@ -3,36 +3,50 @@
 import math
 
 from softwarp.abi.protocol import KernelManifest, Requirements
-from softwarp.devices.backend import Configuration
-from softwarp.errors import LaunchError
-from softwarp.targets import DEFAULT
+from softwarp.devices.backend import Configuration, Triple
+from softwarp.errors import LaunchError, TooManyRegisters
+from softwarp.loading.binary import Binary
+from softwarp.targets import MAX_BLOCK, MAX_GRID, MAX_THREADS, Target, occupancy
 
 
-def check_configuration(kernel: KernelManifest, configuration: Configuration) -> None:
-    problem = _problem(kernel, configuration)
+def check_configuration(
+    kernel: KernelManifest, configuration: Configuration, target: Target
+) -> None:
+    problem = _problem(kernel, configuration, target)
     if problem:
         raise LaunchError(f"cannot launch `{kernel['name']}`: {problem}")
 
 
-def _problem(kernel: KernelManifest, configuration: Configuration) -> str | None:
+def check_registers(binary: Binary, kernel: KernelManifest, block: Triple) -> None:
+    """A small block always fits, and ptxas makes a kernel fit its launch bound."""
+    threads, is_bound = math.prod(block), kernel["max_threads"] or kernel["required_block"]
+    if is_bound or threads <= occupancy.most_threads(occupancy.MOST_REGISTERS):
+        return
+    registers = binary.registers(kernel["name"])
+    if registers and threads > (most := occupancy.most_threads(registers)):
+        raise TooManyRegisters(
+            f"cannot launch `{binary.demangled[kernel['name']]}` with {threads:,} threads in a"
+            f" block: ptxas gives each {registers} registers, so {binary.target.name} has room for"
+            f" {most:,}. Use smaller blocks, or declare it with __launch_bounds__({threads})"
+        )
+
+
+def _problem(kernel: KernelManifest, configuration: Configuration, target: Target) -> str | None:
     grid, block, shared, *_ = configuration
-    for what, sizes, limits in (
-        ("grid", grid, DEFAULT.max_grid),
-        ("block", block, DEFAULT.max_block),
-    ):
+    for what, sizes, limits in (("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)):
         for axis, size, limit in zip("xyz", sizes, limits, strict=True):
             if not 1 <= size <= limit:
                 return f"the {what}'s {axis} size is {size:,}, and must be from 1 to {limit:,}"
     threads, most = (
         math.prod(block),
-        min(kernel["max_threads"] or DEFAULT.max_threads, DEFAULT.max_threads),
+        min(kernel["max_threads"] or MAX_THREADS, MAX_THREADS),
     )
     if threads > most:
-        whose = "the device" if most == DEFAULT.max_threads else "the kernel's launch bound"
+        whose = "the device" if most == MAX_THREADS else "the kernel's launch bound"
         return f"the block has {threads:,} threads, and {whose} allows {most:,}"
     if kernel["required_block"] not in (None, list(block)):
         return f"the block is {list(block)}, and the kernel requires {kernel['required_block']}"
-    most = kernel.get("max_shared", DEFAULT.max_shared)
+    most = kernel.get("max_shared", target.max_shared)
     if shared < 0 or kernel["shared_size"] + shared > most:
         return (
             f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic"

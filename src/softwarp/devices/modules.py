@@ -24,9 +24,11 @@ class _Segment:
     def __init__(self, backend: "CpuBackend", binary: Binary, *, is_managed: bool) -> None:
         manifest, contents = binary.data()
         layout: Segment = manifest["managed"] if is_managed else manifest
-        self.memory = backend.allocate(layout["size"] + layout["align"] - 1)
+        allocate = backend.allocate if is_managed else backend.allocate_for_kernels
+        self.memory = allocate(layout["size"] + layout["align"] - 1)
         self.padding = -self.memory.address % layout["align"]
         self.address, self._layout = self.memory.address + self.padding, layout
+        self._opened = backend.arena.opened(self.address)
         variables = (v for v in manifest["variables"] if v["is_managed"] == is_managed)
         parts = [(v["demangled"], v["offset"], v["size"]) for v in variables]
         parts += [("", *each) for each in layout.get("unnamed", ())]
@@ -38,7 +40,7 @@ class _Segment:
         initial = io.BytesIO(contents)
         initial.seek(is_managed * sum(size for _, size in manifest["stretches"]))
         for offset, size in layout["stretches"]:
-            ctypes.memmove(self.address + offset, initial.read(size), size)
+            ctypes.memmove(self._opened + offset, initial.read(size), size)
 
     def relocate(self, ordinary: "_Segment", managed: "_Segment | None") -> None:
         self._point_at(ordinary, self._layout["relocations"])
@@ -48,7 +50,7 @@ class _Segment:
     def _point_at(self, other: "_Segment", relocations: list[tuple[int, int, int, int]]) -> None:
         for offset, size, first, target in relocations:
             pointer = ((other.address + target) % 2**64).to_bytes(8, "little")
-            ctypes.memmove(self.address + offset, pointer[first:].ljust(size, b"\0"), size)
+            ctypes.memmove(self._opened + offset, pointer[first:].ljust(size, b"\0"), size)
 
 
 class _ModuleData(NamedTuple):

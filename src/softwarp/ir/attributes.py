@@ -85,7 +85,10 @@ class Query(StrEnum):
     WARP = auto()
     STATIC_SHARED = auto()  # where dynamic shared memory begins
     DYNAMIC_SHARED = auto()
+    SHARED_SIZE = auto()  # all that the block has, with any gaps for the checks
     STACK_SIZE = auto()
+    MULTIPROCESSORS = auto()
+    RESIDENT_THREADS = auto()  # that one multiprocessor holds
     MODULE_DATA = auto()  # the global address of the module's variables
     MANAGED_DATA = auto()  # and of those that all devices share
     ARGUMENTS = auto()  # the global address of the kernel's arguments

@@ -16,12 +16,16 @@ from softwarp.abi.protocol import (
     Message,
     ModuleManifest,
     Place,
+    RegisterUse,
     Variable,
     Variant,
 )
 from softwarp.abi.requests import Compile, Locate, Question, Request
+from softwarp.host import nvidia
 from softwarp.loading.cache import Cache, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
+from softwarp.targets import DEFAULT, Target
+from softwarp.targets.compatibility import Versions, mismatch, usual_target
 
 WORKER = WorkerProcess()
 
@@ -70,8 +74,18 @@ def native_runtime(tools: bool = False) -> bytes:
 class Binary:
     """One or more files that are linked together, each with its name."""
 
-    def __init__(self, files: Sequence[tuple[str, bytes]], source: str | bytes = "") -> None:
-        """`source` is the text that it was compiled from, if no file holds that."""
+    def __init__(
+        self,
+        files: Sequence[tuple[str, bytes]],
+        source: str | bytes = "",
+        target: Target | None = None,
+    ) -> None:
+        """`source` is the text that it was compiled from, if no file holds that.
+
+        Without a target, it is for the GPU that SOFTWARP_ARCH names, or else for one that suits it.
+        """
+        target = target or settings.asked_target()
+        self._architecture = (target or DEFAULT).architecture
         self.files, self.source = files, source
         self.name = ", ".join(name for name, _ in files)
         self._identities = [
@@ -79,10 +93,22 @@ class Binary:
             for name, data in files
         ]
         self.manifest = cast(ModuleManifest, self._ask(requests.Describe()).fields)
+        self._versions = [Versions(*unit) for unit in self.manifest.get("versions", ())]
+        self.target = target or usual_target(self._versions)
+        self._register_uses: dict[str, RegisterUse | None] = {}
+
+    def require_compatible(self) -> None:
+        """Only a GPU that was asked for refuses newer code. Otherwise any GPU is meant."""
+        architecture, is_fatbin = self.target.architecture, self.manifest["format"] == "fatbin"
+        for versions in self._versions:
+            if settings.asked_target() and not versions.runs_on(architecture):
+                error = errors.WrongArchitecture if is_fatbin else errors.LoadError
+                raise error(f"{self.name}: {mismatch(versions, architecture)}")
 
     def _ask(self, question: Question) -> Message:
         digests = [file.digest for file in self._identities]
-        return _cached((digests, question), lambda: self._ask_with_fallback(question))
+        subject = digests, self._architecture, question
+        return _cached(subject, lambda: self._ask_with_fallback(question))
 
     def _ask_with_fallback(self, question: Question) -> Message:
         try:
@@ -94,7 +120,7 @@ class Binary:
             return self._ask_worker(_without_llvm_optimisers(question))
 
     def _ask_worker(self, question: Question) -> Message:
-        request = requests.AskModule(self._identities, question)
+        request = requests.AskModule(self._identities, self._architecture, question)
         reply = _send(request)
         if "needs_files" in reply.fields:
             contents = b"".join(data for _, data in self.files)
@@ -117,6 +143,21 @@ class Binary:
 
     def kernel(self, name: str) -> KernelManifest:
         return cast(KernelManifest, self._ask(requests.DescribeKernel(name)).fields)
+
+    def register_use(self, name: str) -> RegisterUse | None:
+        """None without a ptxas that takes the kernel."""
+        if name not in self._register_uses:
+            use, architecture = None, self.target.architecture
+            if self._versions and (ptxas := nvidia.program("ptxas")):
+                installed = ptxas.stat().st_mtime_ns
+                question = requests.CountRegisters(name, architecture, str(ptxas), installed)
+                use = self._ask(question).fields["use"]
+            self._register_uses[name] = use
+        return self._register_uses[name]
+
+    def registers(self, name: str) -> int | None:
+        use = self.register_use(name)
+        return use["registers"] if use else None
 
     def data(self) -> tuple[DataManifest, bytes]:
         reply = self._ask(requests.DescribeData())

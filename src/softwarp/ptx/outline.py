@@ -54,13 +54,18 @@ class FunctionText:
 @dataclass(eq=False)
 class Outline:
     source: Source
-    version: str = ""
+    version: tuple[int, int] = (0, 0)
     targets: list[str] = field(default_factory=list)
     functions: dict[str, FunctionText] = field(default_factory=dict)
     variables: list[tuple[int, int]] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     files: dict[int, str] = field(default_factory=dict)
     address_size: int = 0
+
+    @property
+    def architecture(self) -> int:
+        numbers = re.findall(r"(?:sm|compute)_(\d{1,4})", " ".join(self.targets))
+        return max(map(int, numbers), default=0)
 
 
 def scan(source: Source) -> Outline:
@@ -108,9 +113,9 @@ def _read_version(outline: Outline) -> int:
         found = source.text[at : at + 80].partition("\n")[0]
         cause = f"found {quoted(found)}" if found else "this file has none"
         raise source.error(at, f"not PTX, which begins with a `.version` directive: {cause}")
-    outline.version = f"{match[1]}.{match[2]}"
+    outline.version = int(match[1]), int(match[2])
     if int(match[1]) > NEWEST_VERSION:
-        cause = f"PTX {outline.version} is newer than {NEWEST_VERSION}.x, the newest supported"
+        cause = f"PTX {match[1]}.{match[2]} is newer than {NEWEST_VERSION}.x, the newest supported"
         raise source.error(match.start(1), cause)
     return match.end()
 

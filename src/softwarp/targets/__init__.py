@@ -2,28 +2,72 @@
 
 from dataclasses import dataclass
 
-KIB = 1 << 10
+KIB, MIB = 1 << 10, 1 << 20
+
+# All GPUs have these.
+WARP_SIZE = 32
+MAX_GRID = (2**31 - 1, 65535, 65535)
+MAX_BLOCK = (1024, 1024, 64)
+MAX_THREADS = 1024
+REGISTERS = 65536  # of a multiprocessor, and the most that a block can have
+STATIC_SHARED = 48 * KIB  # also what a block gets without asking for more
+CONSTANT_SIZE = 64 * KIB
+TEXTURE_ALIGNMENT, PITCH_ALIGNMENT = 512, 32
 
 
 @dataclass(frozen=True)
 class Target:
     architecture: int  # such as 80, for sm_80
-    multiprocessors: int = 108
-    threads_per_multiprocessor: int = 2048
-    blocks_per_multiprocessor: int = 32
-    max_grid: tuple[int, int, int] = (2**31 - 1, 65535, 65535)
-    max_block: tuple[int, int, int] = (1024, 1024, 64)
-    max_threads: int = 1024
-    max_shared: int = 163 * KIB  # of a block, static and dynamic together
-    default_shared: int = 48 * KIB  # without asking for more
-    reserved_shared: int = 1 * KIB  # for each resident block
+    model: str  # whose figures these are
+    multiprocessors: int
+    threads_per_multiprocessor: int
+    blocks_per_multiprocessor: int
+    shared_per_multiprocessor: int
+    l2_size: int
+    memory_bus_width: int  # in bits
+    memory_clock: int  # in kHz
+    singles_per_double: int  # how much slower doubles are
+    copy_engines: int
+    is_integrated: bool = False
 
     @property
     def name(self) -> str:
         return f"sm_{self.architecture}"
 
+    @property
+    def reserved_shared(self) -> int:
+        """Each resident block takes this much more, just below its own shared memory."""
+        return KIB if self.architecture >= 80 else 0
 
-# All have the limits of an A100.
-TARGETS = {each.name: each for each in map(Target, (70, 75, 80, 86, 87, 89))}
+    @property
+    def shared_unit(self) -> int:
+        """A block's shared memory is rounded up to a multiple of this."""
+        return 128 if self.architecture >= 80 else 256
+
+    @property
+    def max_shared(self) -> int:
+        """Of a block, static and dynamic together."""
+        return self.shared_per_multiprocessor - self.reserved_shared
+
+    @property
+    def persisting_l2_size(self) -> int:
+        return self.l2_size * 3 // 4 if self.architecture >= 80 else 0
+
+
+TARGETS = {
+    each.name: each
+    for each in (
+        Target(70, "V100", 80, 2048, 32, 96 * KIB, 6 * MIB, 4096, 877_000, 2, 6),
+        Target(75, "T4", 40, 1024, 16, 64 * KIB, 4 * MIB, 256, 5_001_000, 32, 3),
+        Target(80, "A100", 108, 2048, 32, 164 * KIB, 40 * MIB, 5120, 1_215_000, 2, 3),
+        Target(86, "RTX 3090", 82, 1536, 16, 100 * KIB, 6 * MIB, 384, 9_751_000, 64, 2),
+        Target(87, "AGX Orin", 16, 1536, 16, 164 * KIB, 4 * MIB, 256, 1_300_000, 32, 2, True),
+        Target(89, "RTX 4090", 128, 1536, 24, 100 * KIB, 72 * MIB, 384, 10_501_000, 64, 2),
+    )
+}
 DEFAULT = TARGETS["sm_80"]
-OLDEST, NEWEST = (choose(t.architecture for t in TARGETS.values()) for choose in (min, max))
+OLDEST, *_, NEWEST = TARGETS.values()
+
+
+def target_of(architecture: int) -> Target:
+    return TARGETS[f"sm_{architecture}"]

@@ -5,18 +5,12 @@ from types import ModuleType
 
 from softwarp.abi import core, images, kernels, tools
 from softwarp.abi.records import c_definitions
-from softwarp.targets import DEFAULT
 
 PACKAGE = Path(__file__).parents[1]
 
 
 def unit_of(folders: list[str], *shared: ModuleType) -> str:
     """It includes every C file in these folders of the package."""
-    limits = (
-        f"#define {name.upper()} {n}ull" for name, n in vars(DEFAULT).items() if "multi" in name
-    )
     files = (path for folder in folders for path in sorted((PACKAGE / folder).glob("*.c")))
     includes = (f'#include "{path.relative_to(PACKAGE)}"' for path in files)
-    return "\n".join(
-        [*c_definitions(kernels, images, tools, core, *shared), *limits, *includes, ""]
-    )
+    return "\n".join([*c_definitions(kernels, images, tools, core, *shared), *includes, ""])

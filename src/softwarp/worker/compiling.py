@@ -15,6 +15,7 @@ from softwarp.compiler.options import OFF_WHEN_HASTY, Compilation, Optimisation,
 from softwarp.compiler.pipeline import STAGES, compile_program
 from softwarp.errors import SettingsError
 from softwarp.ir import Op, Program, Query, Site, Space
+from softwarp.targets import target_of
 from softwarp.toolchain import host
 
 # Several times what LLVM usually takes.
@@ -50,6 +51,7 @@ def _options(request: Compile) -> Options:
         profile=variant.profile,
         guards=Guards(variant.guards),
         dynamic_stack=variant.dynamic_stack,
+        gpu=target_of(variant.architecture),
     )
 
 

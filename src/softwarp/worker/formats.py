@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from softwarp._text import decode_text, is_hsail
+from softwarp.abi.fatbin import MAGIC as FATBIN_MAGIC
 from softwarp.errors import LoadError, NoPortableCode
 from softwarp.ptx.module import Module
 from softwarp.ptx.source import Source
+from softwarp.targets import DEFAULT
+from softwarp.targets.compatibility import Versions
 from softwarp.worker import fatbin, objects
 from softwarp.worker.modules import OpenModule
 from softwarp.worker.ptx_module import PtxModule
@@ -26,7 +29,10 @@ _FOREIGN = {
 }
 
 
-def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
+def open_module(
+    files: Sequence[tuple[str, bytes]], architecture: int = DEFAULT.architecture
+) -> OpenModule:
+    """The architecture chooses among a fatbin's versions."""
     if all(_machine(data) == _AMD or data.startswith(_BUNDLES) for _, data in files):
         from softwarp.gcn3.bundles import code_object_in
         from softwarp.worker.gcn3_module import Gcn3Module
@@ -42,8 +48,9 @@ def open_module(files: Sequence[tuple[str, bytes]]) -> OpenModule:
 
         return HsailModule([(hsail.read if _is_brig(d) else hsail.parse)(d, n) for n, d in files])
     files = [(name, unit) for name, data in files for unit in _units(name, data)]
-    format_ = "fatbin" if files[0][1].startswith(fatbin.MAGIC) else "ptx"
-    return PtxModule(Module([_ptx_of(name, data) for name, data in files]), format_)
+    format_ = "fatbin" if files[0][1].startswith(FATBIN_MAGIC) else "ptx"
+    sources, versions = zip(*(_ptx_of(*file, architecture) for file in files), strict=True)
+    return PtxModule(Module(sources), format_, versions)
 
 
 def _machine(data: bytes) -> int | None:
@@ -65,11 +72,13 @@ def _units(name: str, data: bytes) -> list[bytes]:
     return [unit for part in parts for unit in objects.fatbins(name, part)] or [data]
 
 
-def _ptx_of(name: str, data: bytes) -> Source:
+def _ptx_of(name: str, data: bytes, architecture: int) -> tuple[Source, Versions | None]:
+    """With what its fatbin was built for, if it has one."""
     if not data:
         raise LoadError(f"{name}: the file is empty")
-    if data.startswith(fatbin.MAGIC):
-        return Source(name, decode_text(fatbin.ptx_in(name, data)))
+    if data.startswith(FATBIN_MAGIC):
+        text, versions = fatbin.ptx_in(name, data, architecture)
+        return Source(name, decode_text(text)), versions
     if (machine := _machine(data)) is not None:
         kind = _ELF_MACHINES.get(machine, "an ELF file for a CPU, not GPU code")
         error = NoPortableCode if machine == _CUBIN else LoadError
@@ -79,4 +88,4 @@ def _ptx_of(name: str, data: bytes) -> Source:
             raise LoadError(f"{name}, offset 0: this is {kind}")
     if _is_hsail(data):
         raise LoadError(f"{name}, offset 0: this is HSAIL, which cannot be linked with PTX")
-    return Source(name, decode_text(data))
+    return Source(name, decode_text(data)), None

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from softwarp.abi.protocol import KernelManifest, Message, ModuleManifest, Place
-from softwarp.abi.requests import Compile, Locate
+from softwarp.abi.requests import Compile, CountRegisters, Locate
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing, Work
@@ -58,6 +58,9 @@ class OpenModule(ABC):
         raise LoadError(
             f"{self._name}: the code is for {self._manifest['target']}, not for an NVIDIA GPU"
         )
+
+    def count_registers(self, request: CountRegisters) -> Message:
+        return Message({"use": None})
 
     def describe_kernel(self, name: str) -> Message:
         manifest = self._signature(name)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from softwarp.abi.fatbin import MAGIC
 from softwarp.errors import LoadError
-from softwarp.worker import fatbin
 
 ARCHIVE_MAGIC = b"!<arch>\n"
 _MEMBER_HEADER, _SIZE_FIELD = 60, slice(48, 58)
@@ -28,4 +28,4 @@ def fatbins(name: str, content: bytes) -> list[bytes]:
     with well_formed(name):
         elf = Elf(content)
         found = elf.section("__nv_relfatbin") or elf.section(".nv_fatbin")
-    return [found] if found.startswith(fatbin.MAGIC) else []
+    return [found] if found.startswith(MAGIC) else []

@@ -1,10 +1,9 @@
 """Modules of PTX."""
 
 import math
-import re
+from collections.abc import Sequence
 from typing import cast
 
-from softwarp.abi.kernels import MAX_ARGUMENT_SIZE
 from softwarp.abi.protocol import (
     DataManifest,
     KernelManifest,
@@ -14,27 +13,37 @@ from softwarp.abi.protocol import (
     Segment,
     Variable,
 )
+from softwarp.abi.requests import CountRegisters
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing
 from softwarp.ptx.data import Relocation, initial_data
-from softwarp.ptx.module import Module, Unit
+from softwarp.ptx.module import Module
 from softwarp.ptx.program import Argument, argument_layout
 from softwarp.ptx.translate import translate
+from softwarp.ptx.validity import require_valid
 from softwarp.ptx.work import work_of
+from softwarp.targets.compatibility import Versions
 from softwarp.worker.demangle import demangle
 from softwarp.worker.modules import OpenModule
+from softwarp.worker.ptxas import register_use
 
 
 class PtxModule(OpenModule):
     _work_of = staticmethod(work_of)
 
-    def __init__(self, module: Module, format_: str) -> None:
+    def __init__(self, module: Module, format_: str, versions: Sequence[Versions | None]) -> None:
+        require_valid(module)
+        built = [
+            given or Versions([unit.outline.architecture])
+            for given, unit in zip(versions, module.units, strict=True)
+        ]
         self._module, functions = module, module.functions.items()
         manifest = ModuleManifest(
             format=format_,
             target=module.units[0].outline.targets[0],
             kernels=[name for name, function in functions if function.text.is_kernel],
             functions=[name for name, function in functions if not function.text.is_kernel],
+            versions=[(sorted(each.portable), sorted(each.native)) for each in built],
         )
         texts = (unit.source.text.encode() for unit in module.units)
         super().__init__(module.units[0].source.name, manifest, texts)
@@ -52,16 +61,20 @@ class PtxModule(OpenModule):
         signature = kernel.signature()
         parameters = [_parameter(argument) for argument in argument_layout(signature)]
         size = max((p["offset"] + p["size"] for p in parameters), default=0)
-        if size > MAX_ARGUMENT_SIZE:
-            cause = f"the parameters take {size:,} bytes, and the limit is {MAX_ARGUMENT_SIZE:,}"
-            raise kernel.unit.source.error(kernel.text.signature[0], cause)
         most, required = signature.tuning.get("maxntid"), signature.tuning.get("reqntid")
         return KernelManifest(
             name=name, parameters=parameters, argument_size=size,
             max_threads=math.prod(most) if most else None,
             required_block=[*required, 1, 1][:3] if required else None,
-            refusal=None, shared_size=0, local_size=0, architecture=_architecture(kernel.unit),
+            refusal=None, shared_size=0, local_size=0,
+            architecture=kernel.unit.outline.architecture,
         )  # fmt: skip
+
+    def count_registers(self, request: CountRegisters) -> Message:
+        kernel, is_linked = self._module.functions[request.name], len(self._module.units) > 1
+        return Message(
+            {"use": register_use(request.ptxas, kernel, request.architecture, is_linked)}
+        )
 
     def _translate(
         self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
@@ -111,11 +124,6 @@ class PtxModule(OpenModule):
             else:
                 segment["relocations"].append(item[:4])
         return segment
-
-
-def _architecture(unit: Unit) -> int:
-    numbers = re.findall(r"(?:sm|compute)_(\d+)", " ".join(unit.outline.targets))
-    return max(map(int, numbers), default=0)
 
 
 def _parameter(argument: Argument) -> Parameter:

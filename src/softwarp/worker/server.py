@@ -23,7 +23,7 @@ _KEPT_MODULES = 16
 
 class Server:
     def __init__(self) -> None:
-        self._modules: dict[tuple[ModuleFile, ...], OpenModule] = {}  # least recently used first
+        self._modules: dict[object, OpenModule] = {}  # least recently used first
 
     def answer(self, request: Request, blob: bytes) -> Message:
         match request:
@@ -33,20 +33,22 @@ class Server:
                 from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 
                 return Message({"lines": host_lines(path, base, addresses)})
-            case requests.AskModule(files, question, attached):
-                module = self._module(tuple(files), blob if attached else None)
+            case requests.AskModule(files, architecture, question, attached):
+                module = self._module(tuple(files), architecture, blob if attached else None)
                 return _ask_module(module, question) if module else Message({"needs_files": True})
             case _:
                 assert_never(request)
 
-    def _module(self, files: tuple[ModuleFile, ...], contents: bytes | None) -> OpenModule | None:
+    def _module(
+        self, files: tuple[ModuleFile, ...], architecture: int, contents: bytes | None
+    ) -> OpenModule | None:
         """None if the module is not open, and the request came without its contents."""
-        module = self._modules.pop(files, None)
+        module = self._modules.pop((files, architecture), None)
         if module is None:
             if contents is None:
                 return None
-            module = open_module(_split(files, contents))
-        self._modules[files] = module
+            module = open_module(_split(files, contents), architecture)
+        self._modules[files, architecture] = module
         if len(self._modules) > _KEPT_MODULES:
             del self._modules[next(iter(self._modules))]
         return module
@@ -66,6 +68,8 @@ def _ask_module(module: OpenModule, question: Question) -> Message:
             return module.describe_data()
         case requests.DescribeKernel(name):
             return module.describe_kernel(name)
+        case requests.CountRegisters():
+            return module.count_registers(question)
         case requests.Compile():
             return module.compile(question)
         case requests.Locate():

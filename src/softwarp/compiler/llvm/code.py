@@ -85,8 +85,8 @@ def constants(element: Ty, values: Iterable[int | None]) -> Term:
 class Unit:
     """One LLVM module."""
 
-    def __init__(self, register_size: int) -> None:
-        self.register_size = register_size
+    def __init__(self, register_size: int, is_guarded: bool = False) -> None:
+        self.register_size, self.is_guarded = register_size, is_guarded
         self.definitions: dict[str, str] = {}
         self._tables: dict[tuple[Ty, tuple[int, ...]], str] = {}
 

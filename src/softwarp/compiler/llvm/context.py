@@ -30,13 +30,22 @@ def origin(c: Code, space: Space) -> Term:
 
 
 def distance(c: Code, address: Term, space: Space) -> Term:
-    """From the space's origin. Whatever the address, this cannot reach the host's memory."""
+    """From the space's origin to the real place, even if the address is closed to the host.
+
+    Whatever the address, this cannot reach the host's memory, unless guards will test it.
+    """
     if space is not Space.GLOBAL:
         return c.resize(address, 64, signed=True)
-    start, size = word(c, Context.WINDOW), word(c, Context.WINDOW_SIZE)
-    if lanes := address.ty.lanes:
-        start, size = c.splat(start, lanes), c.splat(size, lanes)
-    return c.intrinsic("umin", c.binary("sub", address, start), size)
+
+    def for_lanes(term: Term) -> Term:
+        return c.splat(term, address.ty.lanes) if address.ty.lanes else term
+
+    closed, size = word(c, Context.CLOSED_OFFSET), for_lanes(word(c, Context.WINDOW_SIZE))
+    given = c.binary("sub", address, for_lanes(word(c, Context.WINDOW)))
+    if c.unit.is_guarded:
+        opened = c.binary("sub", given, for_lanes(closed))
+        return c.select(c.compare(opened, "ult", size), opened, given)
+    return c.intrinsic("umin", c.binary("and", given, for_lanes(c.binary("xor", closed, -1))), size)
 
 
 def pointer(c: Code, address: Term, access: Access) -> Term:

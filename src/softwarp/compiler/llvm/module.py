@@ -1,6 +1,6 @@
 """Functions, their control flow, and the module that holds them."""
 
-from softwarp.abi.kernels import ENTRY_SYMBOL, Context, Fault
+from softwarp.abi.kernels import ENTRY_SYMBOL, Context, Fault, Guards
 from softwarp.compiler.llvm import context
 from softwarp.compiler.llvm.code import LONG, POINTER, VOID, Code, Term, Ty, Unit, constant
 from softwarp.compiler.llvm.context import CONTEXT
@@ -12,7 +12,8 @@ from softwarp.ir.graph import reverse_postorder
 
 
 def emit_module(compilation: Compilation, sites: SiteTable | None) -> str:
-    unit, program = Unit(compilation.options.target.register_size), compilation.program
+    options, program = compilation.options, compilation.program
+    unit = Unit(options.target.register_size, options.guards is not Guards.NONE)
     # The user's names stay out of the text.
     symbols = {name: f"callee{i}" for i, name in enumerate(program.callees)}
     for name, callee in program.callees.items():
@@ -22,7 +23,7 @@ def emit_module(compilation: Compilation, sites: SiteTable | None) -> str:
     _FunctionEmitter(Code(unit), compilation, program.kernel, symbols, sites).define(
         ENTRY_SYMBOL, ""
     )
-    triple = f'target triple = "{compilation.options.target.triple}"\n'
+    triple = f'target triple = "{options.target.triple}"\n'
     return triple + unit.text() + (sites.text() if sites else "")
 
 

@@ -27,6 +27,8 @@ def choose_layout(compilation: Compilation) -> None:
     constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
     constants[Query.STATIC_SHARED] = program.shared_size
     constants[Query.STACK_SIZE] = compilation.stack_size
+    constants[Query.MULTIPROCESSORS] = compilation.options.gpu.multiprocessors
+    constants[Query.RESIDENT_THREADS] = compilation.options.gpu.threads_per_multiprocessor
 
     def replace(b: Builder, inst: Inst) -> None:
         if inst.query in constants:

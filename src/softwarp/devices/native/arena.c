@@ -12,6 +12,7 @@
 #define GRAIN (64 * KIB) /* no two extents share one */
 #define RESERVED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 #define SMALL_MODEL (4 * GIB)
+#define FAR_AWAY (1024 * GIB) /* further than a process with few addresses ever maps */
 #define SMALLEST_ARENA (256 * MIB)
 /* A guard costs two of the process's 65,530 mappings, so only so many extents get one. */
 #define MOST_GUARDED 12000
@@ -39,13 +40,17 @@ static word reserve_aligned(word size) {
     return (word)start;
 }
 
+/* With margins, the closed addresses are reserved too, and serve as the upper margin. */
 static bool reserve_with(word size, bool has_margins, unsigned threads) {
-    word margin = has_margins ? 2 * REACH : 0;
-    word start = reserve_aligned(margin + HUGE_PAGE + size + margin + threads * worker_area_size(has_margins));
+    word offset = 1ull << (64 - __builtin_clzll(size + 2 * REACH));
+    word below = has_margins ? 2 * REACH : 0, above = has_margins ? offset + REACH : 0;
+    word start = reserve_aligned(below + HUGE_PAGE + size + above + threads * worker_area_size(has_margins));
     if (!start)
         return false;
-    arena = (struct arena){start + margin + HUGE_PAGE, size, start + margin, has_margins};
-    worker_area = (char *)(arena.start + size + margin);
+    if (!has_margins)
+        offset = start > 2 * FAR_AWAY ? -FAR_AWAY : FAR_AWAY;
+    arena = (struct arena){start + below + HUGE_PAGE, size, start + below, has_margins, offset};
+    worker_area = (char *)(arena.start + size + above);
     return true;
 }
 
@@ -54,7 +59,7 @@ static bool reserve_with(word size, bool has_margins, unsigned threads) {
 bool reserve_arena(word capacity, unsigned threads) {
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);
-    capacity = MIN(capacity, 1ull << 46);
+    capacity = MIN(capacity, 1ull << 43);
     word size = round_up(2 * capacity + 64 * GIB, HUGE_PAGE);
     if (!reserve_with(size, true, threads)) {
         size = MIN(MIN(capacity + capacity / 4 + GIB, 32 * GIB), limit.rlim_cur / 2);
@@ -190,6 +195,7 @@ struct extent *commit_extent(word size, word slot_size) {
 
 /* For pages that a client has mapped itself, at addresses that it has reserved. */
 struct extent *adopt_extent(word address, word size) {
+    address = opened(address);
     struct extent *extent = new_extent(address % GRAIN + size, 0);
     if (extent) {
         extent->start = address - address % GRAIN, extent->is_adopted = true;
@@ -199,7 +205,7 @@ struct extent *adopt_extent(word address, word size) {
 }
 
 struct extent *extent_at(word address) {
-    return address - arena.start < arena.size ? extents[(address - arena.start) / GRAIN] : NULL;
+    return is_in_arena(opened(address)) ? extents[(opened(address) - arena.start) / GRAIN] : NULL;
 }
 
 /* Gives its memory back, but keeps its addresses. */

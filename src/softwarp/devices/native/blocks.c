@@ -23,6 +23,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_MODULE_DATA] = launch[LAUNCH_MODULE_DATA];
     context[CONTEXT_MANAGED_DATA] = launch[LAUNCH_MANAGED_DATA];
     context[CONTEXT_SHARED] = (word)worker->shared;
+    context[CONTEXT_SHARED_SIZE] = round_up(shared_size(worker->launch), launch[LAUNCH_SHARED_UNIT]);
     context[CONTEXT_SUMS] = (word)&worker->sums;
     context[CONTEXT_FAIL] = (word)fail;
     context[CONTEXT_WAIT] = (word)park_lanes;
@@ -77,15 +78,31 @@ static void run_whole_blocks(struct worker *worker, unsigned peers) {
 
 /* Only among as many as a GPU starts at once, since a block may wait for an earlier one. */
 static word shuffled_block(const struct launch *launch, word index) {
-    word first = index - index % MULTIPROCESSORS, left = launch->blocks - first, key = launch->words[LAUNCH_SHUFFLE];
-    return key ? first + shuffled(index - first, left < MULTIPROCESSORS ? left : MULTIPROCESSORS, key + first) : index;
+    word group = launch->words[LAUNCH_MULTIPROCESSORS], key = launch->words[LAUNCH_SHUFFLE];
+    word first = index - index % group, left = launch->blocks - first;
+    return key ? first + shuffled(index - first, left < group ? left : group, key + first) : index;
+}
+
+word most_resident(const word *launch) {
+    word shared = round_up(launch[LAUNCH_SHARED_TAKEN] + launch[LAUNCH_DYNAMIC_SHARED], launch[LAUNCH_SHARED_UNIT]);
+    word blocks = launch[LAUNCH_BLOCKS_ON_EACH];
+    if (shared * blocks > launch[LAUNCH_SHARED_ON_EACH])
+        blocks = launch[LAUNCH_SHARED_ON_EACH] / shared;
+    return launch[LAUNCH_MULTIPROCESSORS] * (blocks ?: 1);
+}
+
+/* Whether blocks have yet to start, and the device has no room for them. */
+static bool is_crowded(const struct launch *launch, word next_block) {
+    return next_block < launch->blocks && next_block >= launch->finished_blocks + most_resident(launch->words);
 }
 
 static bool start_next_block(struct worker *worker) {
     struct launch *launch = worker->launch;
-    word index = atomic_fetch_add(&launch->next_block, 1);
-    if (index >= launch->blocks)
-        return false;
+    word index = launch->next_block;
+    do {
+        if (index >= launch->blocks || is_crowded(launch, index))
+            return false;
+    } while (!atomic_compare_exchange_weak(&launch->next_block, &index, index + 1));
     need_block(worker);
     worker->block->index = shuffled_block(launch, index);
     worker->block->rounds = 0;
@@ -93,34 +110,53 @@ static bool start_next_block(struct worker *worker) {
     return true;
 }
 
-static word most_resident(const word *launch) {
-    word blocks = THREADS_PER_MULTIPROCESSOR / (launch[LAUNCH_WARPS] * launch[LAUNCH_LANES]);
-    return MULTIPROCESSORS * (blocks > BLOCKS_PER_MULTIPROCESSOR ? BLOCKS_PER_MULTIPROCESSOR : blocks);
+/* Whether a turn has left the block's registers and memory as they were. */
+static bool is_unchanged(struct block *block, const word *launch) {
+    word fingerprint = 0, before = block->fingerprint;
+    for (const word *at = (word *)block->warps; at < (word *)(block->scratch + launch[LAUNCH_SCRATCH_SIZE]); at++)
+        fingerprint = (fingerprint ^ fingerprint >> 29 ^ *at) * 0x9E3779B97F4A7C15;
+    return (block->fingerprint = fingerprint) == before;
+}
+
+static void note_turn(struct launch *launch, bool was_quiet) {
+    launch->quiet_turns = was_quiet ? launch->quiet_turns + 1 : 0;
+    launch->stuck_since = launch->quiet_turns > 2 * most_resident(launch->words) ? launch->stuck_since ?: now() : 0;
 }
 
 /* A spinning block may be waiting for one that has not started. So whenever every parked block
-   has had a turn and none has finished, twice as many are let in, up to what a GPU would hold. */
+   has had a turn and none has finished, twice as many are let in, as far as the device has room. */
 static void park_block(struct worker *worker) {
     struct launch *launch = worker->launch;
     struct block *block = worker->block;
     memcpy(block->saved_shared, worker->shared, shared_size(launch));
+    bool was_quiet = is_crowded(launch, launch->next_block) && is_unchanged(block, launch->words);
     worker->block = block->next = NULL;
     pthread_mutex_lock(&launch->lock);
     *(launch->parked ? &launch->last_parked->next : &launch->parked) = block;
     launch->last_parked = block;
     if (++launch->fruitless_turns >= ++launch->parked_count) {
-        word doubled = 2 * launch->parked_count, most = most_resident(launch->words);
-        launch->resident_limit = doubled < most ? doubled : most;
+        launch->resident_limit = 2 * launch->parked_count;
         launch->fruitless_turns = 0;
     }
+    note_turn(launch, was_quiet);
     pthread_mutex_unlock(&launch->lock);
 }
 
-static bool resume_parked_block(struct worker *worker, bool only_if_crowded) {
+static void count_finished(struct launch *launch, bool any_parked) {
+    launch->finished_blocks++;
+    if (!any_parked)
+        return;
+    pthread_mutex_lock(&launch->lock);
+    launch->fruitless_turns = 0;
+    note_turn(launch, false);
+    pthread_mutex_unlock(&launch->lock);
+}
+
+static bool resume_parked_block(struct worker *worker, bool only_at_limit) {
     struct launch *launch = worker->launch;
     pthread_mutex_lock(&launch->lock);
     struct block *block = launch->parked;
-    if (only_if_crowded && launch->parked_count < launch->resident_limit)
+    if (only_at_limit && launch->parked_count < launch->resident_limit)
         block = NULL;
     if (block) {
         launch->parked = block->next;
@@ -151,9 +187,9 @@ static void run_scheduled_blocks(struct worker *worker) {
         finished = run_warps(worker);
         if (finished && tool_of(launch))
             tool_of(launch)->finish_block(worker);
-        if (finished && any_parked)
-            launch->fruitless_turns = 0;
-        if (!finished)
+        if (finished)
+            count_finished(launch, any_parked);
+        else
             park_block(worker);
         if (!finished && worker->should_give_way(worker))
             return;

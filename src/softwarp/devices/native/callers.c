@@ -14,8 +14,9 @@ static pthread_key_t is_caller;
 
 static bool passes(const struct work *work) {
     word unused = 64 - 8 * work->value_size, wanted = work->value << unused;
-    word found = (work->value_size == sizeof(word) ? __atomic_load_n((word *)work->source, __ATOMIC_ACQUIRE)
-                                                   : __atomic_load_n((uint32_t *)work->source, __ATOMIC_ACQUIRE));
+    void *place = (void *)opened(work->source);
+    word found = (work->value_size == sizeof(word) ? __atomic_load_n((word *)place, __ATOMIC_ACQUIRE)
+                                                   : __atomic_load_n((uint32_t *)place, __ATOMIC_ACQUIRE));
     found <<= unused;
     switch (work->test) {
     case TEST_AT_LEAST:

@@ -45,6 +45,9 @@ struct extent {
 extern struct arena arena;
 extern char *worker_area;
 static inline bool is_in_arena(word address) { return address - arena.start < arena.size; }
+static inline bool is_closed(word address) { return is_in_arena(address - arena.closed_offset); }
+/* The address through which the host reaches it. */
+static inline word opened(word address) { return is_closed(address) ? address - arena.closed_offset : address; }
 bool reserve_arena(word capacity, unsigned threads);
 struct extent *commit_extent(word size, word slot_size);
 struct extent *adopt_extent(word address, word size);
@@ -76,14 +79,17 @@ struct mirror {
 extern struct device devices[MAX_DEVICES];
 extern struct mirror mirror;
 extern struct region *all_regions;
-struct region *allocate_region(word size, word state, word kind);
+struct region *allocate_region(word size, word state, word kind, bool is_closed);
+void leave_stale_bytes(struct region *region);
 bool charge_region(struct region *region);
 struct region *adopt_region(word address, word size, word kind);
 void release_region(struct region *region);
 void set_access(struct region *region, word readers, word writers, word device_count);
+void note_device_in_use(word device);
 bool arena_is_uneven(void);
 void refresh_region(struct region *region);
 void mirror_to(struct mirror wanted);
+struct region *region_placed_at(word address);
 struct region *kept_region_holding(word address);
 struct region *region_holding(word address);
 bool overlaps_host_region(word address, word size);
@@ -150,7 +156,7 @@ bool have_workers(void);
 void forget_workers(void);
 void stop_launch(struct node *node);
 void fail_domain(struct domain *domain, word fault, struct node *culprit);
-void stop_overdue_launches(void);
+void stop_hopeless_launches(void);
 void leave_signals_if_idle(void);
 
 /* callers.c */

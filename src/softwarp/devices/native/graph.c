@@ -51,7 +51,7 @@ void drop(struct node *node) {
 
 /* If the launch's word says so, replaces it by the address of zeros that last until it is done. */
 static bool give_scratch(struct node *node, int which, word *wanted, word size) {
-    if (*wanted && (node->scratch[which] = allocate_region(size, STATE_SET, KIND_INTERNAL)))
+    if (*wanted && (node->scratch[which] = allocate_region(size, STATE_SET, KIND_INTERNAL, false)))
         *wanted = node->scratch[which]->address;
     return !*wanted || node->scratch[which];
 }

@@ -4,32 +4,46 @@
    when a lane may be outside that. Odd slots are for writes. These functions take the lock. */
 #include "core.h"
 
-/* Puts the range around the address into `range`, or returns false if the kernel may not touch it. */
-static bool find_range(const struct worker *worker, word address, bool writes, word *range) {
+/* A pool says who may use its memory. Otherwise that is up to the device that uses it. */
+static bool is_foreign(const struct worker *worker, const struct region *region) {
+    bool is_owned = region->kind == KIND_DEVICE || region->kind == KIND_VARIABLE;
+    if (!is_owned || region->is_kept || region->state == STATE_FREED)
+        return false;
+    const struct pool *pool = (struct pool *)region->pool;
+    if (pool)
+        return pool->device != worker->device && !(pool->peers >> worker->device & 1);
+    return region->device != worker->device && !(worker->peers >> region->device & 1);
+}
+
+/* Puts the range around the real address into `range`, or returns why the kernel may not touch it. */
+static word find_range(const struct worker *worker, word address, bool writes, word *range) {
     LOCKED;
-    struct region *region = region_holding(address);
-    if (region && (region->kind == KIND_REGISTERED || region->kind == KIND_MAPPED)) {
-        range[0] = region->address, range[1] = region->size;
-        return (writes ? region->writers : region->readers) >> worker->device & 1;
+    const struct region *region = region_placed_at(address);
+    bool has_rights = region && (region->kind == KIND_REGISTERED || region->kind == KIND_MAPPED);
+    if (has_rights && address - opened(region->address) < region->size) {
+        range[0] = opened(region->address), range[1] = region->size;
+        return (writes ? region->writers : region->readers) >> worker->device & 1 ? FAULT_NONE : FAULT_ILLEGAL_ADDRESS;
     }
     range[0] = arena.start, range[1] = arena.size; /* where what is not allocated faults by itself */
     if (!is_in_arena(address))
-        return false;
-    if (arena_is_uneven()) {
-        struct extent *extent = extent_at(address);
-        range[0] = extent ? extent->start : address, range[1] = extent ? extent->committed : 1;
-    }
-    return true;
+        return FAULT_ILLEGAL_ADDRESS;
+    if (!arena_is_uneven())
+        return FAULT_NONE;
+    const struct extent *extent = extent_at(address);
+    range[1] = !extent ? 1 : extent->slot_size ?: extent->committed;
+    range[0] = !extent ? address : extent->slot_size ? address - (address - extent->start) % range[1] : extent->start;
+    return region && is_foreign(worker, region) ? FAULT_FOREIGN_ADDRESS : FAULT_NONE;
 }
 
 static void require_byte(struct worker *worker, word slot, word address) {
     word *range = worker->ranges[slot];
     if (address - range[0] < range[1])
         return;
-    if (slot != SHARED_SLOT && find_range(worker, address, slot % 2, range))
-        return;
-    worker->fault_address = address;
-    fail(worker->context, slot == SHARED_SLOT ? FAULT_ILLEGAL_SHARED_ADDRESS : FAULT_ILLEGAL_ADDRESS);
+    word fault = slot == SHARED_SLOT ? FAULT_ILLEGAL_SHARED_ADDRESS : find_range(worker, address, slot % 2, range);
+    if (fault) {
+        worker->fault_address = address;
+        fail(worker->context, fault);
+    }
 }
 
 /* An access may span several ranges, but no gap between them. */
@@ -47,7 +61,8 @@ void require_reachable(word *context, word slot, word mask, const word *addresse
 
 /* For the services, which read strings and images on a kernel's behalf. */
 void *reachable_pointer(const struct worker *worker, word address) {
-    if (!is_in_arena(address))
+    address = opened(address);
+    if (!is_in_arena(address) || worker->launch->words[LAUNCH_GUARDS])
         require_byte((struct worker *)worker, SERVICE_SLOT, address);
     return (void *)address;
 }

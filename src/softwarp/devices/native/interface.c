@@ -27,9 +27,9 @@ EXPORT struct arena *softwarp_start(word capacity, word threads) {
 
 EXPORT struct device *softwarp_device(word number) { return &devices[number]; }
 
-EXPORT struct region *softwarp_allocate(word size, word state, word kind) {
+EXPORT struct region *softwarp_allocate(word size, word state, word is_closed) {
     LOCKED;
-    return allocate_region(size, state, kind);
+    return allocate_region(size, state, KIND_INTERNAL, is_closed);
 }
 
 EXPORT struct region *softwarp_adopt(word address, word size, word kind) {
@@ -115,7 +115,7 @@ EXPORT void softwarp_unreserve(word start, word size) {
 EXPORT word softwarp_share(struct region *region, word *place) {
     LOCKED;
     bool is_shared = share_extent(region->extent);
-    place[0] = region->extent->file, place[1] = region->address - region->extent->start;
+    place[0] = region->extent->file, place[1] = opened(region->address) - region->extent->start;
     return is_shared;
 }
 
@@ -156,6 +156,7 @@ void clear_domain(struct domain *domain) {
     for (struct event *event; (event = next_object(AN_EVENT, &position));)
         if (event->domain == domain->handle)
             destroy_event(event);
+    devices[domain->device].spent = 0;
     drop(domain->failed);
     domain->failed = NULL, domain->fault = domain->culprit = domain->outcome = 0;
     memset(domain->bystander_table, 0, sizeof domain->bystander_table);

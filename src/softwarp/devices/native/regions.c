@@ -11,6 +11,8 @@
 #define QUARANTINED 32
 #define QUARANTINED_FOR_CHECKS 4096
 #define QUARANTINED_BYTES MIN(GIB, arena.size / 16)
+#define STALE_BYTE 0xCD /* far from zero as an integer and as a float */
+#define STALE_EDGE MIB  /* of a large region, only so much at each end is made stale */
 
 struct device devices[MAX_DEVICES];
 struct mirror mirror;
@@ -27,7 +29,7 @@ static struct {
 } quarantine;
 static struct region **host_regions; /* by address */
 static size_t host_region_count, host_region_capacity, uneven_regions;
-static word last_identity;
+static word last_identity, devices_in_use;
 
 static void add_to_mirror(const struct region *region) {
     if (mirror.add)
@@ -81,6 +83,7 @@ static struct region *take_slot(word room) {
     struct region *region = class->spare;
     if (region) {
         class->spare = region->next_spare;
+        region->address = opened(region->address);
     } else {
         if (!class->slab || class->taken == SLAB / slot_size)
             class->slab = commit_extent(SLAB, slot_size), class->taken = 0;
@@ -119,7 +122,7 @@ static void end_oldest_quarantine(void) {
 }
 
 /* Its bytes are zeros. NULL if memory, addresses or mappings are short. */
-struct region *allocate_region(word size, word state, word kind) {
+struct region *allocate_region(word size, word state, word kind, bool is_closed) {
     word room = round_up(MAX(size, 1), ALIGNMENT);
     if (size > arena.capacity || room > arena.capacity - arena.used)
         return NULL;
@@ -128,10 +131,25 @@ struct region *allocate_region(word size, word state, word kind) {
         end_oldest_quarantine();
     if (!region)
         return NULL;
+    region->address += is_closed ? arena.closed_offset : 0;
     list_region(region, size, state, kind)->room = room;
     arena.used += room;
     arena.peak = MAX(arena.peak, arena.used);
     return region;
+}
+
+/* A GPU hands freed memory out again at once, with what was left in it. Here it keeps its addresses
+   for a while, so that a late use is seen. So new memory takes its place, and must not look cleared. */
+void leave_stale_bytes(struct region *region) {
+    struct device *device = &devices[region->device];
+    char *start = (char *)opened(region->address);
+    word edge = MIN(region->size, STALE_EDGE);
+    if (!device->spent)
+        return;
+    device->spent -= MIN(device->spent, region->room);
+    memset(start, STALE_BYTE, edge);
+    if (region->size > edge)
+        memset(start + region->size - edge, STALE_BYTE, edge);
 }
 
 /* Counts it against its device, if that has the room. */
@@ -143,11 +161,17 @@ bool charge_region(struct region *region) {
     return true;
 }
 
-bool arena_is_uneven(void) { return uneven_regions; }
+bool arena_is_uneven(void) { return uneven_regions || __builtin_popcountll(devices_in_use) > 1; }
 
 static void choose_guards(void) {
     if (arena.has_margins)
-        __atomic_store_n(&arena.guards, host_region_count || uneven_regions ? GUARDS_GLOBAL : GUARDS_NONE, __ATOMIC_RELAXED);
+        __atomic_store_n(&arena.guards, host_region_count || arena_is_uneven() ? GUARDS_GLOBAL : GUARDS_NONE, __ATOMIC_RELAXED);
+}
+
+/* From the second on, kernels must test whose memory they touch. */
+void note_device_in_use(word device) {
+    devices_in_use |= 1ull << device;
+    choose_guards();
 }
 
 /* How many begin at or before it. */
@@ -226,6 +250,8 @@ void release_region(struct region *region) {
     if (!region->extent->slot_size)
         clear_extent(region->extent);
     arena.used -= region->room, devices[region->device].used -= region->charged;
+    if (region->kind != KIND_INTERNAL)
+        devices[region->device].spent += region->room;
     *(quarantine.count++ ? &quarantine.last->next_spare : &quarantine.first) = region;
     quarantine.last = region, quarantine.bytes += region->room;
     word most = mirror.add ? QUARANTINED_FOR_CHECKS : QUARANTINED;
@@ -233,16 +259,18 @@ void release_region(struct region *region) {
         end_oldest_quarantine();
 }
 
+/* The one whose slot or pages hold the address, or the host's last one before it. */
+struct region *region_placed_at(word address) {
+    struct extent *extent = extent_at(address);
+    if (extent)
+        return extent->regions[extent->slot_size ? (opened(address) - extent->start) / extent->slot_size : 0];
+    size_t count = host_regions_up_to(address);
+    return count ? host_regions[count - 1] : NULL;
+}
+
 /* Only one that clients may name, now or once it is woken. */
 struct region *kept_region_holding(word address) {
-    struct extent *extent = extent_at(address);
-    struct region *region = NULL;
-    if (extent) {
-        region = extent->regions[extent->slot_size ? (address - extent->start) / extent->slot_size : 0];
-    } else if (host_region_count) {
-        size_t count = host_regions_up_to(address);
-        region = count ? host_regions[count - 1] : NULL;
-    }
+    struct region *region = region_placed_at(address);
     bool is_named = region && region->state != STATE_FREED && region->kind != KIND_INTERNAL;
     return is_named && (region->is_kept || !region->is_dormant) && address - region->address < region->size ? region : NULL;
 }

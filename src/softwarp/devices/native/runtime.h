@@ -48,6 +48,7 @@ struct block {
     struct block *next;
     size_t mapped;
     word index, rounds;
+    word fingerprint; /* of its state, when it was last parked in a crowded launch */
     uint32_t live_warps;
     struct barrier barriers[BARRIERS];
     struct warp *warps;
@@ -77,8 +78,9 @@ struct launch {
     /* Under its own. */
     pthread_mutex_t lock;
     struct block *parked, *last_parked;
-    word resident_limit;
-    _Atomic word parked_count, fruitless_turns;
+    word resident_limit, quiet_turns;
+    _Atomic word parked_count, fruitless_turns, finished_blocks;
+    _Atomic word stuck_since; /* when all that fit on the device were first seen to go round in circles, or 0 */
     _Alignas(64) _Atomic word next_block;
     _Alignas(64) word words[LAUNCH_COUNT];
     char arguments[];
@@ -91,7 +93,7 @@ struct worker {
     struct node *node; /* under the core's lock */
     struct launch *launch;
     struct block *block;
-    word block_index, device, joined_at;
+    word block_index, device, peers, joined_at;
     bool (*should_give_way)(const struct worker *worker);
     void *(*reachable_pointer)(const struct worker *worker, word address); /* or else it faults */
     bool (*is_in_arena)(word address);
@@ -171,6 +173,7 @@ void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word
 
 /* blocks.c */
 void run_blocks(struct worker *worker, unsigned peers);
+word most_resident(const word *launch);
 bool has_blocks_left(const struct launch *launch);
 void settle_sums(struct worker *worker);
 void count_time(const struct launch *launch, word nanoseconds);

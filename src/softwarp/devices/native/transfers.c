@@ -21,9 +21,9 @@ void transfer(const struct work *work, struct mirror observer) {
             word target = work->target + z * work->target_slice + y * work->target_pitch;
             word source = work->source + z * work->source_slice + y * work->source_pitch;
             if (work->task == TASK_COPY)
-                memmove((void *)target, (void *)source, work->width);
+                memmove((void *)opened(target), (void *)opened(source), work->width);
             else
-                fill_row((char *)target, work->width, work->value, work->value_size);
+                fill_row((char *)opened(target), work->width, work->value, work->value_size);
             if (observer.written)
                 observer.written(target, work->width, source);
         }

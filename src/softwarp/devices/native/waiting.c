@@ -32,7 +32,7 @@ word await_node(struct node *node, word patience) {
         leave_signals_if_idle();
         return AWAITED_DONE;
     }
-    stop_overdue_launches();
+    stop_hopeless_launches();
     return is_interrupted ? AWAITED_INTERRUPTED : AWAITED_PENDING;
 }
 

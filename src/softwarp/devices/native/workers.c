@@ -9,13 +9,14 @@
    forget what they knew when another launch comes between, so a serial one has far longer. */
 #define TIME_SLICE 500000
 #define SERIAL_TIME_SLICE 50000000
+#define CROWDED_TIME (2 * SECOND) /* for the host to free stuck blocks, in case they wait for it */
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 static struct worker **workers;
 static unsigned worker_count, wanted_workers;
 static unsigned searching, busy; /* workers: awake without a node, and with one */
 static _Atomic word arrivals;
-static bool runs_serial_launch, has_timeouts;
+static bool runs_serial_launch, may_hang;
 static bool handlers_are_fresh; /* nothing has let the host install its own since we last looked */
 
 static void announce_work(struct node *node) {
@@ -115,29 +116,37 @@ static void fail_launch(struct node *node, word fault, word block, word address)
         fail_domain(node->domain, fault, node);
 }
 
-/* If it has not started, it never will. */
-void stop_launch(struct node *node) {
+static void end_launch(struct node *node, word fault, word detail) {
     word block = 0;
     for (unsigned i = 0; i < worker_count; i++)
         if (workers[i]->node == node)
             block = __atomic_load_n(&workers[i]->block_index, __ATOMIC_RELAXED);
     if (!is_done(node))
-        fail_launch(node, FAULT_STOPPED, block, 0);
+        fail_launch(node, fault, block, detail);
 }
 
-static void stop_if_overdue(struct node *node, word time) {
-    if (node && node->launch && node->work.timeout && node->started_at && time - node->started_at >= node->work.timeout)
+/* If it has not started, it never will. */
+void stop_launch(struct node *node) { end_launch(node, FAULT_STOPPED, 0); }
+
+static void stop_if_hopeless(struct node *node, word time) {
+    if (!node || !node->launch || !node->started_at)
+        return;
+    word stuck_since = node->launch->stuck_since;
+    if (node->work.timeout && time - node->started_at >= node->work.timeout)
         stop_launch(node);
+    else if (stuck_since && time > stuck_since + CROWDED_TIME)
+        end_launch(node, FAULT_CROWDED, most_resident(node->launch->words));
 }
 
-void stop_overdue_launches(void) {
-    if (!has_timeouts)
+/* Those that are overdue, or that wait for blocks which can never start. */
+void stop_hopeless_launches(void) {
+    if (!may_hang)
         return;
     word time = now();
     for (unsigned i = 0; i < worker_count; i++)
-        stop_if_overdue(workers[i]->node, time);
+        stop_if_hopeless(workers[i]->node, time);
     for (struct node *node = for_workers.first; node; node = node->next)
-        stop_if_overdue(node, time);
+        stop_if_hopeless(node, time);
 }
 
 static bool should_give_way(const struct worker *worker) {
@@ -148,17 +157,16 @@ static bool should_give_way(const struct worker *worker) {
 
 static void prepare_guards(struct worker *worker) {
     bool is_guarded = worker->launch->words[LAUNCH_GUARDS];
-    worker->context[CONTEXT_WINDOW] = is_guarded ? 0 : arena.start - REACH;
-    worker->context[CONTEXT_WINDOW_SIZE] = is_guarded ? ~0ull : arena.size + 2 * REACH;
     memset(worker->ranges[is_guarded ? 0 : SERVICE_SLOT], 0, is_guarded ? sizeof worker->ranges : sizeof *worker->ranges);
     worker->ranges[SHARED_SLOT][0] = -(NARROW_SHARED_REACH / 2), worker->ranges[SHARED_SLOT][1] = NARROW_SHARED_REACH;
 }
 
 static void help_with_launch(struct worker *worker, struct node *node) {
     struct launch *launch = worker->launch = node->launch;
-    worker->joined_at = now(), worker->device = node->domain->device, worker->context[CONTEXT_STOP] = 0;
+    worker->joined_at = now(), worker->context[CONTEXT_STOP] = 0;
+    worker->device = node->domain->device, worker->peers = node->domain->peers;
     node->started_at = node->started_at ?: worker->joined_at;
-    has_timeouts |= node->work.timeout != 0;
+    may_hang |= node->work.timeout || launch->words[LAUNCH_SCHEDULED];
     runs_serial_launch |= is_serial(node);
     if (++launch->workers >= launch->blocks || is_serial(node))
         unqueue(node);
@@ -246,6 +254,8 @@ static bool start_worker(void) {
     memset(worker, 0, sizeof *worker);
     worker->should_give_way = should_give_way, worker->reachable_pointer = reachable_pointer;
     worker->is_in_arena = is_in_arena;
+    worker->context[CONTEXT_WINDOW] = arena.start - REACH, worker->context[CONTEXT_WINDOW_SIZE] = arena.size + 2 * REACH;
+    worker->context[CONTEXT_CLOSED_OFFSET] = arena.closed_offset;
     worker->context[CONTEXT_RANGES] = (word)worker->ranges;
     worker->context[CONTEXT_REQUIRE_REACHABLE] = (word)require_reachable;
     char *area = worker_area + worker_count * worker_area_size(arena.has_margins);

@@ -10,7 +10,6 @@ from softwarp.hsail.instructions.registry import handles, opcodes
 from softwarp.hsail.kernel import Kernel
 from softwarp.ir import I32, I64, Builder, Const, Op, Query, Type, Value
 from softwarp.ir.library import threads
-from softwarp.targets import DEFAULT
 
 _AXES = range(3)
 _GROUPS_PER_UNIT, _WAVES_PER_GROUP = 32, 1024 // WAVESIZE
@@ -68,7 +67,9 @@ class Geometry:
 
     def wave_id(self) -> Value:
         b = self.b
-        slot = b.rem_u(b.div_u(threads.block_number(b), DEFAULT.multiprocessors), _GROUPS_PER_UNIT)
+        slot = b.rem_u(
+            b.div_u(threads.block_number(b), b.query(Query.MULTIPROCESSORS)), _GROUPS_PER_UNIT
+        )
         return b.add(b.mul(slot, _WAVES_PER_GROUP), b.query(Query.WARP))
 
 
@@ -100,7 +101,7 @@ _ANSWERS: dict[str, Callable[..., Value]] = {
     "waveid": Geometry.wave_id,
     "maxwaveid": lambda g: Const(I32, _GROUPS_PER_UNIT * _WAVES_PER_GROUP - 1),
     "cuid": lambda g: threads.multiprocessor(g.b),
-    "maxcuid": lambda g: Const(I32, DEFAULT.multiprocessors - 1),
+    "maxcuid": lambda g: g.b.sub(g.b.query(Query.MULTIPROCESSORS), 1),
     "clock": lambda g: clock(g.b),
     "amd_dg_groupstaticsize": lambda g: g.b.query(Query.STATIC_SHARED),
     "amd_dg_grouptotalsize": lambda g: g.b.add(

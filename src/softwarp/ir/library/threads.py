@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from softwarp.abi.kernels import Service, Wait
 from softwarp.ir import I1, I32, I64, Builder, Const, Op, Query, Value, Waiting
 from softwarp.ir.tracing import Step
-from softwarp.targets import DEFAULT
 
 _EVERYONE = Const(I1, 1)
 
@@ -27,7 +26,7 @@ def block_number(b: Builder) -> Value:
 
 def multiprocessor(b: Builder) -> Value:
     """The one that the block seems to run on."""
-    return b.rem_u(block_number(b), DEFAULT.multiprocessors)
+    return b.rem_u(block_number(b), b.query(Query.MULTIPROCESSORS))
 
 
 def barrier(b: Builder) -> None:

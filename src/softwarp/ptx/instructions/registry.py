@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from softwarp.ptx.features import HOPPER
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.types import TYPES
 
@@ -11,14 +12,7 @@ Handler = Callable[[Operands], None]
 HANDLERS: dict[str, Handler] = {}
 FLOAT_HANDLERS: dict[str, Handler] = {}  # take precedence when the instruction has a float type
 
-_HOPPER = (
-    "barrier.cluster", "clusterlaunchcontrol", "cp.async.bulk", "cp.reduce.async", "elect",
-    "fence.mbarrier_init", "fence.proxy.async", "fence.proxy.tensormap::generic", "getctarank",
-    "griddepcontrol", "mapa", "mbarrier.arrive.expect_tx", "mbarrier.complete_tx",
-    "mbarrier.expect_tx", "multimem", "red.async", "setmaxnreg", "st.async", "st.bulk", "stmatrix",
-    "tcgen05", "tensormap", "wgmma",
-)  # fmt: skip
-REFUSED = dict.fromkeys(_HOPPER, "it needs sm_90 or later")
+REFUSED = dict.fromkeys(HOPPER, "it needs sm_90 or later")
 REFUSED["istypep"] = "one kind of handle serves textures, samplers and surfaces"
 
 

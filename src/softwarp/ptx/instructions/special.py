@@ -6,18 +6,15 @@ from collections.abc import Callable
 from softwarp.ir import I32, I64, Builder, Const, Query, Value
 from softwarp.ir.library import threads
 from softwarp.ptx.expressions import WARP_SIZE
-from softwarp.ptx.program import Gathering
+from softwarp.ptx.features import HOPPER_REGISTERS
+from softwarp.ptx.program import RESERVED_SHARED, Gathering
 from softwarp.ptx.syntax import Name
-from softwarp.targets import DEFAULT
 
 _TRIPLES = {"%tid": "THREAD", "%ntid": "BLOCK_SIZE", "%ctaid": "BLOCK", "%nctaid": "GRID"}
 _ZERO = re.compile(r"%envreg(?:[12]?\d|3[01])|%pm[0-7](?:_64)?|%gridid|%current_graph_exec")
-_HOPPER = re.compile(
-    r"%(?:n?clusterid|cluster_n?cta(?:id|rank)|is_explicit_cluster|aggr_smem_size)"
-)
 _RESERVED = {
     f"%reserved_smem_offset_{name}": offset
-    for name, offset in {"begin": 0, "0": 0, "1": 256, "end": DEFAULT.reserved_shared}.items()
+    for name, offset in {"begin": 0, "0": 0, "1": 256, "end": RESERVED_SHARED}.items()
 }
 
 
@@ -30,15 +27,15 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     "%envreg2": lambda b: b.query(Query.GRID_WORKSPACE, I64),
     "%laneid": lambda b: b.query(Query.LANE),
     "%warpid": lambda b: b.query(Query.WARP),
-    "%nwarpid": lambda b: Const(I32, DEFAULT.threads_per_multiprocessor // WARP_SIZE),
+    "%nwarpid": lambda b: b.div_u(b.query(Query.RESIDENT_THREADS), WARP_SIZE),
     "%smid": threads.multiprocessor,
-    "%nsmid": lambda b: Const(I32, DEFAULT.multiprocessors),
+    "%nsmid": lambda b: b.query(Query.MULTIPROCESSORS),
     "%lanemask_eq": lambda b: b.shl(1, b.query(Query.LANE)),
     "%lanemask_lt": lambda b: _lanes_below(b, 0),
     "%lanemask_le": lambda b: _lanes_below(b, 1),
     "%lanemask_ge": lambda b: b.not_(_lanes_below(b, 0)),
     "%lanemask_gt": lambda b: b.not_(_lanes_below(b, 1)),
-    "%reserved_smem_offset_cap": lambda b: Const(I32, DEFAULT.reserved_shared),
+    "%reserved_smem_offset_cap": lambda b: Const(I32, RESERVED_SHARED),
     "%dynamic_smem_size": lambda b: b.query(Query.DYNAMIC_SHARED),
     "%total_smem_size": lambda b: b.add(
         b.query(Query.STATIC_SHARED), b.query(Query.DYNAMIC_SHARED)
@@ -46,7 +43,7 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
     **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), threads.clock),
     **dict.fromkeys(("%clock_hi", "%globaltimer_hi"), lambda b: b.lshr(threads.clock(b), 32)),
 }
-_ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, *_RESERVED, _ZERO.pattern, _HOPPER.pattern]))
+_ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, *_RESERVED, _ZERO.pattern, HOPPER_REGISTERS]))
 
 
 def is_special(name: str) -> bool:

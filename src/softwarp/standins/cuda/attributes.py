@@ -1,91 +1,143 @@
-"""What a virtual GPU says of itself: an A100's limits, by the numbers of CUdevice_attribute."""
+"""What a virtual GPU says of itself, as attributes and as a cudaDeviceProp."""
 
 import struct
-from typing import Any
+from typing import NamedTuple
 
-from softwarp.abi.kernels import KIB, MIB
+from softwarp import targets
 from softwarp.standins.cuda.gpus import Gpu
-from softwarp.targets import DEFAULT
+from softwarp.targets import KIB, MIB
 
-# In the order of cudaDeviceProp: each field's format, with the attribute and value of each element.
-# A field marked 12 is only in CUDA 12's struct. Attributes that are not listed are 0.
-_FIELDS: list[tuple[Any, ...]] = [
-    ("N", {8: DEFAULT.default_shared}),
-    ("i", {12: 65536, 10: 32}),  # registers, warp size
-    ("N", {11: 2**31 - 1}),  # pitch
-    (
-        "i",
-        dict(
-            zip(
-                range(1, 8),
-                (DEFAULT.max_threads, *DEFAULT.max_block, *DEFAULT.max_grid),
-                strict=True,
-            )
-        ),
-    ),
-    ("i", {13: 1_000_000}, 12),  # kHz, as the device's clock counts
-    ("N", {9: 64 * KIB}),  # constant memory
-    ("i", {75: "major", 76: "minor"}),
-    ("N", {14: 256, 51: 32}),  # alignments of textures and their pitches
-    ("i", {15: 1}, 12),  # overlap
-    ("i", {16: DEFAULT.multiprocessors}),
-    ("i", {17: 0}, 12),  # watchdog
-    ("i", {18: 0, 19: 1}),  # integrated, maps host memory
-    ("i", {20: 0}, 12),  # compute mode
-    ("i", {21: 131072, 77: 32768}),  # sizes of textures
-    ("i", {69: 2**28}, 12),
-    ("i", {22: 131072, 23: 65536, 73: 32768, 74: 32768, 70: 131072, 71: 65000, 72: 2097120}),
-    ("i", {45: 32768, 46: 32768, 24: 16384, 25: 16384, 26: 16384, 47: 8192, 48: 8192, 49: 32768}),
-    ("i", {52: 32768, 42: 32768, 43: 2048, 27: 32768, 28: 32768, 29: 2048, 53: 32768, 54: 2046}),
-    ("i", {55: 32768, 56: 131072, 57: 65536, 58: 16384, 59: 16384, 60: 16384}),  # of surfaces
-    ("i", {61: 32768, 62: 2048, 63: 32768, 64: 32768, 65: 2048, 66: 32768, 67: 32768, 68: 2046}),
-    ("N", {30: 256}),
-    # Concurrent kernels, ECC, PCI, TCC, copy engines, unified addresses.
-    ("i", {31: 1, 32: 0, 33: "bus", 34: 0, 50: 0, 35: 0, 40: 1, 41: 1}),
-    ("i", {36: 1_215_000}, 12),  # the memory's clock
-    (
-        "i",
-        {
-            37: 5120,
-            38: 40 * MIB,
-            108: 0,
-            39: DEFAULT.threads_per_multiprocessor,
-            78: 1,
-            79: 1,
-            80: 1,
-        },
-    ),
-    ("N", {81: DEFAULT.max_shared + DEFAULT.reserved_shared}),
-    ("i", {82: 65536, 83: 1, 84: 0, 85: 0, 86: 1}),  # registers, managed memory, boards, atomics
-    ("i", {87: 2}, 12),
-    ("i", {88: 0, 89: 1, 90: 1, 91: 1, 95: 1}),  # host memory, preemption, cooperative launches
-    ("i", {96: 0}, 12),
-    ("N", {97: DEFAULT.max_shared}),
-    ("i", {100: 0, 101: 0, 106: DEFAULT.blocks_per_multiprocessor, 109: 0}),
-    ("N", {111: DEFAULT.reserved_shared}),
-    ("i", {99: 1, 112: 0, 113: 1, 114: 0, 115: 1}),  # registered memory, pools
-    ("i", {116: 0, 117: 0, 118: 0, 119: 0, 121: 0, 125: 1}),  # RDMA, and events between processes
+_PROPERTIES_SIZE = {12: 1032, 13: 1008}  # by CUDA's major version
+_CLOCK = 1_000_000  # in kHz, as the device's clock counts
+LINEAR_1D_LIMIT, LINEAR_2D_LIMITS = 2**28, (131072, 65000, 2097120)  # width, height and pitch
+
+
+class _Field(NamedTuple):
+    """Of cudaDeviceProp. It has one value for each of its numbers in CUdevice_attribute."""
+
+    name: str
+    numbers: int | tuple[int, ...]
+    values: int | tuple[int, ...]
+    format: str = "i"
+    is_dropped: bool = False  # from the struct, by CUDA 13
+
+    @property
+    def attributes(self) -> dict[int, int]:
+        numbers, values = (x if isinstance(x, tuple) else (x,) for x in (self.numbers, self.values))
+        return dict(zip(numbers, values, strict=True))
+
+
+_IMAGE_FIELDS = [
+    _Field("maxTexture1D", 21, 131072),
+    _Field("maxTexture1DMipmap", 77, 32768),
+    _Field("maxTexture1DLinear", 69, LINEAR_1D_LIMIT, is_dropped=True),
+    _Field("maxTexture2D", (22, 23), (131072, 65536)),
+    _Field("maxTexture2DMipmap", (73, 74), (32768, 32768)),
+    _Field("maxTexture2DLinear", (70, 71, 72), LINEAR_2D_LIMITS),
+    _Field("maxTexture2DGather", (45, 46), (32768, 32768)),
+    _Field("maxTexture3D", (24, 25, 26), (16384, 16384, 16384)),
+    _Field("maxTexture3DAlt", (47, 48, 49), (8192, 8192, 32768)),
+    _Field("maxTextureCubemap", 52, 32768),
+    _Field("maxTexture1DLayered", (42, 43), (32768, 2048)),
+    _Field("maxTexture2DLayered", (27, 28, 29), (32768, 32768, 2048)),
+    _Field("maxTextureCubemapLayered", (53, 54), (32768, 2046)),
+    _Field("maxSurface1D", 55, 32768),
+    _Field("maxSurface2D", (56, 57), (131072, 65536)),
+    _Field("maxSurface3D", (58, 59, 60), (16384, 16384, 16384)),
+    _Field("maxSurface1DLayered", (61, 62), (32768, 2048)),
+    _Field("maxSurface2DLayered", (63, 64, 65), (32768, 32768, 2048)),
+    _Field("maxSurfaceCubemap", 66, 32768),
+    _Field("maxSurfaceCubemapLayered", (67, 68), (32768, 2046)),
 ]
-_OTHERS = {44: 1, 102: 1, 122: 1, 123: 1}  # texture gather, virtual memory, waits for values
-_VALUES = {number: value for field in _FIELDS for number, value in field[1].items()} | _OTHERS
-PROPERTIES_SIZE = {12: 1032, 13: 1008}
+_OUTSIDE_THE_STRUCT = [
+    _Field("canTex2DGather", 44, True),
+    _Field("virtualMemoryManagementSupported", 102, True),
+    _Field("canUse64BitStreamMemOps", 122, True),
+    _Field("canUseStreamWaitValueNor", 123, True),
+]
 
 
-def attribute(gpu: Gpu, number: int) -> int:
-    value = _VALUES.get(number, 0)
-    if isinstance(value, int):
-        return value
-    return {
-        "major": gpu.architecture // 10,
-        "minor": gpu.architecture % 10,
-        "bus": gpu.physical + 1,
-    }[value]
+def image_limits(name: str) -> tuple[int, ...]:
+    return next(tuple(each.attributes.values()) for each in _IMAGE_FIELDS if each.name == name)
+
+
+def _fields(gpu: Gpu) -> list[_Field]:
+    """In the struct's order."""
+    target = gpu.target
+    return [
+        _Field("sharedMemPerBlock", 8, targets.STATIC_SHARED, "N"),
+        _Field("regsPerBlock", 12, targets.REGISTERS),
+        _Field("warpSize", 10, targets.WARP_SIZE),
+        _Field("memPitch", 11, 2**31 - 1, "N"),
+        _Field("maxThreadsPerBlock", 1, targets.MAX_THREADS),
+        _Field("maxThreadsDim", (2, 3, 4), targets.MAX_BLOCK),
+        _Field("maxGridSize", (5, 6, 7), targets.MAX_GRID),
+        _Field("clockRate", 13, _CLOCK, is_dropped=True),
+        _Field("totalConstMem", 9, targets.CONSTANT_SIZE, "N"),
+        _Field("major, minor", (75, 76), divmod(target.architecture, 10)),
+        _Field("textureAlignment", 14, targets.TEXTURE_ALIGNMENT, "N"),
+        _Field("texturePitchAlignment", 51, targets.PITCH_ALIGNMENT, "N"),
+        _Field("deviceOverlap", 15, True, is_dropped=True),
+        _Field("multiProcessorCount", 16, target.multiprocessors),
+        _Field("kernelExecTimeoutEnabled", 17, False, is_dropped=True),
+        _Field("integrated", 18, target.is_integrated),
+        _Field("canMapHostMemory", 19, True),
+        _Field("computeMode", 20, 0, is_dropped=True),
+        *_IMAGE_FIELDS,
+        _Field("surfaceAlignment", 30, targets.TEXTURE_ALIGNMENT, "N"),
+        _Field("concurrentKernels", 31, True),
+        _Field("ECCEnabled", 32, False),
+        _Field("pciBusID, pciDeviceID, pciDomainID", (33, 34, 50), (gpu.physical + 1, 0, 0)),
+        _Field("tccDriver", 35, False),
+        _Field("asyncEngineCount", 40, target.copy_engines),
+        _Field("unifiedAddressing", 41, True),
+        _Field("memoryClockRate", 36, target.memory_clock, is_dropped=True),
+        _Field("memoryBusWidth", 37, target.memory_bus_width),
+        _Field("l2CacheSize", 38, target.l2_size),
+        _Field("persistingL2CacheMaxSize", 108, target.persisting_l2_size),
+        _Field("maxThreadsPerMultiProcessor", 39, target.threads_per_multiprocessor),
+        _Field("streamPrioritiesSupported", 78, True),
+        _Field("globalL1CacheSupported, localL1CacheSupported", (79, 80), (True, True)),
+        _Field("sharedMemPerMultiprocessor", 81, target.shared_per_multiprocessor, "N"),
+        _Field("regsPerMultiprocessor", 82, targets.REGISTERS),
+        _Field("managedMemory", 83, True),
+        _Field("isMultiGpuBoard, multiGpuBoardGroupID", (84, 85), (False, 0)),
+        _Field("hostNativeAtomicSupported", 86, False),
+        _Field("singleToDoublePrecisionPerfRatio", 87, target.singles_per_double, is_dropped=True),
+        _Field("pageableMemoryAccess", 88, False),
+        _Field("concurrentManagedAccess", 89, True),
+        _Field("computePreemptionSupported", 90, True),
+        _Field("canUseHostPointerForRegisteredMem", 91, True),
+        _Field("cooperativeLaunch", 95, True),
+        _Field("cooperativeMultiDeviceLaunch", 96, False, is_dropped=True),
+        _Field("sharedMemPerBlockOptin", 97, target.max_shared, "N"),
+        _Field("pageableMemoryAccessUsesHostPageTables", 100, False),
+        _Field("directManagedMemAccessFromHost", 101, False),
+        _Field("maxBlocksPerMultiProcessor", 106, target.blocks_per_multiprocessor),
+        _Field("accessPolicyMaxWindowSize", 109, target.persisting_l2_size and 128 * MIB - 4 * KIB),
+        _Field("reservedSharedMemPerBlock", 111, target.reserved_shared, "N"),
+        _Field("hostRegisterSupported", 99, True),
+        _Field("sparseCudaArraySupported", 112, False),
+        _Field("hostRegisterReadOnlySupported", 113, True),
+        _Field("timelineSemaphoreInteropSupported", 114, False),
+        _Field("memoryPoolsSupported", 115, True),
+        _Field("gpuDirectRDMASupported, and its options", (116, 117, 118), (False, 0, 0)),
+        _Field("memoryPoolSupportedHandleTypes", 119, 0),
+        _Field("deferredMappingCudaArraySupported", 121, False),
+        _Field("ipcEventSupported", 125, True),
+    ]
+
+
+def attributes(gpu: Gpu) -> dict[int, int]:
+    """By their numbers. Those that are left out are 0."""
+    fields = (*_fields(gpu), *_OUTSIDE_THE_STRUCT)
+    return {number: value for each in fields for number, value in each.attributes.items()}
 
 
 def properties(gpu: Gpu, cuda: int) -> bytes:
     """A cudaDeviceProp of CUDA 12 or 13."""
-    fields = [field for field in _FIELDS if field[2:] in ((), (cuda,))]
-    format_ = "256s16s8sIN" + "".join(field[0] * len(field[1]) for field in fields)
-    values = [attribute(gpu, number) for field in fields for number in field[1]]
+    fields = [each for each in _fields(gpu) if cuda == 12 or not each.is_dropped]
+    format_ = "256s16s8sIN" + "".join(each.format * len(each.attributes) for each in fields)
+    values = [value for each in fields for value in each.attributes.values()]
     packed = struct.pack(format_, gpu.name.encode(), gpu.uuid, b"", 0, gpu.capacity, *values)
-    return packed.ljust(PROPERTIES_SIZE[cuda], b"\0")
+    return packed.ljust(_PROPERTIES_SIZE[cuda], b"\0")

@@ -4,14 +4,16 @@ import os
 
 from softwarp import settings
 from softwarp.abi.core import Device
+from softwarp.targets import Target
 
 CUDA_VERSION, CUDA_RELEASE, DRIVER_VERSION = 13_050, "13.5", "600.0.0"
 
 
 class Gpu:
-    def __init__(self, ordinal: int, physical: int) -> None:
+    def __init__(self, ordinal: int, physical: int, target: Target | None = None) -> None:
         self.ordinal, self.physical = ordinal, physical
-        self.architecture, self.capacity = settings.architecture(), settings.memory_size()
+        self.target = target or settings.target()
+        self.architecture, self.capacity = self.target.architecture, settings.memory_size()
         self.memory = Device()  # the core's own, once the driver is initialised
 
     @property

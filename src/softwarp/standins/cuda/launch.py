@@ -7,7 +7,6 @@ from ctypes import string_at
 from typing import Any
 
 from softwarp.abi import core as records
-from softwarp.abi.kernels import align_up
 from softwarp.devices.backend import Configuration, Triple
 from softwarp.devices.code import HASTY_TIME
 from softwarp.devices.launching import HASTY_THREADS, SMALL_GRID_X
@@ -23,31 +22,26 @@ from softwarp.standins.cuda.machine import current, refusing
 from softwarp.standins.cuda.records import Prepared
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.work import KERNEL, Work
-from softwarp.targets import DEFAULT
+from softwarp.targets import MAX_THREADS, occupancy
 
 _UNLIMITED = 2**64 - 1
 _END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
 
 
-def most_threads(function: Function) -> int:
+def launch_bound(function: Function) -> int:
     manifest = function.manifest
-    bound = manifest["max_threads"] or math.prod(
-        manifest["required_block"] or [DEFAULT.max_threads]
-    )
-    return min(bound, DEFAULT.max_threads)
+    bound = manifest["max_threads"] or math.prod(manifest["required_block"] or [MAX_THREADS])
+    return min(bound, MAX_THREADS)
 
 
 def resident_blocks(function: Function, threads: int, shared: int) -> int:
-    """How many blocks one multiprocessor holds. Registers are no limit."""
+    """How many blocks one multiprocessor holds."""
     require(threads > 0)
-    if threads > most_threads(function) or shared > function.max_dynamic_shared():
+    if threads > launch_bound(function) or shared > function.max_dynamic_shared():
         return 0
-    needed = function.manifest["shared_size"] + shared + DEFAULT.reserved_shared
-    by_threads = DEFAULT.threads_per_multiprocessor // align_up(threads, 32)
-    return min(
-        DEFAULT.blocks_per_multiprocessor,
-        by_threads,
-        (DEFAULT.max_shared + DEFAULT.reserved_shared) // needed,
+    binary, shared = function.library.binary, function.manifest["shared_size"] + shared
+    return occupancy.resident_blocks(
+        binary.target, threads, shared, binary.registers(function.name)
     )
 
 
@@ -80,14 +74,15 @@ class Launch(Work):
         shape: tuple[Triple, Triple, int],
         arguments: bytes,
         cooperative: bool = False,
-        misshapen: Status = Status.INVALID_VALUE,
+        is_of_runtime: bool = False,
     ) -> None:
         grid, block, shared = shape
         self.function, self.configuration = function, Configuration(grid, block, shared)
         self.arguments, self.cooperative, self.context = arguments, cooperative, current()
+        self.is_of_runtime = is_of_runtime
         require(shared <= function.max_dynamic_shared())
         if shape != function.accepted_shape:
-            self._check(misshapen)
+            self._check()
             function.accepted_shape = shape
         if cooperative:
             require(math.prod(grid) <= self._room(), Status.COOPERATIVE_LAUNCH_TOO_LARGE)
@@ -97,20 +92,23 @@ class Launch(Work):
     def _room(self) -> int:
         """For so many blocks at once."""
         _, block, shared, *_ = self.configuration
-        return DEFAULT.multiprocessors * resident_blocks(self.function, math.prod(block), shared)
+        on_each = resident_blocks(self.function, math.prod(block), shared)
+        return self.context.gpu.target.multiprocessors * on_each
 
     def _compile(self) -> None:
         with refusing():
             self.code = self._kernel.compiled(self.configuration)
 
-    def _check(self, misshapen: Status) -> None:
+    def _check(self) -> None:
         try:
-            check_configuration(self.function.manifest, self.configuration)
+            check_configuration(self.function.manifest, self.configuration, self.context.gpu.target)
         except LaunchError:
             # Beyond the kernel's own launch bounds, both interfaces give an invalid value.
             _, block, *_ = self.configuration
-            is_bound = most_threads(self.function) < math.prod(block) <= DEFAULT.max_threads
-            raise Refusal(Status.INVALID_VALUE if is_bound else misshapen) from None
+            is_bound = launch_bound(self.function) < math.prod(block) <= MAX_THREADS
+            is_misshapen = self.is_of_runtime and not is_bound
+            status = Status.INVALID_CONFIGURATION if is_misshapen else Status.INVALID_VALUE
+            raise Refusal(status) from None
 
     def _describe(self) -> tuple[records.Work, Watch | None]:
         """The record keeps the words that it points to."""
@@ -144,7 +142,7 @@ class Launch(Work):
             most_blocks=HASTY_THREADS // math.prod(block) if code.variant.hasty else _UNLIMITED,
             most_shared=self.function.max_dynamic_shared(),
             most_time=HASTY_TIME if code.variant.hasty else _UNLIMITED,
-            cooperative_blocks=self._room(),
+            cooperative_blocks=self._room() if self.cooperative else 0,
             cooperative_shared=shared,
             parameters=len(self.function.layout),
         )

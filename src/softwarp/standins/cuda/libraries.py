@@ -1,52 +1,35 @@
 """Loaded code. A module is a library, and a function a kernel: both work in any context."""
 
-import struct
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from softwarp.abi.core import Kind
+from softwarp.abi.fatbin import MAGIC
 from softwarp.abi.protocol import KernelManifest, Variable
+from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.devices.launching import CpuKernel
 from softwarp.devices.modules import CpuModule, ManagedVariables
 from softwarp.errors import LoadError
 from softwarp.host.once import Once
 from softwarp.loading.binary import Binary
-from softwarp.standins.bridge import raw
 from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.handles import Handled
-from softwarp.standins.cuda.machine import Context, Owned, current, machine, refusing, retire
+from softwarp.standins.cuda.machine import (
+    Context,
+    Owned,
+    current,
+    initialise,
+    machine,
+    refusing,
+    retire,
+)
 from softwarp.standins.cuda.status import Status, require
 from softwarp.supervision import Fact, note
-from softwarp.targets import DEFAULT
+from softwarp.targets import STATIC_SHARED
 
-_FATBIN, _WRAPPER, _ELF = 0xBA55ED50, 0x466243B1, 0x464C457F
 # Linking gives its inputs back as one text, which clients take for a cubin.
 _SEPARATOR = b"\n// softwarp: next unit\n"
-
-
-def wrapped_at(wrapper: int) -> list[int]:
-    """The addresses of the images that a compiler's wrapper points to."""
-    _, version, data, extra = raw.get(wrapper, "IIPP")
-    if version != 2 or not extra:
-        return [data]
-    units: list[int] = []  # with -rdc=true, only the objects from before linking have PTX
-    while unit := raw.get(extra + 8 * len(units), "P")[0]:
-        units.append(unit)
-    return units
-
-
-def images_at(address: int) -> list[bytes]:
-    """Each format tells its own length."""
-    first = raw.get_bytes(address, 1)
-    (magic,) = raw.get(address, "I") if first in (b"\x50", b"\xb1", b"\x7f") else (0,)
-    if magic == _WRAPPER:
-        return [image for unit in wrapped_at(address) for image in images_at(unit)]
-    if magic == _FATBIN:
-        return [raw.get_bytes(address, sum(raw.get(address + 6, "=HQ")))]
-    if magic == _ELF:
-        return [raw.get_bytes(address, 64)]  # enough to say what it is
-    return [raw.get_text(address).encode(errors="surrogateescape")]
 
 
 def _is_device_runtime(image: bytes) -> bool:
@@ -56,18 +39,20 @@ def _is_device_runtime(image: bytes) -> bool:
 def _units_of(image: bytes) -> list[bytes]:
     if _is_device_runtime(image):
         return [(Path(__file__).parent / "native/device_runtime.ptx").read_bytes()]
-    return [image] if image.startswith(struct.pack("I", _FATBIN)) else image.split(_SEPARATOR)
+    return [image] if image.startswith(MAGIC) else image.split(_SEPARATOR)
 
 
 def binary_of(images: Sequence[bytes], name: str = "the module") -> Binary:
     units = [unit for image in images for unit in _units_of(image)]
     require(units, Status.INVALID_IMAGE)
     names = [f"unit {i} of {name}" for i in range(len(units))] if units[1:] else [name]
-    return Binary(list(zip(names, units, strict=True)))
+    target = initialise.made.target if initialise.made else None  # nvJitLink needs no driver
+    return Binary(list(zip(names, units, strict=True)), target=target)
 
 
-def linked(images: Sequence[bytes]) -> bytes:
-    return _SEPARATOR.join(text.encode() for text in binary_of(images).ptx()) + b"\0"
+def linked(images: Sequence[bytes], options: PtxasOptions) -> bytes:
+    units = (text.encode() + options.comment for text in binary_of(images).ptx())
+    return _SEPARATOR.join(units) + b"\0"
 
 
 class Instance(Owned):
@@ -102,7 +87,9 @@ class Library(Handled):
 
     @cached_property
     def binary(self) -> Binary:
-        return binary_of(self._read(), self._name)
+        binary = binary_of(self._read(), self._name)
+        binary.require_compatible()
+        return binary
 
     def instance(self, context: Context | None = None) -> Instance:
         context = context or current()
@@ -176,7 +163,7 @@ class Function(Handled):
         return self.library.instance(context).attributes.get((self.name, number), default)
 
     def max_dynamic_shared(self, context: Context | None = None) -> int:
-        default = max(0, DEFAULT.default_shared - self.manifest["shared_size"])
+        default = max(0, STATIC_SHARED - self.manifest["shared_size"])
         return self.attribute(self.MAX_DYNAMIC_SHARED, default, context)
 
     def loaded(self) -> CpuKernel:

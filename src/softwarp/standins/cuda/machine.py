@@ -1,6 +1,7 @@
 """The virtual GPUs of a process, and their contexts."""
 
 import ctypes
+import faulthandler
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -12,16 +13,19 @@ from softwarp.devices import observation
 from softwarp.devices.cpu import CpuBackend
 from softwarp.devices.domains import Domain
 from softwarp.devices.launching import nanoseconds
-from softwarp.errors import CompileError, LoadError, OutOfMemory
+from softwarp.errors import CompileError, LoadError, OutOfMemory, WrongArchitecture
 from softwarp.host.once import Once
 from softwarp.standins.bridge.refusals import Refusal
-from softwarp.standins.cuda import attributes, records
+from softwarp.standins.cuda import records
+from softwarp.standins.cuda.attributes import attributes
 from softwarp.standins.cuda.core import caller, check, driver, functions, native
+from softwarp.standins.cuda.fatbins import registered_versions
 from softwarp.standins.cuda.gpus import Gpu, visible
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.numba_lines import keep_lines
 from softwarp.standins.cuda.status import Status, require, status_of_error
 from softwarp.supervision import Fact, note
+from softwarp.targets.compatibility import usual_target
 
 
 class Context(Handled):
@@ -36,6 +40,9 @@ class Context(Handled):
         self.limits: dict[int, int] = {}
         self.cache_preference = 0
         _contexts[self.domain.address] = self
+
+    def set_peers(self, peers: "set[Context]") -> None:
+        self.peers, self.record.peers = peers, sum({1 << peer.gpu.ordinal for peer in peers})
 
     def reset(self) -> None:
         """Waits for its work, frees all that it has, and leaves it inactive."""
@@ -62,10 +69,12 @@ class Owned(Handled):
 
 
 class Machine:
-    """All GPUs share one arena and one set of workers, so each can reach the others' memory."""
+    """All GPUs share one arena and one set of workers, and all are of one model."""
 
     def __init__(self) -> None:
-        self.gpus = [Gpu(i, physical) for i, physical in enumerate(visible(settings.devices()))]
+        self.target = settings.asked_target() or usual_target(registered_versions())
+        seen = enumerate(visible(settings.devices()))
+        self.gpus = [Gpu(i, physical, self.target) for i, physical in seen]
         require(self.gpus, Status.NO_DEVICE)
         if settings.journal():
             from softwarp.tools.reports.journal import join
@@ -80,22 +89,26 @@ class Machine:
         self.states = [self._describe(gpu) for gpu in self.gpus]
         self.default_pools = [state.pool for state in self.states]
         driver().timeout = nanoseconds(self.backend.default_timeout)
+        native().explain_host_faults(faulthandler.is_enabled())
 
     def _describe(self, gpu: Gpu) -> records.Gpu:
         gpu.memory = core_records.Device.from_address(self.backend.core.device(gpu.ordinal))
         gpu.memory.capacity = gpu.capacity = min(gpu.capacity, self.backend.arena.capacity)
-        values = [attributes.attribute(gpu, n) for n in range(records.LAST_ATTRIBUTE + 1)]
+        known = attributes(gpu)
+        values = [known.get(number, 0) for number in range(records.LAST_ATTRIBUTE + 1)]
         table = (ctypes.c_int * len(values))(*values)
         state = records.Gpu.from_address(native().describe_gpu(gpu.ordinal, table))
         state.primary = self.primaries[gpu.ordinal].domain.address
-        state.pool = self.create_pool(core_records.Kind.DEVICE)
+        state.pool = self.create_pool(core_records.Kind.DEVICE, gpu.ordinal)
         return state
 
-    def create_pool(self, kind: int) -> int:
+    def create_pool(self, kind: int, device: int) -> int:
         """Gives its handle."""
         if not (address := self.backend.core.create_pool(kind)):
             raise OutOfMemory("the host has no memory left")
-        return core_records.Pool.from_address(address).handle
+        pool = core_records.Pool.from_address(address)
+        pool.device = device
+        return pool.handle
 
 
 initialise = Once(Machine)
@@ -168,6 +181,8 @@ def refusing() -> Iterator[None]:
     """For loading and compiling code that the program is about to use."""
     try:
         yield
+    except WrongArchitecture:
+        raise  # the GPU itself would answer so, and a program may be prepared for that
     except (LoadError, CompileError) as error:
         refuse(status_of_error(error))
         raise

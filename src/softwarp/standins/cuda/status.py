@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from softwarp.abi.kernels import Fault
-from softwarp.errors import Error, LoadError, NoPortableCode
+from softwarp.errors import Error, LoadError, NoPortableCode, TooManyRegisters, WrongArchitecture
 from softwarp.standins.bridge.refusals import Refusal
 
 
@@ -20,6 +20,8 @@ class Status(IntEnum):
     INVALID_SYMBOL = 13
     INVALID_CHANNEL_DESCRIPTOR = 20
     INVALID_DIRECTION = 21
+    INVALID_FILTER_SETTING = 26
+    INVALID_NORM_SETTING = 27
     INVALID_DEVICE_FUNCTION = 98
     NO_DEVICE = 100
     INVALID_DEVICE = 101
@@ -44,6 +46,7 @@ class Status(IntEnum):
     HOST_MEMORY_NOT_REGISTERED = 713
     ILLEGAL_INSTRUCTION = 715
     MISALIGNED_ADDRESS = 716
+    INVALID_ADDRESS_SPACE = 717
     INVALID_PC = 718
     LAUNCH_FAILED = 719
     COOPERATIVE_LAUNCH_TOO_LARGE = 720
@@ -68,8 +71,10 @@ def require(condition: object, status: int = Status.INVALID_VALUE) -> None:
 
 
 def status_of_error(error: Error) -> Status:
-    if isinstance(error, NoPortableCode):
+    if isinstance(error, NoPortableCode | WrongArchitecture):
         return Status.NO_BINARY_FOR_GPU
+    if isinstance(error, TooManyRegisters):
+        return Status.LAUNCH_OUT_OF_RESOURCES
     return Status.INVALID_PTX if isinstance(error, LoadError) else Status.UNKNOWN
 
 
@@ -78,6 +83,9 @@ STATUS_OF_FAULT = {
     Fault.ILLEGAL_ADDRESS: Status.ILLEGAL_ADDRESS,
     Fault.ILLEGAL_SHARED_ADDRESS: Status.ILLEGAL_ADDRESS,
     Fault.ILLEGAL_LOCAL_ADDRESS: Status.ILLEGAL_ADDRESS,
+    Fault.FOREIGN_ADDRESS: Status.ILLEGAL_ADDRESS,
+    Fault.BEYOND_SHARED: Status.ILLEGAL_ADDRESS,
+    Fault.LOCAL_ATOMIC: Status.INVALID_ADDRESS_SPACE,
     Fault.STACK_OVERFLOW: Status.ILLEGAL_ADDRESS,
     Fault.BEYOND_SURFACE: Status.ILLEGAL_ADDRESS,
     Fault.ILLEGAL_JUMP: Status.INVALID_PC,
@@ -91,9 +99,12 @@ _DESCRIPTIONS = {
     0: "no error",
     1: "invalid argument",
     9: "invalid configuration argument",
+    209: "no kernel image is available for execution on the device",
     600: "device not ready",
     700: "an illegal memory access was encountered",
+    701: "too many resources requested for launch",
     710: "device-side assert triggered",
+    717: "operation not supported on global/shared address space",
     719: "unspecified launch failure",
     801: "operation not supported",
 }

@@ -7,9 +7,10 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
+from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.devices import observation
 from softwarp.errors import CompileError, LoadError, NoPortableCode
-from softwarp.standins import real
+from softwarp.host import nvidia
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
 from softwarp.standins.bridge.refusals import Refusal
@@ -49,13 +50,13 @@ class Link(Handled):
     def complete(self) -> None:
         units = [self._through_nvidia()] if self.for_nvidia else []
         try:
-            self.result = linked([*units, *self.portable])
+            self.result = linked([*units, *self.portable], PtxasOptions.among(self.options))
         except LoadError as error:
             self.log += str(error).encode()
             raise Refusal(_PTX_COMPILE) from None
 
     def _through_nvidia(self) -> bytes:
-        library, handle = real.library("nvJitLink"), ctypes.c_void_p()
+        library, handle = nvidia.library("nvJitLink"), ctypes.c_void_p()
         lines = ["-lineinfo"] * bool(observation.current and "-g" not in self.options)
         words = [o.encode() for o in dict.fromkeys([*self.options, "-lto", "-ptx", *lines])]
 
@@ -85,7 +86,7 @@ class Link(Handled):
 def get_version(major: int, minor: int) -> None:
     """PTX can be linked even without NVIDIA's library."""
     try:
-        real.library("nvJitLink").nvJitLinkVersion(ctypes.c_void_p(major), ctypes.c_void_p(minor))
+        nvidia.library("nvJitLink").nvJitLinkVersion(ctypes.c_void_p(major), ctypes.c_void_p(minor))
     except CompileError:
         for out, number in zip((major, minor), CUDA_RELEASE.split("."), strict=True):
             raw.put(out, "I", int(number))

@@ -15,9 +15,15 @@ from softwarp.standins.cuda.machine import (
 )
 from softwarp.standins.cuda.status import Status, require
 
-_STACK_LIMIT, _HEAP_LIMIT = 0, 2
+_STACK_LIMIT, _HEAP_LIMIT, _FETCH_LIMIT = 0, 2, 5
+_LARGEST_FETCH = 128
 _DEFAULT_LIMITS = (DEFAULT_STACK_LIMIT, 1024 * KIB, DEFAULT_HEAP_SIZE, 2, 2048, 64, 0)
-_MAP_HOST = 8
+_SCHEDULING, _MAP_HOST, _ALL_FLAGS = 7, 8, 0xFF
+
+
+def _valid(flags: int) -> int:
+    require(flags <= _ALL_FLAGS and (flags & _SCHEDULING).bit_count() <= 1)
+    return flags
 
 
 def _context_or_current(handle: int) -> Context:
@@ -27,8 +33,10 @@ def _context_or_current(handle: int) -> Context:
 @entry("cuCtxCreate_v2")
 def create(out: int, flags: UInt, device: Int) -> None:
     require(out)
+    _valid(flags)
     context = Context(machine().backend, gpu(device))
-    context.record.flags, context.record.is_active = flags, True
+    context.record.flags = flags
+    native().activate(context.domain.address)
     call("cuCtxPushCurrent_v2", context.handle)
     raw.put(out, "P", context.handle)
 
@@ -77,12 +85,12 @@ def reset_device() -> None:
 
 @entry("cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2")
 def set_primary_flags(device: Int, flags: UInt) -> None:
-    primary(device).record.flags = flags
+    primary(device).record.flags = _valid(flags)
 
 
 @entry("cuCtxSetFlags cudaSetDeviceFlags")
 def set_flags(flags: UInt) -> None:
-    current().record.flags = flags
+    current().record.flags = _valid(flags)
 
 
 @entry("cuCtxGetFlags cudaGetDeviceFlags")
@@ -92,7 +100,10 @@ def get_flags(flags: int) -> None:
 
 @entry("cudaInitDevice")
 def initialise_device(device: Int, device_flags: UInt, flags: UInt) -> None:
-    primary(device).record.is_active = True
+    require(flags <= 1)
+    if flags:
+        set_primary_flags(device, device_flags)
+    native().activate(primary(device).domain.address)
 
 
 @entry("cuCtxGetId")
@@ -117,6 +128,7 @@ def set_limit(limit: UInt, value: int) -> None:
     """Printing has no limit. A heap cannot change once a kernel has used it."""
     require(limit < len(_DEFAULT_LIMITS), Status.UNSUPPORTED_LIMIT)
     require(limit != _STACK_LIMIT or value <= MAX_STATIC_STACK)
+    require(limit != _FETCH_LIMIT or value <= _LARGEST_FETCH)
     domain = current().domain
     if limit == _HEAP_LIMIT:
         require(domain.heap.made is None or value == domain.heap_size)
@@ -133,13 +145,13 @@ def enable_peer(peer: Context, flags: UInt) -> None:
     require(flags == 0)
     require(peer.gpu is not current().gpu, Status.INVALID_DEVICE)
     require(peer not in current().peers, Status.PEER_ACCESS_ALREADY_ENABLED)
-    current().peers.add(peer)
+    current().set_peers(current().peers | {peer})
 
 
 @entry("cuCtxDisablePeerAccess")
 def disable_peer(peer: Context) -> None:
     require(peer in current().peers, Status.PEER_ACCESS_NOT_ENABLED)
-    current().peers.remove(peer)
+    current().set_peers(current().peers - {peer})
 
 
 @entry("cudaDeviceEnablePeerAccess")

@@ -7,13 +7,28 @@ from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
 from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.entries.launches import runtime_function
-from softwarp.standins.cuda.launch import most_threads, resident_blocks
+from softwarp.standins.cuda.launch import launch_bound, resident_blocks
 from softwarp.standins.cuda.libraries import Function
-from softwarp.standins.cuda.machine import Context, current, primary
+from softwarp.standins.cuda.machine import Context, current, gpu, primary
 from softwarp.standins.cuda.status import require
-from softwarp.targets import DEFAULT
+from softwarp.targets import occupancy
 
-_REGISTERS = 32  # as many as let a multiprocessor be full
+_UNKNOWN_REGISTERS = 32  # as many as let a multiprocessor be full
+_REGISTERS = 4  # of CUfunction_attribute
+
+
+def most_threads(function: Function) -> int:
+    registers = function.library.binary.registers(function.name) or _UNKNOWN_REGISTERS
+    return min(launch_bound(function), occupancy.most_threads(registers))
+
+
+def _say_if_unknown(function: Function) -> None:
+    """Libraries ask about a kernel without parameters only to learn the version of the PTX."""
+    if function.layout and not function.library.binary.register_use(function.name):
+        raw.say_once(
+            f"a kernel's count of registers is unknown, so {_UNKNOWN_REGISTERS} is reported."
+            " Counting needs a ptxas for this GPU: pip install nvidia-cuda-nvcc"
+        )
 
 
 def _attributes(function: Function, context: Context) -> list[int]:
@@ -23,7 +38,8 @@ def _attributes(function: Function, context: Context) -> list[int]:
     for variable in function.library.binary.variables.values():
         if variable["space"] == "const":
             constants = align_up(constants, variable["align"]) + variable["size"]
-    sizes = [manifest["shared_size"], constants, manifest["local_size"]]
+    use = function.library.binary.register_use(function.name)
+    sizes = [manifest["shared_size"], constants, use["stack"] if use else manifest["local_size"]]
     settable = [
         function.max_dynamic_shared(context),
         function.attribute(Function.CARVEOUT, -1, context),
@@ -31,7 +47,7 @@ def _attributes(function: Function, context: Context) -> list[int]:
     return [
         most_threads(function),
         *sizes,
-        _REGISTERS,
+        use["registers"] if use else _UNKNOWN_REGISTERS,
         manifest.get("architecture", 0),
         architecture,
         0,
@@ -50,6 +66,8 @@ def get_attribute_on(out: int, number: UInt, function: Function, device: Int) ->
     require(function.description)
     values = _attributes(function, _context_on(device))
     require(number < len(values))
+    if number == _REGISTERS:
+        _say_if_unknown(function)
     raw.put(out, "i", values[number])
 
 
@@ -62,12 +80,14 @@ def get_attribute(out: int, number: UInt, function: Function) -> None:
 def get_attributes(out: int, stub: int) -> None:
     threads, shared, constants, local, *rest = _attributes(runtime_function(stub), current())
     raw.put(out, "3N15i", shared, constants, local, threads, *rest)
+    _say_if_unknown(runtime_function(stub))
 
 
 @entry("cudaKernelSetAttributeForDevice")
 def set_attribute_on(function: Function, number: Int, value: Int, device: Int) -> None:
+    most_shared = gpu(device).target.max_shared
     limits = {
-        Function.MAX_DYNAMIC_SHARED: (0, DEFAULT.max_shared - function.manifest["shared_size"]),
+        Function.MAX_DYNAMIC_SHARED: (0, most_shared - function.manifest["shared_size"]),
         Function.CARVEOUT: (-1, 100),
     }
     require(number in limits and limits[number][0] <= value <= limits[number][1])
@@ -118,14 +138,14 @@ def suggest_block(
     sizes = [largest, *range((largest - 1) // 32 * 32, 0, -32)]
     blocks = {n: resident_blocks(function, n, callback(n) if callback else shared) for n in sizes}
     best = max(blocks, key=lambda n: n * blocks[n])
-    raw.put(grid, "i", blocks[best] * DEFAULT.multiprocessors)
+    raw.put(grid, "i", blocks[best] * current().gpu.target.multiprocessors)
     raw.put(block, "i", best if blocks[best] else 0)
 
 
 @entry("cuOccupancyAvailableDynamicSMemPerBlock cudaOccupancyAvailableDynamicSMemPerBlock")
 def get_available_shared(out: int, function: Function, blocks: Int, threads: Int) -> None:
     require(0 < blocks <= resident_blocks(function, threads, 0))
-    share = (DEFAULT.max_shared + DEFAULT.reserved_shared) // blocks - DEFAULT.reserved_shared
+    share = occupancy.shared_for_each(current().gpu.target, blocks)
     raw.put(out, "N", min(share - function.manifest["shared_size"], function.max_dynamic_shared()))
 
 

@@ -6,7 +6,7 @@ from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Dim3, UInt, entry, triple
 from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.launch import Launch, gather_arguments
-from softwarp.standins.cuda.libraries import Function
+from softwarp.standins.cuda.libraries import Function, Module
 from softwarp.standins.cuda.machine import refuse
 from softwarp.standins.cuda.status import Status
 from softwarp.standins.cuda.streams import Stream
@@ -35,10 +35,18 @@ def runtime_launch(
 ) -> Launch:
     function, shape = runtime_function(handle), (triple(grid), triple(block), shared)
     arguments = gather_arguments(function, parameters)
-    return Launch(function, shape, arguments, cooperative, Status.INVALID_CONFIGURATION)
+    return Launch(function, shape, arguments, cooperative, is_of_runtime=True)
 
 
 def _enqueue(stream: Stream, handle: int, launch: Launch) -> None:
+    library, device = launch.function.library, stream.context.gpu
+    is_bound = launch.is_of_runtime or isinstance(library, Module)
+    if is_bound and device is not launch.context.gpu:
+        raw.say_once(
+            f"a kernel was launched on device {launch.context.gpu.ordinal} into a stream of device"
+            f" {device.ordinal}. A GPU refuses that too: make the stream's device current first"
+        )
+        raise Refusal(Status.INVALID_HANDLE)
     stream.enqueue(launch)
     if not stream.capture:  # or else no kernel has run yet
         launch.prepare(handle)

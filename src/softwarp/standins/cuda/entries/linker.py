@@ -4,23 +4,23 @@ import ctypes
 
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
-from softwarp.standins.cuda.entries.modules import Logs, read_file
+from softwarp.standins.cuda.entries.modules import JitOptions, read_file
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.libraries import linked
 from softwarp.standins.cuda.machine import current
 
 
 class Linker(Handled):
-    def __init__(self, logs: Logs) -> None:
+    def __init__(self, options: JitOptions) -> None:
         super().__init__()
-        self.logs, self.images = logs, list[bytes]()
+        self.options, self.images = options, list[bytes]()
         self.result = ctypes.create_string_buffer(0)
 
 
 @entry("cuLinkCreate cuLinkCreate_v2")
 def create_linker(count: UInt, names: int, values: int, out: int) -> None:
     current()
-    raw.put(out, "P", Linker(Logs(count, names, values)).handle)
+    raw.put(out, "P", Linker(JitOptions(count, names, values)).handle)
 
 
 @entry("cuLinkAddData cuLinkAddData_v2")
@@ -35,7 +35,9 @@ def add_file(linker: Linker, kind: Int, path: int) -> None:
 
 @entry("cuLinkComplete")
 def complete(linker: Linker, image: int, size: int) -> None:
-    linker.result = ctypes.create_string_buffer(linker.logs.around(lambda: linked(linker.images)))
+    linker.result = ctypes.create_string_buffer(
+        linker.options.around(lambda: linked(linker.images, linker.options.for_ptxas))
+    )
     raw.put(image, "P", ctypes.addressof(linker.result))
     raw.put_if_wanted(size, "N", len(linker.result))
 

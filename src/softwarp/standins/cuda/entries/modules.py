@@ -4,21 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from softwarp.abi.fatbin import MAGIC
+from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.errors import LoadError
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import UInt, entry
 from softwarp.standins.bridge.refusals import Refusal
-from softwarp.standins.cuda.libraries import Function, Library, Module, images_at
+from softwarp.standins.cuda.fatbins import images_at
+from softwarp.standins.cuda.libraries import Function, Library, Module
 from softwarp.standins.cuda.machine import machine
 from softwarp.standins.cuda.status import Status, require
 
 T = TypeVar("T")
-_INFO_LOG, _ERROR_LOG = 3, 5  # of CUjit_option; each is followed by its size
+# Of CUjit_option. Each log is followed by its size.
+_MAX_REGISTERS, _INFO_LOG, _ERROR_LOG = 0, 3, 5
 _LAZY_LOADING = 2
 
 
-class Logs:
-    """The buffers that a caller's JIT options name."""
+class JitOptions:
+    """A caller's JIT options, which mostly name buffers."""
 
     def __init__(self, count: int = 0, names: int = 0, values: int = 0) -> None:
         self._options = dict(
@@ -26,6 +30,14 @@ class Logs:
         )
         self._write(_INFO_LOG, "")
         self._write(_ERROR_LOG, "")
+
+    @property
+    def for_ptxas(self) -> PtxasOptions:
+        return PtxasOptions(self._options.get(_MAX_REGISTERS, 0) & 0xFFFF or None)
+
+    def images_at(self, address: int) -> list[bytes]:
+        comment = self.for_ptxas.comment
+        return [each if each.startswith(MAGIC) else each + comment for each in images_at(address)]
 
     def _write(self, which: int, text: str) -> None:
         address, room = self._options.get(which), self._options.get(which + 1, 0) & 0xFFFF_FFFF
@@ -47,9 +59,9 @@ def read_file(path: int) -> bytes:
         raise Refusal(Status.FILE_NOT_FOUND) from None
 
 
-def _load(out: int, library: Library, logs: Logs) -> None:
+def _load(out: int, library: Library, options: JitOptions) -> None:
     try:
-        raw.put(out, "P", logs.around(lambda: library.binary) and library.handle)
+        raw.put(out, "P", options.around(lambda: library.binary) and library.handle)
     except BaseException:
         library.destroy()
         raise
@@ -57,7 +69,7 @@ def _load(out: int, library: Library, logs: Logs) -> None:
 
 @entry("cuModuleLoad")
 def load_module_file(out: int, path: int) -> None:
-    _load(out, Module(lambda: [read_file(path)], raw.get_text(path)), Logs())
+    _load(out, Module(lambda: [read_file(path)], raw.get_text(path)), JitOptions())
 
 
 @entry("cuModuleLoadData cuModuleLoadFatBinary")
@@ -67,19 +79,25 @@ def load_module(out: int, image: int) -> None:
 
 @entry("cuModuleLoadDataEx")
 def load_module_with_options(out: int, image: int, count: UInt, names: int, values: int) -> None:
-    _load(out, Module(lambda: images_at(image)), Logs(count, names, values))
+    options = JitOptions(count, names, values)
+    _load(out, Module(lambda: options.images_at(image)), options)
 
 
 @entry("cuLibraryLoadData cudaLibraryLoadData")
 def load_library(out: int, image: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library(lambda: images_at(image)), Logs(count, names, values))
+    options = JitOptions(count, names, values)
+    _load(out, Library(lambda: options.images_at(image)), options)
 
 
 @entry("cuLibraryLoadFromFile cudaLibraryLoadFromFile")
 def load_library_file(out: int, path: int, names: int, values: int, count: UInt) -> None:
     machine()
-    _load(out, Library(lambda: [read_file(path)], raw.get_text(path)), Logs(count, names, values))
+    _load(
+        out,
+        Library(lambda: [read_file(path)], raw.get_text(path)),
+        JitOptions(count, names, values),
+    )
 
 
 @entry("cuModuleUnload cuLibraryUnload cudaLibraryUnload")

@@ -8,11 +8,11 @@ from softwarp.abi import core as records
 from softwarp.abi.core import Handled, Kind
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, entry
-from softwarp.standins.cuda.allocations import READ_WRITE
+from softwarp.standins.cuda.allocations import READ, READ_WRITE
 from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.graph_memory import Allocate, Free
 from softwarp.standins.cuda.machine import gpu, machine
-from softwarp.standins.cuda.status import require
+from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Stream
 
 _ON_DEVICE, _MANAGED = 1, 2
@@ -27,6 +27,9 @@ _other_defaults: dict[tuple[int, Kind], int] = {}
 class Pool:
     handle: int
     record: records.Pool = field(compare=False)
+
+    def is_on(self, device: int) -> bool:
+        return (self.record.kind, self.record.device) == (Kind.DEVICE, device)
 
     @classmethod
     def find(cls, handle: int) -> "Pool":
@@ -58,21 +61,24 @@ def get_for_location(out: int, location: int, allocation_type: Int) -> None:
         get_default(out, device)
         return
     if (device, kind) not in _other_defaults:
-        _other_defaults[device, kind] = machine().create_pool(kind)
+        _other_defaults[device, kind] = machine().create_pool(kind, device)
     raw.put(out, "P", _other_defaults[device, kind])
 
 
 @entry("cuDeviceSetMemPool cudaDeviceSetMemPool")
 def choose(device: Int, pool: Pool) -> None:
+    require(pool.record.kind != Kind.DEVICE or pool.is_on(gpu(device).ordinal))
     machine().states[gpu(device).ordinal].pool = pool.handle
 
 
 @entry("cuMemPoolCreate cudaMemPoolCreate")
 def create(out: int, properties: int) -> None:
-    allocation_type, shareable, location_type = raw.get(properties, "3i")
+    allocation_type, shareable, location_type, number = raw.get(properties, "4i")
+    require(allocation_type and (location_type or allocation_type == _MANAGED))
+    device = gpu(number if location_type == _ON_DEVICE else 0).ordinal
     if shareable:
         raise raw.unsupported("a pool that other processes can open")
-    raw.put(out, "P", machine().create_pool(_kind(allocation_type, location_type)))
+    raw.put(out, "P", machine().create_pool(_kind(allocation_type, location_type), device))
 
 
 @entry("cuMemPoolDestroy cudaMemPoolDestroy")
@@ -92,13 +98,24 @@ def trim(pool: Pool, kept: int) -> None:
 
 
 @entry("cuMemPoolSetAccess cudaMemPoolSetAccess")
-def set_access(pool: Pool) -> None:
-    """Every device can reach every pool."""
+def set_access(pool: Pool, descriptions: int, count: int) -> None:
+    words = raw.get(descriptions, "3i" * count)
+    for location_type, number, access in zip(words[::3], words[1::3], words[2::3], strict=True):
+        require(access in (0, READ, READ_WRITE))
+        if location_type == _ON_DEVICE:
+            require(access == READ_WRITE or not pool.is_on(number), Status.INVALID_DEVICE)
+            bit = 1 << gpu(number).ordinal
+            pool.record.peers = pool.record.peers & ~bit | bit * bool(access)
 
 
 @entry("cuMemPoolGetAccess cudaMemPoolGetAccess")
-def get_access(out: int, pool: Pool) -> None:
-    raw.put(out, "i", READ_WRITE)
+def get_access(out: int, pool: Pool, location: int) -> None:
+    location_type, number = raw.get(location, "2i")
+    is_open = pool.record.kind != Kind.DEVICE or (
+        location_type == _ON_DEVICE
+        and (pool.is_on(number) or pool.record.peers >> gpu(number).ordinal & 1)
+    )
+    raw.put(out, "i", READ_WRITE if is_open else 0)
 
 
 @entry("cuMemPoolSetAttribute cudaMemPoolSetAttribute")

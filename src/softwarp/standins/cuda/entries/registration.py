@@ -3,7 +3,8 @@
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import entry
 from softwarp.standins.cuda.core import check, native
-from softwarp.standins.cuda.libraries import Library, images_at, registered_functions, wrapped_at
+from softwarp.standins.cuda.fatbins import images_at, registered, wrapped_at
+from softwarp.standins.cuda.libraries import Library, registered_functions
 from softwarp.standins.cuda.status import Status, require
 
 _variables: dict[int, tuple[Library, str]] = {}  # by the address of the host's twin
@@ -14,7 +15,9 @@ _managed: dict[Library, list[tuple[int, str]]] = {}  # with the host's pointer t
 def register_library(wrapper: int) -> int:
     """Nothing is read before a kernel or a variable is used."""
     units = wrapped_at(wrapper)
-    return Library(lambda: [i for unit in units for i in images_at(unit)], "the program").handle
+    library = Library(lambda: [i for unit in units for i in images_at(unit)], "the program")
+    registered[library.handle] = units
+    return library.handle
 
 
 @entry("__cudaRegisterFatBinaryEnd __cudaRegisterHostVar", bare=True)
@@ -31,6 +34,7 @@ def unregister_library(library: Library) -> None:
         del registered_functions[address]
     for address in [a for a, (owner, _) in _variables.copy().items() if owner is library]:
         del _variables[address]
+    registered.pop(library.handle, None)
     native().forget()
     if library not in _managed:
         library.destroy()

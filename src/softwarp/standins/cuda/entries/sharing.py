@@ -29,7 +29,7 @@ class _Import(Owned):
         self._start = machine().backend.core.reserve(self._length)
         require(self._start, Status.OUT_OF_MEMORY)
         libc.map_file(self._start, self._length, file, 0)
-        self.address = self._start + offset
+        self.address = machine().backend.arena.closed(self._start + offset)
         self._region = adopt(self.address, size, Kind.IMPORTED)
         super().__init__()
         _imports[self.address] = self
@@ -52,7 +52,7 @@ def _open(handle: int, expected: bytes) -> list[int]:
 def share_memory(out: int, address: int) -> None:
     current()
     found = containing(address)
-    if found is None or found.kind != Kind.DEVICE:
+    if found is None or found.kind != Kind.DEVICE or found.pool:
         raise Refusal(Status.INVALID_VALUE)
     finish_all()
     machine().backend.expose(found.address)

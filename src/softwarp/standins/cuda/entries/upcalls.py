@@ -1,5 +1,7 @@
 """What the driver's C asks of Python. None of it happens in a program's steady state."""
 
+import sys
+
 from softwarp.abi import core as records
 from softwarp.abi.core import BYSTANDERS, Kind
 from softwarp.abi.kernels import Fault, Launch
@@ -54,7 +56,7 @@ def tell_of_fault(address: int) -> None:
     if words and code and (failure := failure_at(domain.outcome)):
         x, y, z = words[Launch.GRID_X : Launch.GRID_Z + 1]
         shape = Configuration((x, y, z), code.variant.block, timeout=backend.default_timeout)
-        cause = str(describe_fault(code.culprit(failure), shape, failure, backend.arena))
+        cause = str(describe_fault(code.culprit(failure), shape, failure, backend))
     else:
         cause = _WITHOUT_KERNEL.get(domain.fault, f"work failed: {Fault(domain.fault).name}")
     raw.say(cause + _bystanders(domain))
@@ -72,6 +74,18 @@ def note_free(address: int) -> None:
     ledger = machine().backend.ledger
     if region := containing(address):
         ledger.notes_on(region).freed = ledger.origin()
+
+
+@entry("softwarpTouched")
+def tell_of_touch(address: int) -> None:
+    """Under the checks, the lines are known too."""
+    from softwarp.tools.reports.sources import at_origin, note
+
+    ledger = machine().backend.ledger
+    region = ledger.nearest(address)
+    made = note("allocated", at_origin(region.made)) if region else []
+    for line in (*note("touched", at_origin(ledger.origin())), *made):
+        print(f"  {line}", file=sys.stderr, flush=True)
 
 
 @entry("softwarpRefused")

@@ -25,14 +25,19 @@ class Backing(Handled):
 
     UNKNOWN = Status.INVALID_VALUE
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, is_on_host: bool) -> None:
         super().__init__()
+        self.is_on_host = is_on_host
         self.size, self.file = size, memory_file()
         os.ftruncate(self.file, size)
 
     def destroy(self) -> None:
         super().destroy()
         os.close(self.file)
+
+
+def _opened(address: int) -> int:
+    return machine().backend.arena.opened(address)
 
 
 def _mapping_at(address: int) -> Region:
@@ -57,7 +62,9 @@ def _is_unmapped(address: int, size: int) -> bool:
 def _set_access(mapping: Region, readers: int, writers: int) -> None:
     """The pages allow what any device may do, and the core holds the others back."""
     machine().backend.core.set_access(ctypes.byref(mapping), readers, writers, len(machine().gpus))
-    libc.protect(mapping.address, mapping.size, READ_WRITE if writers else READ * bool(readers))
+    libc.protect(
+        _opened(mapping.address), mapping.size, READ_WRITE if writers else READ * bool(readers)
+    )
 
 
 @entry("cuMemGetAllocationGranularity")
@@ -67,13 +74,14 @@ def get_granularity(out: int) -> None:
 
 
 @entry("cuMemAddressReserve")
-def reserve(out: int, size: int, alignment: int) -> None:
+def reserve(out: int, size: int, alignment: int, wish: int, flags: int) -> None:
     """The address that a caller would prefer is only a hint."""
-    require(out and size and size % GRANULARITY == 0 and alignment.bit_count() <= 1)
+    require(out and size and size % GRANULARITY == 0 and alignment.bit_count() <= 1 and not flags)
     length = size + max(alignment, GRANULARITY)
     start = length < machine().backend.arena.size and machine().backend.core.reserve(length)
     require(start, Status.OUT_OF_MEMORY)
-    address = start + -start % max(alignment, GRANULARITY)
+    address = machine().backend.arena.closed(start)
+    address += -address % max(alignment, GRANULARITY)
     _reserved[address] = size, start, length
     raw.put(out, "P", address)
 
@@ -85,13 +93,13 @@ def unreserve(address: int, size: int) -> None:
 
 
 @entry("cuMemCreate")
-def create(out: int, size: int, properties: int) -> None:
-    _, shareable, location_type, number = raw.get(properties, "4i")
-    require(out and size and size % GRANULARITY == 0)
+def create(out: int, size: int, properties: int, flags: int) -> None:
+    kind, shareable, location_type, number = raw.get(properties, "4i")
+    require(out and size and size % GRANULARITY == 0 and kind and location_type and not flags)
     if shareable:
         raise raw.unsupported("virtual memory that other processes can open")
     require(size <= gpu(number if location_type == 1 else 0).capacity, Status.OUT_OF_MEMORY)
-    raw.put(out, "Q", Backing(size).handle)
+    raw.put(out, "Q", Backing(size, location_type != _ON_DEVICE).handle)
 
 
 @entry("cuMemRelease")
@@ -100,8 +108,9 @@ def release(backing: Backing) -> None:
 
 
 @entry("cuMemMap")
-def map_(address: int, size: int, offset: int, backing: Backing) -> None:
-    require(size and (address | size | offset) % GRANULARITY == 0 and offset + size <= backing.size)
+def map_(address: int, size: int, offset: int, backing: Backing, flags: int) -> None:
+    require(not offset, Status.NOT_SUPPORTED)
+    require(size and (address | size) % GRANULARITY == 0 and size <= backing.size and not flags)
     require(
         any(
             start <= address <= start + length - size
@@ -109,7 +118,9 @@ def map_(address: int, size: int, offset: int, backing: Backing) -> None:
         )
     )
     require(_is_unmapped(address, size))
-    libc.map_file(address, size, backing.file, offset)
+    libc.map_file(_opened(address), size, backing.file, offset)
+    if backing.is_on_host:
+        libc.map_file(address, size, backing.file, offset)
     _set_access(adopt(address, size, Kind.MAPPED), 0, 0)
 
 
@@ -142,4 +153,5 @@ def unmap(address: int, size: int) -> None:
     finish_all()
     for mapping in mappings:
         disown(mapping)
+    libc.decommit(_opened(address), size)
     libc.decommit(address, size)

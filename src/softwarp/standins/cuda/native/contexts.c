@@ -36,10 +36,16 @@ static word initialise_driver(void) {
 
 ENTRY("cuInit", initialise, unsigned flags) { return flags ? STATUS_INVALID_VALUE : initialise_driver(); }
 
+static void activate(struct domain *context) {
+    if (!context->is_active)
+        note_device_in_use(context->device);
+    context->is_active = true;
+}
+
 /* The runtime keeps one reference to each primary context that it uses. */
 ENTRY("cudaSetDevice", set_device, int device) {
     TRY(require_gpu(device));
-    primary_of(device)->is_active = true, gpus[device].retained = MAX(gpus[device].retained, 1);
+    activate(primary_of(device)), gpus[device].retained = MAX(gpus[device].retained, 1);
     caller->context = gpus[device].primary;
     return 0;
 }
@@ -83,7 +89,7 @@ ENTRY("cuCtxGetDevice cudaGetDevice", get_current_device, int *out) { return get
 ENTRY("cuDevicePrimaryCtxRetain", retain_primary, word *out, int device) {
     TRY(require_gpu(device));
     TRY(PUT(out, primary_of(device)->handle));
-    primary_of(device)->is_active = true, gpus[device].retained++;
+    activate(primary_of(device)), gpus[device].retained++;
     return 0;
 }
 
@@ -147,9 +153,14 @@ EXPORT word softwarp_cuda_prepare_runtime(void) {
     return this_caller() ? prepare_runtime(this_caller()) : STATUS_OUT_OF_MEMORY;
 }
 
+EXPORT void softwarp_cuda_activate(struct domain *context) {
+    LOCKED;
+    activate(context);
+}
+
 /* Its work must be done. */
 EXPORT void softwarp_cuda_reset(struct domain *context) {
     LOCKED;
     clear_domain(context);
-    context->error = context->is_active = 0;
+    context->error = context->is_active = context->peers = 0;
 }

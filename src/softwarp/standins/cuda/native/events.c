@@ -60,7 +60,7 @@ ENTRY("cuEventQuery cudaEventQuery", query_event, word handle) {
     struct event *event;
     TRY(find_event(handle, &event));
     REQUIRE(!event->is_captured, CAPTURED_EVENT);
-    stop_overdue_launches();
+    stop_hopeless_launches();
     bool is_reached = is_done(event->place);
     return settle(object_of(A_DOMAIN, event->domain)) ?: is_reached ? 0 : STATUS_NOT_READY;
 }

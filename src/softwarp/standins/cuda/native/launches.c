@@ -60,7 +60,8 @@ static word launch_prepared(struct caller *caller, const struct request *request
     struct stream *stream;
     struct domain *context;
     TRY(enter_stream(caller, request->stream, &stream) ?: find_working(caller, &context));
-    REQUIRE(!request->is_of_runtime || stream->owner->device == context->device, INVALID_HANDLE);
+    if (stream->owner->device != context->device)
+        return IN_PYTHON;
     const unsigned *block = request->block;
     if (stream->is_capturing || arena.is_observed || MAX(block[0], MAX(block[1], block[2])) > LONGEST_SIDE)
         return IN_PYTHON;

@@ -28,11 +28,12 @@ static word find_start(word address, word kinds, struct region **found) {
 static word allocate_for(struct domain *context, word size, word kind, struct region **made) {
     const struct device *device = &devices[context->device];
     REQUIRE(kind != KIND_DEVICE || size <= device->capacity - device->used, OUT_OF_MEMORY);
-    struct region *region = *made = allocate_region(size, kind == KIND_DEVICE ? STATE_UNSET : STATE_SET, kind);
+    struct region *region = *made = allocate_region(size, kind == KIND_DEVICE ? STATE_UNSET : STATE_SET, kind, kind == KIND_DEVICE);
     REQUIRE(region, OUT_OF_MEMORY);
     region->domain = context->handle, region->device = context->device, region->is_addressed = true;
     if (kind == KIND_DEVICE)
         charge_region(region);
+    leave_stale_bytes(region);
     return 0;
 }
 
@@ -119,7 +120,7 @@ ENTRY("cuMemHostRegister cuMemHostRegister_v2 cudaHostRegister", register_memory
     TRY(find_working(caller, &context));
     REQUIRE(address && address + size > address && flags < 16, INVALID_VALUE);
     REQUIRE(!region_holding(address) && !overlaps_host_region(address, size), HOST_MEMORY_ALREADY_REGISTERED);
-    REQUIRE(address >= arena.start + arena.size || address + size <= arena.start, INVALID_VALUE);
+    REQUIRE(opened(address) >= arena.start + arena.size || opened(address) + size <= arena.start, INVALID_VALUE);
     struct region *region = adopt_region(address, size, KIND_REGISTERED);
     REQUIRE(region, OUT_OF_MEMORY);
     region->domain = context->handle, region->device = context->device, region->flags = flags;

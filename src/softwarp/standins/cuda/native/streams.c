@@ -116,7 +116,7 @@ ENTRY("cuStreamQuery cudaStreamQuery", query_stream, word handle) {
     struct stream *stream;
     TRY(enter_stream(caller, handle, &stream));
     TRY(forbid_capture(stream));
-    stop_overdue_launches();
+    stop_hopeless_launches();
     bool is_busy = !is_idle(stream);
     return settle(stream->owner) ?: is_busy ? STATUS_NOT_READY : 0;
 }

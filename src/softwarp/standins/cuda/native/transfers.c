@@ -9,7 +9,7 @@ enum side { PAGEABLE, PINNED, SHARED_WITH_HOST, DEVICE_ONLY };
 
 static bool may_be_pageable(word address) {
     word margin = arena.has_margins ? REACH : 0;
-    return address >= 4 * KIB && address < 1ull << 57 && address - arena.start + margin >= arena.size + 2 * margin;
+    return address >= 4 * KIB && address < 1ull << 57 && opened(address) - arena.start + margin >= arena.size + 2 * margin;
 }
 
 /* A range may only leave its region for an adjoining one, if both are mapped or both registered.

@@ -1,4 +1,4 @@
-"""Finds NVIDIA's own tools and libraries behind the stand-ins that shadow them."""
+"""Finds NVIDIA's own tools and libraries, even behind the stand-ins that shadow them."""
 
 import ctypes
 import os
@@ -18,7 +18,8 @@ def _candidates(variable: str, folder: str, pattern: str) -> Iterator[Path]:
     wheels = [
         path
         for root in (*sys.path, *filter(None, [os.environ.get(settings.OWN_PACKAGES)]))
-        for path in sorted(Path(root or ".").glob(f"nvidia/*/{folder}"), reverse=True)
+        for package in ("nvidia/*", "triton/backends/nvidia")
+        for path in sorted(Path(root or ".").glob(f"{package}/{folder}"), reverse=True)
     ]
     homes = [
         os.environ.get("CUDA_HOME"),

@@ -1,0 +1,460 @@
+// Which calls CUDA refuses, and with what.
+#include "ask.h"
+
+__device__ int variable[4];
+__global__ void __launch_bounds__(64) bounded() {}
+__global__ void with_shared(int *p) { __shared__ volatile int words[1024]; words[*p] = 1, *p = words[1]; }
+__global__ void count(int *p) { atomicAdd(p, 1); }
+static void CUDART_CB call_inside(void *status) { *(int *)status = cudaDeviceSynchronize(); }
+static void CUDART_CB allocate_inside(void *status) { void *p; *(int *)status = cudaMalloc(&p, 4); }
+static void CUDART_CB do_nothing(void *) {}
+static const auto TO_DEVICE = cudaMemcpyHostToDevice, TO_HOST = cudaMemcpyDeviceToHost, WITHIN = cudaMemcpyDeviceToDevice;
+static const auto DYNAMIC = cudaFuncAttributeMaxDynamicSharedMemorySize;
+static const cudaMemLocation GPU = {cudaMemLocationTypeDevice, 0}, NO_GPU = {cudaMemLocationTypeDevice, 9};
+
+// Launches
+ASK(nothing<<<1, 1025>>>(); launched())
+ASK(nothing<<<1, dim3(1, 1, 65)>>>(); launched())
+ASK(nothing<<<1, dim3(32, 32, 2)>>>(); launched())
+ASK(nothing<<<0, 1>>>(); launched())
+ASK(nothing<<<1, 0>>>(); launched())
+ASK(nothing<<<dim3(1, 65536), 1>>>(); launched())
+ASK(nothing<<<1u << 31, 1>>>(); launched())
+ASK(nothing<<<1, 1, 49153>>>(); launched())
+ASK(nothing<<<1, 1, 1ul << 32>>>(); launched())
+ASK(bounded<<<1, 65>>>(); launched())
+ASK(with_shared<<<1, 1, 45057>>>((int *)device); launched())
+ASK(cudaLaunchKernel((void *)store, 1, 1, nullptr))
+ASK(cudaLaunchKernel((void *)puts, 1, 1, nullptr))
+ASK(cudaLaunchKernel((void *)0, 1, 1, nullptr))
+ASK(cudaLaunchCooperativeKernel((void *)nothing, 100000, 1024, nullptr))
+ASK(cudaFuncSetAttribute(nothing, DYNAMIC, 1 << 20))
+ASK(cudaFuncSetAttribute(nothing, DYNAMIC, -1))
+ASK_ALONE(cudaFuncSetAttribute(nothing, DYNAMIC, 100); nothing<<<1, 1, 200>>>(); launched())
+ASK(cudaFuncSetAttribute(nothing, cudaFuncAttributePreferredSharedMemoryCarveout, 101))
+ASK(cudaFuncSetCacheConfig(nothing, cudaFuncCache(7)))
+ASK(cudaFuncGetAttributes(nullptr, nothing))
+ASK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, nothing, 0, 0))
+ASK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, nothing, 2048, 0) ?: -number)
+ASK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, nothing, 32, 60000) ?: -number)
+ASK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, bounded, 128, 0) ?: -number)
+ASK(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&number, nothing, 32, 0, 8))
+
+// Devices and limits
+ASK(cudaSetDevice(-1))
+ASK(cudaGetDevice(nullptr))
+ASK(cudaDeviceGetAttribute(&number, cudaDeviceAttr(0), 0))
+ASK(cudaDeviceGetAttribute(&number, cudaDeviceAttr(999), 0))
+ASK(cudaDeviceGetAttribute(&number, cudaDevAttrWarpSize, 9))
+ASK(cudaGetDeviceProperties(nullptr, 0))
+ASK(cudaSetDeviceFlags(0x1000))
+ASK(cudaSetDeviceFlags(3))
+ASK(cudaDeviceSetCacheConfig(cudaFuncCache(7)))
+ASK(cudaDeviceSetLimit(cudaLimit(99), 1))
+ASK(cudaDeviceGetLimit(&size, cudaLimit(99)))
+ASK(cudaDeviceGetLimit(&size, cudaLimitStackSize); size)
+ASK(cudaDeviceGetLimit(&size, cudaLimitMallocHeapSize); size)
+ASK(cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20))
+ASK(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 256))
+ASK_ALONE(cudaDeviceSetLimit(cudaLimitStackSize, 1001); cudaDeviceGetLimit(&size, cudaLimitStackSize); size)
+ASK(cudaDeviceEnablePeerAccess(0, 0))
+ASK(cudaDeviceDisablePeerAccess(0))
+ASK(cudaDeviceCanAccessPeer(&number, 0, 9))
+ASK(cudaDeviceGetByPCIBusId(&number, "nonsense"))
+
+// Allocation
+ASK(pointer = device; cudaMalloc(&pointer, 0) ?: -!pointer)
+ASK(pointer = device; cudaMallocManaged(&pointer, 0) ?: -!pointer)
+ASK(pointer = device; cudaMallocHost(&pointer, 0) ?: -!pointer)
+ASK(pointer = device; cudaMallocAsync(&pointer, 0, stream) ?: -!pointer)
+ASK(cuMemAlloc(&address, 0))
+ASK(cuMemAllocManaged(&address, 0, 1))
+ASK(cuMemAllocHost(&pointer, 0))
+ASK(cuMemFree(0))
+ASK(cudaMallocManaged(&pointer, 4, 0))
+ASK(cudaMallocManaged(&pointer, 4, 4))
+ASK(cudaHostAlloc(&pointer, 4, 64))
+ASK(cudaMallocPitch(&pointer, &size, 1, 2); size)
+ASK(cudaMallocPitch(&pointer, &size, 513, 2); size)
+ASK(cudaMallocPitch(&pointer, nullptr, 4, 2))
+ASK(cuMemAllocPitch(&address, &size, 4, 2, 3))
+ASK(size_t low = 0; for (int i = 0; i < 9; i++) cudaMalloc(&pointer, 1), low |= (size_t)pointer; low & -low)
+ASK(cudaFree(pinned))
+ASK(cudaFree(pageable))
+ASK(cudaFree(device + 4))
+ASK(cudaFreeHost(managed))
+ASK(cudaFreeHost(pageable))
+ASK(cudaFreeHost(pinned + 4))
+ASK(cudaFreeAsync(device, stream))
+ASK(cudaFreeAsync(managed, stream))
+ASK(cudaFreeAsync(pinned, stream))
+ASK(cudaFreeAsync(nullptr, stream))
+ASK(cudaGetSymbolAddress(&pointer, variable); cudaFree(pointer))
+ASK(cudaMallocAsync(&pointer, 64, stream); cudaFreeAsync(pointer, stream); cudaFreeAsync(pointer, stream))
+ASK(cudaHostRegister(pageable, 0, 0))
+ASK(cudaHostRegister(nullptr, 4096, 0))
+ASK(cudaHostRegister(pageable, 4096, 64))
+ASK(cudaHostRegister(pinned, 4096, 0))
+ASK(cudaHostRegister(device, 4096, 0))
+ASK(cudaHostRegister(managed, 4096, 0))
+ASK_ALONE(munmap(pageable, SIZE); cudaHostRegister(pageable, 4096, 0))
+ASK_ALONE(mprotect(pageable, SIZE, PROT_READ); cudaHostRegister(pageable, 4096, 0))
+ASK_ALONE(cudaHostRegister(pageable, 8192, 0); cudaHostRegister(pageable + 4096, 8192, 0))
+ASK_ALONE(cudaHostRegister(pageable, 100, 0); cudaHostRegister(pageable + 200, 100, 0))
+ASK_ALONE(cudaHostRegister(pageable, 8192, 0); cudaHostUnregister(pageable + 4096))
+ASK_ALONE(cudaHostRegister(pageable, 8192, 0); cudaFreeHost(pageable))
+ASK_ALONE(cudaHostRegister(pageable, 4096, 0); cudaMemcpy(device, pageable, 8192, TO_DEVICE))
+ASK(cudaHostUnregister(pinned))
+ASK(cudaHostGetDevicePointer(&pointer, pageable, 0))
+ASK(cudaHostGetDevicePointer(&pointer, device, 0))
+ASK(cudaHostGetDevicePointer(&pointer, managed, 0))
+ASK(cudaHostGetDevicePointer(&pointer, pinned, 1))
+ASK(unsigned flags; cudaHostGetFlags(&flags, pinned) ?: -(int)flags)
+ASK(unsigned flags; cudaHostGetFlags(&flags, device))
+ASK(cudaPointerAttributes a; cudaPointerGetAttributes(&a, pageable) ?: a.device)
+ASK(cudaPointerAttributes a; cudaPointerGetAttributes(&a, pageable); (a.hostPointer == pageable) + 2 * !a.devicePointer)
+ASK(cudaPointerAttributes a; cudaPointerGetAttributes(&a, device + 4); !a.hostPointer + 2 * (a.devicePointer == device + 4))
+ASK(cuPointerGetAttribute(&pointer, CU_POINTER_ATTRIBUTE_HOST_POINTER, (CUdeviceptr)device))
+ASK(cuPointerGetAttribute(&number, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (CUdeviceptr)pageable))
+ASK(cuMemGetAddressRange(&address, &size, (CUdeviceptr)pageable))
+ASK(cudaMalloc(&pointer, 64); cudaMemset(pointer, 7, 64); cudaFree(pointer); cudaMalloc(&pointer, 64); fetch(pointer) != 0)
+ASK(cudaMallocManaged(&pointer, 64); memset(pointer, 7, 64); cudaFree(pointer); cudaMallocManaged(&pointer, 64); fetch(pointer) != 0)
+ASK(cudaMallocHost(&pointer, 64); memset(pointer, 7, 64); cudaFreeHost(pointer); cudaMallocHost(&pointer, 64); fetch(pointer) != 0)
+ASK(cudaMalloc(&pointer, 8 << 20); cudaMemset(pointer, 7, 64); cudaFree(pointer); cudaMalloc(&pointer, 8 << 20); fetch(pointer) != 0)
+
+// Copies and fills
+ASK(cudaMemcpy(device, pageable, 4, TO_HOST))
+ASK(cudaMemcpy(pageable, device, 4, TO_DEVICE))
+ASK(cudaMemcpy(device, pinned, 4, TO_HOST))
+ASK(cudaMemcpy(pinned, device, 4, TO_DEVICE))
+ASK(cudaMemcpy(device, device + 8, 4, TO_DEVICE))
+ASK(cudaMemcpy(device, device + 8, 4, TO_HOST))
+ASK(cudaMemcpy(device, pageable, 4, WITHIN))
+ASK(cudaMemcpy(pageable, device, 4, WITHIN))
+ASK(cudaMemcpy(device, pinned, 4, WITHIN))
+ASK(cudaMemcpy(pageable, pageable + 8, 4, WITHIN))
+ASK(cudaMemcpy(pageable, pageable + 8, 4, TO_DEVICE))
+ASK(cudaMemcpy(device, pageable, 4, cudaMemcpyHostToHost))
+ASK(cudaMemcpy(pageable, device, 4, cudaMemcpyHostToHost))
+ASK(cudaMemcpy(device, nullptr, 0, TO_DEVICE))
+ASK(cudaMemcpy(device, nullptr, 4, TO_DEVICE))
+ASK(cudaMemcpy(nullptr, nullptr, 0, cudaMemcpyKind(9)))
+ASK(cudaMemcpy(device + SIZE - 2, pageable, 4, TO_DEVICE))
+ASK(cudaMemcpy(device, pinned + SIZE - 2, 4, TO_DEVICE))
+ASK(cudaMalloc(&pointer, 10); cudaMemcpy(pointer, pageable, 11, TO_DEVICE))
+ASK(cuMemcpyHtoD((CUdeviceptr)device, device + 8, 4))
+ASK(cuMemcpyDtoH(device, (CUdeviceptr)device + 8, 4))
+ASK(cuMemcpyDtoD((CUdeviceptr)device, (CUdeviceptr)pageable, 4))
+ASK(cudaMemcpyPeer(device, 0, device + 8, 9, 4))
+ASK(cudaMemcpy2D(device, 4, pageable, 8, 8, 2, TO_DEVICE))
+ASK(cudaMemcpy2D(device, 4, pageable, 8, 8, 1, TO_DEVICE))
+ASK(cudaMemcpy2D(device, 1ul << 32, pageable, 8, 8, 1, TO_DEVICE))
+ASK(cudaMemcpy2D(device, SIZE, pageable, 8, 8, 2, TO_DEVICE))
+ASK(cudaMemcpy2D(pageable, 8, device, 8, 8, 2, TO_DEVICE))
+ASK(cudaMemcpyToSymbol(variable, pageable, 17))
+ASK(cudaMemcpyToSymbol(variable, pageable, 4, 16))
+ASK(cudaMemcpyToSymbol(variable, pageable, 4, 0, TO_HOST))
+ASK(cudaMemcpyFromSymbol(pageable, variable, 4, 0, TO_DEVICE))
+ASK(cudaMemcpyToSymbol("variable", pageable, 4))
+ASK(cudaMemcpy(variable, pageable, 4, TO_DEVICE))
+ASK(cudaMemset(variable, 0, 4))
+ASK(cudaMemset(pageable, 0, 4))
+ASK(cudaMemset(pinned, 0, 4))
+ASK(cudaMemset(nullptr, 0, 0))
+ASK(cudaMemset(nullptr, 0, 4))
+ASK(cudaMemset2D(device, 4, 0, 8, 2))
+ASK(cudaMemset2D(device, 4, 0, 8, 1))
+ASK(cuMemsetD32((CUdeviceptr)device + 2, 0, 1))
+ASK(cuMemsetD16((CUdeviceptr)device + 1, 0, 1))
+ASK(cuMemsetD2D32((CUdeviceptr)device, 6, 0, 1, 2))
+ASK(cuStreamWriteValue32(stream, (CUdeviceptr)device + 2, 0, 0))
+ASK(cuStreamWriteValue64(stream, (CUdeviceptr)device + 4, 0, 0))
+ASK(cuStreamWriteValue32(stream, (CUdeviceptr)pageable, 0, 0))
+
+// Hints
+ASK(cudaMemPrefetchAsync(device, 4, GPU, 0, stream))
+ASK(cudaMemPrefetchAsync(pinned, 4, GPU, 0, stream))
+ASK(cudaMemPrefetchAsync(managed, 0, GPU, 0, stream))
+ASK(cudaMemPrefetchAsync(managed, 4, NO_GPU, 0, stream))
+ASK(cudaMemPrefetchAsync(managed, 4, GPU, 1, stream))
+ASK(cudaMemPrefetchAsync(managed, 8 << 20, GPU, 0, stream))
+ASK(cudaMemAdvise(device, 4, cudaMemAdviseSetReadMostly, GPU))
+ASK(cudaMemAdvise(managed, 4, cudaMemoryAdvise(99), GPU))
+ASK(cudaMemAdvise(managed, 4, cudaMemAdviseSetPreferredLocation, NO_GPU))
+ASK(cudaMemRangeGetAttribute(&size, 8, cudaMemRangeAttributeReadMostly, managed, 4))
+ASK(cudaStreamAttachMemAsync(stream, device))
+ASK(cudaStreamAttachMemAsync(stream, managed + 4))
+ASK(cudaStreamAttachMemAsync(stream, managed, 4))
+ASK(cudaStreamAttachMemAsync(stream, managed, 0, 99))
+ASK(cudaStreamAttachMemAsync(0, managed, 0, cudaMemAttachSingle))
+
+// Streams and events
+ASK(cudaStreamCreateWithFlags(&stream, 2))
+ASK(cudaStreamCreate(nullptr))
+ASK(cudaStreamCreateWithPriority(&stream, 0, 100); cudaStreamGetPriority(stream, &number); number)
+ASK(cudaStreamCreateWithPriority(&stream, 0, -100); cudaStreamGetPriority(stream, &number); number)
+ASK(cudaStreamDestroy(0))
+ASK(cudaStreamWaitEvent(stream, event, 8))
+ASK(cudaStreamWaitEvent(stream, event, cudaEventWaitExternal))
+ASK(cudaStreamWaitEvent(stream, nullptr))
+ASK(cudaStreamAddCallback(stream, nullptr, nullptr, 0))
+ASK(cudaStreamAddCallback(stream, (cudaStreamCallback_t)do_nothing, nullptr, 1))
+ASK(cudaLaunchHostFunc(stream, nullptr, nullptr))
+ASK(cudaLaunchHostFunc(stream, call_inside, &number); finished(); number)
+ASK(cudaLaunchHostFunc(stream, allocate_inside, &number); finished(); number)
+ASK(cudaEventCreateWithFlags(&event, 64))
+ASK(cudaEventCreateWithFlags(&event, cudaEventInterprocess))
+ASK(cudaEventRecordWithFlags(event, stream, 8))
+ASK(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal))
+ASK(cudaEventDestroy(nullptr))
+ASK(cudaEventQuery(event))
+ASK(float time; cudaEventElapsedTime(&time, event, event))
+ASK(cudaEventRecord(event); finished(); cudaEventElapsedTime(nullptr, event, event))
+ASK(float time; cudaEventCreateWithFlags(&event, cudaEventDisableTiming); cudaEventRecord(event); finished(); cudaEventElapsedTime(&time, event, event))
+ASK(cudaIpcEventHandle_t handle; cudaIpcGetEventHandle(&handle, event))
+ASK(cudaIpcMemHandle_t handle; cudaIpcGetMemHandle(&handle, managed))
+ASK(cudaIpcMemHandle_t handle; cudaIpcGetMemHandle(&handle, pinned))
+ASK(cudaIpcMemHandle_t handle; cudaIpcGetMemHandle(&handle, device); cudaIpcOpenMemHandle(&pointer, handle, 1))
+ASK(cudaIpcCloseMemHandle(device))
+
+// Capture and graphs
+struct Graphs : Scene {
+    cudaGraph_t graph, other;
+    cudaGraphExec_t executable, second;
+    cudaGraphNode_t a, b;
+    Graphs() { cudaGraphCreate(&graph, 0), cudaGraphAddEmptyNode(&a, graph, 0, 0), cudaGraphAddEmptyNode(&b, graph, &a, 1); }
+    ~Graphs() { cudaStreamEndCapture(stream, &other); }
+    int begin() { return cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); }
+    int end() { return cudaStreamEndCapture(stream, &graph); }
+    int fill(void *target, size_t pitch, unsigned element, size_t width, size_t height) {
+        cudaMemsetParams parameters = {target, pitch, 0, element, width, height};
+        return cudaGraphAddMemsetNode(&a, graph, 0, 0, &parameters);
+    }
+};
+#undef SCENE
+#define SCENE Graphs
+ASK(cudaStreamBeginCapture(cudaStreamLegacy, cudaStreamCaptureModeGlobal))
+ASK(cudaStreamBeginCapture(stream, cudaStreamCaptureMode(9)))
+ASK(begin(); begin())
+ASK(end())
+ASK(begin(); cudaStreamSynchronize(stream))
+ASK(begin(); cudaStreamQuery(stream))
+ASK(begin(); cudaStreamQuery(stream); end())
+ASK(begin(); cudaDeviceSynchronize())
+ASK(begin(); cudaMalloc(&pointer, 4))
+ASK(begin(); cudaMalloc(&pointer, 4); end())
+ASK(begin(); cudaMallocHost(&pointer, 4))
+ASK(begin(); cudaMallocManaged(&pointer, 4))
+ASK(begin(); cudaFree(device))
+ASK(begin(); cudaFreeHost(pinned))
+ASK(begin(); cudaHostRegister(pageable, 4, 0))
+ASK(begin(); cudaMemcpy(device, pinned, 4, TO_DEVICE))
+ASK(begin(); cudaMemset(device, 0, 4))
+ASK(begin(); nothing<<<1, 1>>>(); launched())
+ASK(begin(); cudaMemcpyAsync(device, pageable, 4, TO_DEVICE, stream))
+ASK(begin(); cudaMemcpyAsync(pageable, device, 4, TO_HOST, stream))
+ASK(begin(); cudaMemPrefetchAsync(managed, 4, GPU, 0, stream))
+ASK(begin(); cudaStreamAttachMemAsync(stream, managed))
+ASK(begin(); cudaStreamAddCallback(stream, (cudaStreamCallback_t)do_nothing, nullptr, 0))
+ASK(begin(); cudaFreeAsync(device, stream))
+ASK(begin(); cudaEventRecord(event, stream); cudaEventQuery(event))
+ASK(begin(); cudaEventRecord(event, stream); cudaEventSynchronize(event))
+ASK(begin(); cudaEventRecord(event, stream); end(); cudaEventQuery(event))
+ASK(begin(); cudaEventRecord(event, stream); end(); cudaStreamWaitEvent(stream, event))
+ASK(cudaEventRecord(event, stream); begin(); cudaStreamWaitEvent(stream, event))
+ASK(cudaEventRecord(event, stream); begin(); cudaEventQuery(event))
+ASK(cudaEventRecord(event, stream); begin(); cudaEventSynchronize(event))
+ASK(cudaStream_t s; cudaStreamCreateWithFlags(&s, 1); begin(); cudaStreamSynchronize(s))
+ASK(cudaStream_t s; cudaStreamCreateWithFlags(&s, 1); begin(); cudaStreamQuery(s))
+ASK(begin(); nothing<<<1, 2000, 0, stream>>>(); end())
+ASK(cudaGraphInstantiate(&executable, graph); begin(); cudaGraphLaunch(executable, stream))
+ASK(cudaGraphCreate(&other, 1))
+ASK(cudaGraphAddDependencies(graph, &a, &b, 0, 1))
+ASK(cudaGraphAddDependencies(graph, &a, &a, 0, 1))
+ASK(cudaGraphAddDependencies(graph, &b, &a, 0, 1) ?: -cudaGraphInstantiate(&executable, graph))
+ASK(cudaGraphRemoveDependencies(graph, &b, &a, 0, 1))
+ASK(cudaGraphCreate(&other, 0); cudaGraphAddEmptyNode(&b, other, &a, 1))
+ASK(cudaGraphNode_t twice[] = {a, a}; cudaGraphAddEmptyNode(&b, graph, twice, 2))
+ASK(cudaGraphAddChildGraphNode(&a, graph, 0, 0, graph))
+ASK(cudaGraphInstantiate(&executable, graph, 64))
+ASK(cudaGraphInstantiate(&executable, graph); cudaGraphNodeSetEnabled(executable, a, 0))
+ASK(cudaKernelNodeParams parameters; cudaGraphKernelNodeGetParams(a, &parameters))
+ASK(cudaKernelNodeParams parameters = {(void *)nothing, 1, 2000}; cudaGraphAddKernelNode(&a, graph, 0, 0, &parameters))
+ASK(fill(device, 0, 3, 1, 1))
+ASK(fill(device, 0, 4, 0, 1))
+ASK(fill(device, 4, 4, 2, 2))
+ASK(fill(device + 2, 0, 4, 1, 1))
+ASK(fill(pageable, 0, 4, 1, 1))
+ASK(cudaGraphAddMemcpyNode1D(&a, graph, 0, 0, device, pinned, 0, TO_DEVICE))
+ASK(cudaGraphAddMemFreeNode(&a, graph, 0, 0, device))
+ASK(begin(); cudaMallocAsync(&pointer, 4, stream); end(); cudaGraphClone(&other, graph))
+ASK(begin(); cudaMallocAsync(&pointer, 4, stream); end(); cudaGraphInstantiate(&executable, graph); cudaGraphInstantiate(&second, graph))
+ASK(begin(); cudaMallocAsync(&pointer, 4, stream); end(); cudaGraphInstantiate(&executable, graph); cudaGraphLaunch(executable, stream); cudaGraphLaunch(executable, stream))
+
+// Pools and virtual memory
+struct Mappings : Scene {
+    static const size_t PAGE = 2 << 20;
+    cudaMemPool_t pool;
+    cudaMemPoolProps properties = {cudaMemAllocationTypePinned, cudaMemHandleTypeNone, GPU};
+    CUmemAllocationProp kind = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+    CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemGenericAllocationHandle handle;
+    Mappings() { cudaDeviceGetDefaultMemPool(&pool, 0), cuMemAddressReserve(&address, 4 * PAGE, 0, 0, 0), cuMemCreate(&handle, 2 * PAGE, &kind, 0); }
+    int map() { return cuMemMap(address, 2 * PAGE, 0, handle, 0); }
+    int open() { return map() ?: cuMemSetAccess(address, 2 * PAGE, &access, 1); }
+};
+#undef SCENE
+#define SCENE Mappings
+ASK(cudaMemPoolDestroy(pool))
+ASK(properties.location = NO_GPU; cudaMemPoolCreate(&pool, &properties))
+ASK(properties.allocType = cudaMemAllocationTypeInvalid; cudaMemPoolCreate(&pool, &properties))
+ASK(properties.maxSize = 32 << 20; cudaMemPoolCreate(&pool, &properties); cudaMallocFromPoolAsync(&pointer, 128 << 20, pool, stream))
+ASK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &size))
+ASK(size = 1; cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size))
+ASK(cudaMemAccessDesc none = {GPU, cudaMemAccessFlagsProtNone}; cudaMemPoolSetAccess(pool, &none, 1))
+ASK(cuMemGetAllocationGranularity(&size, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM); size)
+ASK(cuMemCreate(&handle, 4096, &kind, 0))
+ASK(cuMemCreate(&handle, PAGE, &kind, 1))
+ASK(cuMemAddressReserve(&address, 4096, 0, 0, 0))
+ASK(cuMemAddressReserve(&address, PAGE, 3, 0, 0))
+ASK(cuMemAddressReserve(&address, PAGE, 0, 0, 1))
+ASK(cuMemAddressFree(address, PAGE))
+ASK(map(); cuMemAddressFree(address, 4 * PAGE))
+ASK(map(); map())
+ASK(cuMemMap(address, PAGE, PAGE, handle, 0))
+ASK(cuMemMap(address, PAGE, 0, handle, 0))
+ASK(cuMemMap(address, 4 * PAGE, 0, handle, 0))
+ASK(cuMemMap(address + 4096, 2 * PAGE, 0, handle, 0))
+ASK(cuMemSetAccess(address, 2 * PAGE, &access, 1))
+ASK(map(); cuMemSetAccess(address, PAGE, &access, 1))
+ASK(map(); cuMemUnmap(address, PAGE))
+ASK(cuMemUnmap(address, 2 * PAGE))
+ASK(map(); cuMemsetD8(address, 0, 4))
+ASK(map(); store<<<1, 1>>>((int *)address, 1); finished())
+ASK(access.flags = CU_MEM_ACCESS_FLAGS_PROT_READ; open(); store<<<1, 1>>>((int *)address, 1); finished())
+ASK(open(); cuMemFree(address))
+ASK(open(); *(volatile char *)address)
+
+// Arrays, textures and surfaces
+struct Images : Scene {
+    cudaChannelFormatDesc floats = cudaCreateChannelDesc<float>(), ints = cudaCreateChannelDesc<int>(), bytes = cudaCreateChannelDesc<unsigned char>();
+    cudaArray_t array;
+    cudaMipmappedArray_t mipmap;
+    cudaResourceDesc resource = {};
+    cudaTextureDesc sampling = {};
+    cudaTextureObject_t object;
+    int volume(size_t x, size_t y, size_t z, unsigned flags = 0) { return cudaMalloc3DArray(&array, &floats, {x, y, z}, flags); }
+    int texture() { return cudaCreateTextureObject(&object, &resource, &sampling, 0); }
+    int of_array(cudaChannelFormatDesc format) { return cudaMallocArray(&resource.res.array.array, &format, 8, 8), texture(); }
+    int linear(void *start, cudaChannelFormatDesc format, size_t length) {
+        return resource.resType = cudaResourceTypeLinear, resource.res.linear = {start, format, length}, texture();
+    }
+    int pitched(void *start, cudaChannelFormatDesc format, size_t width, size_t height, size_t pitch) {
+        return resource.resType = cudaResourceTypePitch2D, resource.res.pitch2D = {start, format, width, height, pitch}, texture();
+    }
+};
+#undef SCENE
+#define SCENE Images
+ASK(volume(0, 0, 0))
+ASK(volume(8, 0, 8))
+ASK(volume(131072, 0, 0))
+ASK(volume(131073, 0, 0))
+ASK(volume(8, 65537, 0))
+ASK(volume(16385, 8, 8))
+ASK(volume(8, 8, 32768))
+ASK(volume(8, 8, 32769))
+ASK(volume(8, 8, 2049, cudaArrayLayered))
+ASK(volume(32769, 8, 2, cudaArrayLayered))
+ASK(volume(8, 8, 0, cudaArrayLayered))
+ASK(volume(8, 8, 12, cudaArrayCubemap))
+ASK(volume(8, 4, 6, cudaArrayCubemap))
+ASK(volume(8, 8, 8, cudaArrayTextureGather))
+ASK(volume(32769, 8, 0, cudaArrayTextureGather))
+ASK(volume(32769, 0, 0, cudaArraySurfaceLoadStore))
+ASK(volume(8, 8, 0, 1 << 12))
+ASK(cudaMallocArray(&array, &floats, 8, 8, cudaArrayLayered))
+ASK(floats = cudaCreateChannelDesc(32, 32, 32, 0, cudaChannelFormatKindFloat); volume(8, 8, 0))
+ASK(floats = cudaCreateChannelDesc(64, 0, 0, 0, cudaChannelFormatKindFloat); volume(8, 8, 0))
+ASK(floats = cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindFloat); volume(8, 8, 0))
+ASK(cudaMallocMipmappedArray(&mipmap, &floats, {8, 8, 0}, 9); cudaGetMipmappedArrayLevel(&array, mipmap, 4))
+ASK(cudaMallocMipmappedArray(&mipmap, &floats, {8, 8, 0}, 0))
+ASK(volume(8, 8, 0); cudaMemcpy2DToArray(array, 0, 0, pageable, 64, 36, 8, TO_DEVICE))
+ASK(volume(8, 8, 0); cudaMemcpy2DToArray(array, 0, 0, pageable, 64, 6, 8, TO_DEVICE))
+ASK(volume(8, 8, 0); cudaMemcpy2DToArray(array, 2, 0, pageable, 64, 4, 8, TO_DEVICE))
+ASK(volume(8, 8, 0); cudaMemcpy2DToArray(array, 0, 0, pageable, 64, 32, 8, TO_HOST))
+ASK(volume(8, 8, 0); cudaMemcpy2DFromArray(pageable, 64, array, 0, 0, 32, 8, TO_DEVICE))
+ASK(volume(8, 8, 0); resource.res.array.array = array; cudaCreateSurfaceObject(&object, &resource))
+ASK(linear(device, floats, 64); cudaCreateSurfaceObject(&object, &resource))
+ASK(linear(device + 4, floats, 64))
+ASK(linear(device + 16, floats, 64))
+ASK(linear(device + 256, floats, 64))
+ASK(linear(device + 512, floats, 64))
+ASK(linear(device, floats, 0))
+ASK(linear(device, floats, 6))
+ASK(linear(device, floats, 2 * SIZE))
+ASK(linear(pageable, floats, 64))
+ASK(linear(pinned, floats, 64))
+ASK(linear(nullptr, floats, 64))
+ASK(sampling.filterMode = cudaFilterModeLinear; linear(device, floats, 64))
+ASK(sampling.filterMode = cudaFilterModeLinear; linear(device, ints, 64))
+ASK(sampling.normalizedCoords = 1; linear(device, floats, 64))
+ASK(pitched(device + 4, floats, 8, 2, 32))
+ASK(pitched(device + 32, floats, 8, 2, 32))
+ASK(pitched(device + 256, floats, 8, 2, 32))
+ASK(pitched(device, floats, 5, 2, 20))
+ASK(pitched(device, floats, 5, 1, 20))
+ASK(pitched(device, floats, 16, 2, 32))
+ASK(pitched(device, floats, 0, 2, 32))
+ASK(pitched(device, floats, 8, 0, 32))
+ASK(cudaMalloc(&pointer, 4 << 20); pitched(pointer, floats, 8, 65001, 32))
+ASK(cudaMalloc(&pointer, 4 << 20); pitched(pointer, floats, 8, 65537, 32))
+ASK(cudaMalloc(&pointer, 4 << 20); pitched(pointer, floats, 131073, 1, 1 << 20))
+ASK(cudaMalloc(&pointer, 4 << 20); pitched(pointer, floats, 8, 2, 2 << 20))
+ASK(sampling.filterMode = cudaFilterModeLinear; pitched(device, ints, 8, 2, 32))
+ASK(sampling.filterMode = cudaFilterModeLinear; of_array(ints))
+ASK(sampling.filterMode = cudaFilterModeLinear; of_array(bytes))
+ASK(sampling.filterMode = cudaFilterModeLinear; sampling.readMode = cudaReadModeNormalizedFloat; of_array(bytes))
+ASK(sampling.mipmapFilterMode = cudaFilterModeLinear; of_array(ints))
+ASK(sampling.readMode = cudaReadModeNormalizedFloat; of_array(floats))
+ASK(sampling.readMode = cudaReadModeNormalizedFloat; of_array(ints))
+ASK(sampling.readMode = cudaReadModeNormalizedFloat; of_array(cudaCreateChannelDescHalf()))
+ASK(sampling.filterMode = cudaTextureFilterMode(5); of_array(floats))
+ASK(sampling.addressMode[0] = cudaTextureAddressMode(5); of_array(floats))
+ASK(texture())
+ASK(cudaCreateTextureObject(&object, &resource, nullptr, 0))
+ASK(cudaDestroyTextureObject(12345))
+ASK(cudaMallocMipmappedArray(&resource.res.mipmap.mipmap, &floats, {8, 8, 0}, 2); resource.resType = cudaResourceTypeMipmappedArray; texture())
+
+// Modules
+struct Modules : Scene {
+    CUmodule module;
+    CUfunction function;
+    int load(const char *head, const char *body = "", const char *parameters = "") {
+        snprintf(pageable, SIZE, "%s\n.address_size 64\n.entry k(%s) { .reg .b32 r; .reg .b64 d; %s ret; }", head, parameters, body);
+        return cuModuleLoadData(&module, pageable) ?: cuModuleGetFunction(&function, module, "k");
+    }
+    int launch(int threads, void **extra = nullptr) { return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, 0, 0, extra); }
+};
+#undef SCENE
+#define SCENE Modules
+ASK(load(".version 8.0 .target sm_80"))
+ASK(load(".version 6.0 .target sm_80"))
+ASK(load(".version 19.0 .target sm_80"))
+ASK(load(".version 8.8 .target sm_120"))
+ASK(load(".version 6.0 .target sm_30"))
+ASK(load(".version 8.0 .target sm_75", "redux.sync.add.s32 r, r, -1;"))
+ASK(load(".version 8.0 .target sm_80", "shfl.idx.b32 r, r, 0, 31;"))
+ASK(load(".version 6.0 .target sm_60", "shfl.idx.b32 r, r, 0, 31;"))
+ASK(load(".version 8.0 .target sm_80", "nonsense r;"))
+ASK(load(".version 8.0 .target sm_80", ".shared .b32 s[16384]; mov.u32 r, s; st.volatile.shared.b32 [r], r;"))
+ASK(load(".version 8.0 .target sm_80", "", ".param .b8 p[5000]"))
+ASK(load(".version 8.1 .target sm_80", "", ".param .b8 p[5000]"))
+ASK(load(".version 8.0 .target sm_80"); cuModuleGetFunction(&function, module, "other"))
+ASK(load(".version 8.0 .target sm_80"); cuModuleGetGlobal(&address, &size, module, "other"))
+ASK(load(".version 8.0 .target sm_80"); launch(2000))
+ASK(load(".version 8.0 .target sm_80", "", ".param .b64 p"); launch(1))
+ASK(load(".version 8.0 .target sm_80", "", ".param .b64 p"); size = 4; void *extra[] = {(void *)1, pinned, (void *)2, &size, 0}; launch(1, extra))
+ASK(load(".version 8.0 .target sm_80", "", ".param .b64 p"); size = 16; void *extra[] = {(void *)1, pinned, (void *)2, &size, 0}; launch(1, extra))
+ASK(cuModuleLoadData(&module, "nonsense"))
+ASK(cuModuleLoadData(&module, ""))
+ASK(cuModuleLoad(&module, "/nonexistent"))
