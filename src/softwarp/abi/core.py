@@ -89,7 +89,7 @@ class Region(Record):
 @record
 class Pool(Record):
     """Memory that is freed and reused in the order of streams. Python may reset the peaks,
-    and owns the last three fields.
+    and owns the last four fields.
     """
 
     handle: int
@@ -99,6 +99,7 @@ class Pool(Record):
     reserved: int
     reserved_peak: int
     threshold: int  # how much it may keep when the host synchronises
+    most: int  # that it may hand out, or 0 for no limit
     device: int
     peers: int  # a bit for each other device that may use its memory
 

@@ -14,6 +14,7 @@ from softwarp.ir import Program
 class Optimisation(StrEnum):
     """Each can be turned off with SOFTWARP_DISABLE, and none may change a result."""
 
+    DEFER_CANONICAL_NANS = auto()  # give a NaN its bits only where they can be seen
     INLINE_CALLS = auto()  # within a budget for the program's size
     VECTORISE_CALLEES = auto()  # compile a callee that never waits as a function of its own
     OUTLINE_ACCESSES = auto()  # in a large program, share the code of generic and local accesses

@@ -10,6 +10,9 @@ from softwarp.compiler.llvm.module import emit_module
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.avoid_rounding_modes import avoid_rounding_modes
+from softwarp.compiler.passes.canonicalise_nans import canonicalise_nans
+from softwarp.compiler.passes.check_alignments import check_alignments
+from softwarp.compiler.passes.check_shared_bounds import check_shared_bounds
 from softwarp.compiler.passes.choose_layout import choose_layout
 from softwarp.compiler.passes.clone_full_wave_body import clone_full_wave_body
 from softwarp.compiler.passes.defer_atomic_adds import defer_atomic_adds
@@ -55,6 +58,7 @@ _TIDY = [
 PASSES = [
     # Per thread.
     Pass(tools.mark_accesses),
+    Pass(canonicalise_nans),
     Pass(tools.note_lifetimes),
     Pass(lower_stack),
     Pass(remove_dead_code),
@@ -79,6 +83,8 @@ PASSES = [
     Pass(merge_adjacent_accesses, Optimisation.MERGE_ADJACENT_ACCESSES),
     Pass(defer_atomic_adds, Optimisation.DEFER_ATOMIC_ADDS),
     Pass(mark_grid_stride_accesses, Optimisation.PREFETCH_MEMORY),
+    Pass(check_alignments),
+    Pass(check_shared_bounds),
     Pass(insert_loop_latches),
     Pass(isolate_waits),
     Pass(vectorise_functions),

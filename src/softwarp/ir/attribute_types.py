@@ -41,7 +41,7 @@ _OPS_BY_TYPE: dict[type, tuple[Op, ...]] = {
     Query: (Op.QUERY,),
     Step: (Op.STEP,),
     Service: (Op.SERVICE,),
-    Fault: (Op.CHECK, Op.TRAP),
+    Fault: (Op.CHECK, Op.CHECK_BELOW, Op.TRAP),
     Op: (Op.REDUCE,),
     bool: (Op.BRANCH,),
     int: (Op.ARGUMENT, Op.ALLOCA, Op.TALLY, Op.TOOL_WORD, Op.RECEIVE),

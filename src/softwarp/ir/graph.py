@@ -1,6 +1,7 @@
 """Walks over control-flow and call graphs. None recurses, since the graphs come from users."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import reduce
 from typing import TypeVar
 
 from softwarp.ir.nodes import Block, Function, Inst, Value
@@ -57,6 +58,25 @@ def predecessors(blocks: list[Block]) -> dict[Block, list[Block]]:
         for target in block.successors:
             sources[target].append(block)
     return sources
+
+
+def dominators(blocks: list[Block]) -> dict[Block, Block]:
+    """The nearest block on every path to each but the entry. They must be in reverse postorder."""
+    sources, number = predecessors(blocks), {block: i for i, block in enumerate(blocks)}
+    nearest = {blocks[0]: blocks[0]}
+
+    def common(a: Block, b: Block) -> Block:
+        while a is not b:
+            a, b = (nearest[a], b) if number[a] > number[b] else (a, nearest[b])
+        return a
+
+    before: dict[Block, Block] = {}
+    while nearest != before:
+        before = dict(nearest)
+        for block in blocks[1:]:
+            nearest[block] = reduce(common, (each for each in sources[block] if each in nearest))
+    del nearest[blocks[0]]
+    return nearest
 
 
 def dependents(

@@ -20,6 +20,7 @@ from softwarp.ir.attributes import (
     Rounding,
     RowAccess,
     Space,
+    Span,
     Waiting,
 )
 from softwarp.ir.marks import NO_MARKS, Marks
@@ -140,6 +141,18 @@ class Inst:
             return self.attr
         assert isinstance(self.attr, RowAccess | IndexedAccess)
         return self.attr.access
+
+    @property
+    def accessed(self) -> tuple[Value, ...]:
+        """The values that a thread's access loads or stores."""
+        return self.dests or self.args[1 : len(self.args) - self.access.guarded]
+
+    @property
+    def span(self) -> Span:
+        """Of a thread's access."""
+        element = self.accessed[0].type.size
+        size = element * len(self.accessed)
+        return Span(size, self.access.align or (size if size.bit_count() == 1 else element))
 
     @property
     def atomic(self) -> Atomic:
@@ -307,6 +320,8 @@ class Program:
     # Every lane of a warp runs, even one without a thread, and all take the same branches.
     lockstep: bool = False
     shared_variables: Sequence[SharedVariable] = ()
+    # An access faults if it is misaligned, or outside the block's shared memory.
+    strict: bool = False
 
     @property
     def functions(self) -> list[Function]:

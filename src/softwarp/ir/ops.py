@@ -80,6 +80,7 @@ class Op(Enum):
     FROUND = "F>F"  # to an integral value
     SATURATE = "F>F"  # to [+0, 1], with +0 for NaN
     FLUSH = "F>F"  # a subnormal becomes zero of the same sign
+    CANONICALISE = "s>s"  # a NaN becomes 0x7fffffff; other arithmetic may give any NaN
     FCMP = "FF>p"  # attribute: Compare
 
     ZEXT = "i>i"
@@ -133,6 +134,7 @@ class Op(Enum):
     CALL = ("*>*", WRITES)  # attribute: the callee's name
     SERVICE = ("*>*", WRITES)  # attribute: Service; all i64, but for the mask if per warp
     CHECK = ("p>", WRITES)  # attribute: the Fault that ends the launch unless the operand holds
+    CHECK_BELOW = ("ww>", WRITES)  # likewise, unless the first is below the second, unsigned
 
     # For the tools. The first operand says which threads take part.
     STEP = ("p>", WRITES)  # an instruction of the module begins; attribute: Step
@@ -183,4 +185,5 @@ PER_WARP_ONLY = frozenset(
 PER_THREAD_ONLY = MEMORY | {
     Op.TO_GENERIC, Op.FROM_GENERIC, Op.IN_SPACE, Op.FRAME, Op.ALLOCA, Op.STACK_SAVE,
     Op.STACK_RESTORE, Op.ACTIVE_MASK, Op.MATCH, Op.WAIT, Op.STEP, Op.FORK, Op.NOTE, Op.WATCH,
+    Op.CANONICALISE, Op.CHECK_BELOW,
 }  # fmt: skip

@@ -26,6 +26,8 @@ def _heading(program: Program) -> str:
     lines = [
         f"program warp_size={program.warp_size} argument_size={program.argument_size}"
         f" shared_size={program.shared_size}{' lockstep' * program.lockstep}"
+        + " strict"
+        * program.strict
     ]
     for offset, size, meaning in program.implicit:
         shown = quoted(meaning) if isinstance(meaning, str) else int(meaning)

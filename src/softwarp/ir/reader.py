@@ -75,6 +75,7 @@ def _read_heading(lines: list[Line]) -> Program:
             program.argument_size = _setting(line, "argument_size", 0)
             program.shared_size = _setting(line, "shared_size", 0)
             program.lockstep = line.accept("lockstep")
+            program.strict = line.accept("strict")
         elif line.accept("implicit"):
             offset, size = line.integer(), line.integer()
             meaning = line.integer() if line.peek().lstrip("-")[:1].isdigit() else line.string()

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from softwarp._text import quoted
 from softwarp.abi.kernels import align_up
-from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space
+from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space, Value
+from softwarp.ptx.fusion import Term
 from softwarp.ptx.module import LinkedFunction, LinkedVariable
 from softwarp.ptx.program import Gathering, argument_layout
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Names, Register
-from softwarp.ptx.syntax import Variable
+from softwarp.ptx.syntax import Instruction, Variable
 
 MAX_CALL_BYTES = 1 << 16
 
@@ -24,6 +25,8 @@ class Environment:
         self.prologue = self.b.block  # it is ended last, so that it can grow
         self.frame = self.b.result(Op.FRAME, I32)
         self.carry = Reg(I1, "carry")
+        self.fused_terms: dict[Instruction, Term] = {}
+        self.factors: dict[Instruction, list[Value]] = {}  # of the products among those
         self._scopes = [Names()]
         signature = linked.signature()
         if self.is_kernel:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from softwarp._text import quoted
 from softwarp.abi.kernels import FUNCTION_WINDOW, VARIABLE_GAP, align_up
+from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.errors import LoadError
 from softwarp.ptx.declarations import parse_signature, parse_variables
 from softwarp.ptx.lexer import NAME, Tokens
@@ -30,6 +31,11 @@ class Unit:
     @property
     def source(self) -> Source:
         return self.outline.source
+
+    @cached_property
+    def fuses(self) -> bool:
+        """Whether ptxas would fuse products with sums. Code for a debugger is not optimised."""
+        return PtxasOptions.after(self.source.text).fuses and "debug" not in self.outline.targets
 
     @cached_property
     def variables(self) -> dict[str, Variable]:

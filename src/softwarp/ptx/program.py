@@ -98,4 +98,5 @@ class Gathering:
             self.argument_size,
             shared_size,
             shared_variables=self._shared.variables,
+            strict=True,
         )

@@ -4,6 +4,7 @@ from softwarp.ir import Function, Op, Program, Site
 from softwarp.ir.nodes import SourceLine
 from softwarp.ir.tracing import Tracing
 from softwarp.ptx.environment import Environment
+from softwarp.ptx.fusion import fused_terms
 from softwarp.ptx.instructions import translate_instruction
 from softwarp.ptx.instructions.control import leave_function
 from softwarp.ptx.module import LinkedFunction, Module
@@ -34,7 +35,11 @@ class _FunctionTranslator:
     def run(self) -> Function:
         b = self.env.b
         first = b.block = b.new_block()
-        self.scope(parse_body(self.outline.source, *self.body))
+        body = parse_body(self.outline.source, *self.body)
+        if self.env.unit.fuses:
+            self.env.fused_terms = fused_terms(body)
+            self.env.factors = {term.product: [] for term in self.env.fused_terms.values()}
+        self.scope(body)
         leave_function(self.env)
         b.block, b.site = self.env.prologue, None
         b.end(Op.JUMP, targets=(first,))

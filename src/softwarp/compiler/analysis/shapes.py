@@ -29,7 +29,7 @@ class Affine(NamedTuple):
     @property
     def zeros(self) -> int:
         """How many low bits of the base are known to be zero."""
-        return _trailing_zeros(self.low, self.known)
+        return trailing_zeros(self.low, self.known)
 
     def small_parts(self, known: int) -> list[int] | None:
         """Each lane's lowest `known` bits, provided that no lane carries out of them."""
@@ -91,7 +91,7 @@ class Shapes:
         if shape.per_row or self.layout.rows == 1:
             return shape
         length, offsets = self.layout.row_length, shape.offsets
-        known = min(_trailing_zeros(start, shape.known) for start in offsets[::length] or (0,))
+        known = min(trailing_zeros(start, shape.known) for start in offsets[::length] or (0,))
         within = [offset - offsets[lane - lane % length] for lane, offset in enumerate(offsets)]
         return Affine(_normal(within, type_), True, shape.known, shape.low).capped(known)
 
@@ -110,7 +110,7 @@ class Shapes:
         if isinstance(a, Affine) and isinstance(b, Affine):
             if a[:2] != b[:2]:
                 a, b = self.by_rows(a, type_), self.by_rows(b, type_)
-            agreed = _trailing_zeros(a.low ^ b.low, b.known)
+            agreed = trailing_zeros(a.low ^ b.low, b.known)
             return self.allowed(a.capped(agreed)) if a.offsets == b.offsets else None
         if isinstance(a, Widened) and isinstance(b, Widened) and a[1:3] == b[1:3]:
             rest, narrow = self.join(a.rest, b.rest, I64), self.join(a.narrow, b.narrow, I32)
@@ -167,7 +167,7 @@ class Shapes:
             offsets = self._offsets(op, attr, types, args)
         if offsets is None:
             return None
-        known, low = _known_bits(op, types, args)
+        known, low = known_bits(op, types, args)
         return Affine(_normal(offsets, types[-1]), args[0].per_row, known, low).capped(
             types[-1].bits
         )
@@ -198,7 +198,7 @@ class Shapes:
             return a.offsets if a.small_parts(min(a.known, type_.bits - 1)) else None
         if op is Op.AND and _is_constant(b, type_) and not b.offsets:
             # The bits below the offsets' lowest are the same in all lanes.
-            common = (1 << min(_trailing_zeros(offset, type_.bits) for offset in a.offsets)) - 1
+            common = (1 << min(trailing_zeros(offset, type_.bits) for offset in a.offsets)) - 1
             if b.low | common in (common, type_.ones):
                 return a.offsets if b.low > common else ()
         if op in _BITWISE or op is Op.ICMP:
@@ -244,7 +244,7 @@ class Shapes:
         return wide._replace(rest=rest, scale=wide.scale * factor)
 
 
-def _known_bits(op: Op, types: tuple[Type, ...], args: list[Affine]) -> tuple[int, int]:
+def known_bits(op: Op, types: tuple[Type, ...], args: list[Affine]) -> tuple[int, int]:
     type_, a, b = types[0], args[0], args[-1]
     both = min(a.known, b.known)
     if op is Op.SHL and (factor := _factor(op, b, type_)):
@@ -283,5 +283,5 @@ def _normal(offsets: Sequence[int], type_: Type) -> tuple[int, ...]:
     return wrapped if any(wrapped) else ()
 
 
-def _trailing_zeros(value: int, at_most: int) -> int:
+def trailing_zeros(value: int, at_most: int) -> int:
     return min((value & -value).bit_length() - 1, at_most) if value else at_most

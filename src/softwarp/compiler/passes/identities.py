@@ -1,8 +1,7 @@
-"""The algebra behind `simplify_instructions`, with an unsigned upper bound for each integer."""
+"""The algebra behind `simplify_instructions`."""
 
-from collections.abc import Callable
-
-from softwarp.ir import I1, I64, Builder, Compare, Const, Inst, Op, Query, Reg, Value
+from softwarp.compiler.analysis.bounds import Bounds, smear
+from softwarp.ir import I1, I64, Builder, Compare, Const, Inst, Op, Reg, Value
 from softwarp.ir.evaluate import FOLDABLE, evaluate
 from softwarp.ir.ops import COMMUTATIVE
 
@@ -13,44 +12,13 @@ _WHEN_NOT_NEGATIVE = {
 _ZERO_IS_NEUTRAL = (Op.ADD, Op.OR, Op.XOR, Op.SHL, Op.LSHR, Op.ASHR, Op.MAX_U)
 
 
-def _smear(value: int) -> int:
-    return (1 << value.bit_length()) - 1
-
-
-_BOUNDS: dict[Op, Callable[..., int]] = {
-    Op.ADD: lambda a, b: a + b,
-    Op.MUL: lambda a, b: a * b,
-    Op.SHL: lambda a, b: a << min(b, 64),
-    Op.AND: min,
-    Op.MIN_U: min,
-    Op.MAX_U: max,
-    Op.OR: lambda a, b: _smear(a | b),
-    Op.XOR: lambda a, b: _smear(a | b),
-    Op.LSHR: lambda a, b: a,
-    Op.REM_U: lambda a, b: a,
-    Op.ZEXT: lambda a: a,
-    Op.TRUNC: lambda a: a,
-    Op.SELECT: lambda p, a, b: max(a, b),
-    Op.POPCOUNT: lambda a: 64,
-    Op.CLZ: lambda a: 64,
-}
-# Tighter bounds, for when the second operand is a constant other than zero.
-_BOUNDS_BY_CONSTANT: dict[Op, Callable[[int, int, int], int]] = {
-    Op.LSHR: lambda a, c, bits: a >> c % bits,
-    Op.DIV_U: lambda a, c, bits: a // c,
-    Op.REM_U: lambda a, c, bits: c - 1,
-    Op.MULHI_U: lambda a, c, bits: a * c >> bits,
-}
-
-
 class Identities:
-    def __init__(self, b: Builder, limits: dict[Query, int], known: dict[int, int]) -> None:
+    def __init__(self, b: Builder, bounds: Bounds, known: dict[int, int]) -> None:
         """`known` has the bytes of the arguments that are the same in every launch."""
         self.known = known
         self.b = b
-        self.limits = limits
+        self.bounds, self.bound = bounds, bounds.of
         self.definitions: dict[Value, Inst] = {}
-        self.bounds: dict[Value, int] = {}
 
     def apply(self, inst: Inst) -> Value:
         """A simpler value, or else the instruction's own result, which is then remembered."""
@@ -64,15 +32,10 @@ class Identities:
         simpler = self._simpler(inst)
         if simpler is not None:
             return simpler
-        bound = self._bound_of(inst)
-        if bound == 0:
+        if self.bounds.learn(inst) == 0:
             return Const(type_, 0)
         self.definitions[inst.dest] = inst
-        self.bounds[inst.dest] = min(bound, type_.ones)
         return inst.dest
-
-    def bound(self, value: Value) -> int:
-        return value.bits if isinstance(value, Const) else self.bounds.get(value, value.type.ones)
 
     def as_sum(self, value: Value) -> tuple[Value, int]:
         parts = self._with_constant(value, Op.ADD)
@@ -87,17 +50,6 @@ class Identities:
         if inst and isinstance(inst.args[1], Const):
             return inst.args[0], inst.args[1].bits
         return None
-
-    def _bound_of(self, inst: Inst) -> int:
-        op, ones = inst.op, inst.dest.type.ones
-        if op is Op.QUERY:
-            return self.limits.get(inst.query, ones)
-        if op in (Op.LANE_CONSTANT, Op.TABLE):
-            return max(entry & ones for entry in inst.numbers)
-        if op in _BOUNDS_BY_CONSTANT and isinstance(inst.args[1], Const) and inst.args[1].bits:
-            a, c = inst.args
-            return _BOUNDS_BY_CONSTANT[op](self.bound(a), self.bound(c), a.type.bits)
-        return _BOUNDS[op](*map(self.bound, inst.args)) if op in _BOUNDS else ones
 
     def _simpler(self, inst: Inst) -> Value | None:
         op, args = inst.op, inst.args
@@ -203,7 +155,7 @@ class Identities:
         if (
             (constant == 0 and op in _ZERO_IS_NEUTRAL)
             or (constant == 1 and op in (Op.MUL, Op.DIV_U))
-            or (op is Op.AND and _smear(bound) & ~constant == 0)
+            or (op is Op.AND and smear(bound) & ~constant == 0)
             or (op is Op.MIN_U and bound <= constant)
             or (op is Op.REM_U and bound < constant)
         ):

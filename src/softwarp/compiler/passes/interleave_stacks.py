@@ -60,14 +60,14 @@ class _Lowering:
         size = values[0].type.size
         total = size * len(values)
         if inst.op is Op.ATOMIC or total > stack_size:
-            require(Const(I1, 0), Fault.ILLEGAL_LOCAL_ADDRESS)
+            is_atomic = inst.op is Op.ATOMIC
+            require(Const(I1, 0), Fault.LOCAL_ATOMIC if is_atomic else Fault.ILLEGAL_LOCAL_ADDRESS)
             for dest in inst.dests:
                 b.assign(dest, 0)
             return
         require(b.compare(address, "ule", stack_size - total), Fault.ILLEGAL_LOCAL_ADDRESS)
-        require(
-            b.compare(b.and_(address, min(total, _WORD) - 1), "eq", 0), Fault.MISALIGNED_ADDRESS
-        )
+        align = max(min(total, _WORD), inst.span.align * self.compilation.program.strict)
+        require(b.compare(b.and_(address, align - 1), "eq", 0), Fault.MISALIGNED_ADDRESS)
 
         within = b.and_(address, _WORD - 1) if total < _WORD else Const(I32, 0)
         start = b.add(b.mul(b.sub(address, within), layout.lanes), within)

@@ -46,7 +46,7 @@ def _is_apart(run: list[Inst], strides: dict[Value, int]) -> bool:
 
     Where threads' stores overlap, a warp's later store must still win, as on a GPU.
     """
-    size = sum(value.type.size for inst in run for value in _values(inst))
+    size = sum(value.type.size for inst in run for value in inst.accessed)
     return run[0].op is Op.LOAD or abs(strides.get(run[0].args[0], 0)) >= size
 
 
@@ -56,9 +56,10 @@ def _join(block: Block, runs: list[list[Inst]]) -> None:
     gone: set[Inst] = set()
     for run in runs:
         kept = (min if run[0].op is Op.LOAD else max)(run, key=position.__getitem__)
-        stored = [value for inst in run if inst.op is Op.STORE for value in _values(inst)]
+        stored = [value for inst in run if inst.op is Op.STORE for value in inst.accessed]
+        kept.attr = replace(run[0].access, align=run[0].span.align)
         kept.dests = tuple(dest for inst in run for dest in inst.dests)
-        kept.args, kept.attr = (kept.args[0], *stored, *_guard(kept)), run[0].attr
+        kept.args = (kept.args[0], *stored, *_guard(kept))
         gone |= set(run) - {kept}
     block.insts = [inst for inst in block.insts if inst not in gone]
 
@@ -69,8 +70,11 @@ def _kind(inst: Inst, several: set[Reg]) -> object:
         return None
     if not several.isdisjoint((*inst.args, *inst.dests)):
         return None
-    access, line = replace(inst.access, offset=0), inst.site and inst.site.source
-    return inst.op, inst.args[0], _guard(inst), _values(inst)[0].type, access, line
+    access, line = (
+        replace(inst.access, offset=0, align=inst.span.align),
+        inst.site and inst.site.source,
+    )
+    return inst.op, inst.args[0], _guard(inst), inst.accessed[0].type, access, line
 
 
 def _runs(group: list[Inst]) -> list[list[Inst]]:
@@ -79,7 +83,7 @@ def _runs(group: list[Inst]) -> list[list[Inst]]:
     for inst in sorted(group, key=lambda inst: inst.access.offset):
         if end is not None and inst.access.offset < end and inst.op is Op.STORE:
             return []  # stores that overlap must keep their order
-        values = _values(inst)
+        values = inst.accessed
         if inst.access.offset != end or sum(map(_count, (*runs[-1], inst))) > _MOST_ELEMENTS:
             runs.append([])
         runs[-1].append(inst)
@@ -88,11 +92,7 @@ def _runs(group: list[Inst]) -> list[list[Inst]]:
 
 
 def _count(inst: Inst) -> int:
-    return len(_values(inst))
-
-
-def _values(inst: Inst) -> tuple[Value, ...]:
-    return inst.dests or inst.args[1 : len(inst.args) - inst.access.guarded]
+    return len(inst.accessed)
 
 
 def _guard(inst: Inst) -> tuple[Value, ...]:

@@ -107,7 +107,7 @@ def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
     check_room(b, top)
     for offset, regs in slots.items():
         values = [b.resize(reg, _spilled_as(reg.type)) for reg in regs]
-        b.store(top, values, Access(Space.LOCAL, offset - size))
+        b.store(top, values, Access(Space.LOCAL, offset - size, align=I32.size))
     args = [b.copy(arg) for arg in (top, *call.args[1:])]  # they may be the callee's own parameters
     b.assign(callee.function.params[0], len(callee.callers))
     for param, arg in zip(callee.function.params[1:], args, strict=True):
@@ -119,7 +119,7 @@ def _call(b: Builder, call: Inst, callee: _Joined, live: list[Reg]) -> None:
     _, top, *results = callee.returned
     for offset, regs in slots.items():
         loaded = [Reg(_spilled_as(reg.type)) for reg in regs]
-        b.emit(Op.LOAD, loaded, (top,), Access(Space.LOCAL, offset - size))
+        b.emit(Op.LOAD, loaded, (top,), Access(Space.LOCAL, offset - size, align=I32.size))
         for reg, value in zip(regs, loaded, strict=True):
             b.assign(reg, b.resize(value, reg.type))
     for dest, result in zip(call.dests, results, strict=True):

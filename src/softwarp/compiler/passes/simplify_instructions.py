@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from softwarp.abi.implicit import known_bytes
+from softwarp.compiler.analysis.bounds import Bounds
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.identities import Identities
 from softwarp.compiler.passes.rewriting import reassigned
@@ -30,14 +31,10 @@ _LARGEST_FOLDED_OFFSET = 1 << 24
 
 
 def simplify_instructions(compilation: Compilation) -> None:
-    options = compilation.options
-    limits = dict.fromkeys((Query.BLOCK_Y, Query.BLOCK_Z, Query.GRID_Y, Query.GRID_Z), 0xFFFF)
-    limits |= {Query.BLOCK_X: options.max_grid_x - 1, Query.GRID_X: options.max_grid_x}
-    limits[Query.WARP] = compilation.layout.warps - 1
     program = compilation.program
-    known = known_bytes(program.implicit, options.block)
+    known = known_bytes(program.implicit, compilation.options.block)
     for function in program.functions:
-        simplifier = _Simplifier(function, program, limits, known)
+        simplifier = _Simplifier(function, program, Bounds(compilation), known)
         for block in reverse_postorder(function):
             simplifier.visit(block)
 
@@ -46,12 +43,12 @@ class _Simplifier(Builder):
     """A builder that simplifies what it builds, and through which each block is built again."""
 
     def __init__(
-        self, function: Function, program: Program, limits: dict[Query, int], known: dict[int, int]
+        self, function: Function, program: Program, bounds: Bounds, known: dict[int, int]
     ) -> None:
         super().__init__(function, function.entry)
         self.program = program
         self.several = reassigned(function)
-        self.identities = Identities(self, limits, known)
+        self.identities = Identities(self, bounds, known)
         self.replaced: dict[Reg, Value] = {}  # for registers with one definition
         self.current: dict[Reg, Value] = {}  # for the others, within the block
         self.numbered: dict[tuple[object, ...], Value] = {}

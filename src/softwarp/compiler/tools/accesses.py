@@ -24,7 +24,6 @@ from softwarp.ir import (
     Reg,
     Scope,
     Space,
-    Span,
     Value,
 )
 from softwarp.ir.marks import Watched
@@ -66,7 +65,7 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
             return
         operands = inst.args[1 : len(inst.args) - access.guarded]
         guard = inst.args[-1] if access.guarded else ALWAYS
-        facts = _facts(inst, operands, is_polled=inst in polled) | {"moved": inst in moved}
+        facts = _facts(inst, is_polled=inst in polled) | {"moved": inst in moved}
         probe = compilation.probes.add(inst.site, **facts)
         address = b.add(inst.args[0], access.offset)
         if options.profile and watched.space not in (Space.CONSTANT, Space.ARGUMENT):
@@ -78,7 +77,7 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
             not options.checks & STATEFUL_CHECKS
             or (inst.op, access.space) == (Op.LOAD, Space.GLOBAL)
         )
-        span = Span(facts["size"], facts["align"]) if may_be_quiet else None
+        span = inst.span if may_be_quiet else None
         shown = operands if facts["element"] and options.has(Check.RACE) else ()
         refused, unset = Reg(I1, "refused"), Reg(I1, "unset")
         notice = Notice(Event.ACCESS, probe, span, is_alike=access.space is not Space.LOCAL)
@@ -112,26 +111,26 @@ def _check_where_taken(compilation: Compilation, function: Function) -> Collecti
         for inst in insts:
             active = inst.args[0] if inst.op is Op.STEP else active
             for load, arm in taken.get(inst, ()):
-                probe = compilation.probes.add(load.site, **_facts(load, (), is_polled=False))
+                probe = compilation.probes.add(load.site, **_facts(load, is_polled=False))
                 guard = b.and_(b.xor(inst.args[0], arm - 1), active) if arm else active
                 note(b, Event.ACCESS, probe, b.add(load.args[0], load.access.offset), guard=guard)
             keep(b, inst)
     return hoisted
 
 
-def _facts(inst: Inst, operands: tuple[Value, ...], is_polled: bool) -> dict[str, int]:
-    access, watched, values = inst.access, inst.marks.watched, inst.dests or operands
+def _facts(inst: Inst, is_polled: bool) -> dict[str, int]:
+    access, watched, values = inst.access, inst.marks.watched, inst.accessed
     assert watched
-    size, is_atomic = values[0].type.size * len(values), inst.op is Op.ATOMIC
+    is_atomic = inst.op is Op.ATOMIC
     is_strong = is_atomic or is_polled or access.order is not Order.WEAK
     only_writes = inst.op is Op.STORE or (is_atomic and inst.atomic.update is AtomicOp.EXCHANGE)
     return {
         "memory": Memory[access.space.name],
         "reads": not only_writes,
         "writes": inst.op is not Op.LOAD,
-        "size": size,
+        "size": inst.span.size,
         "element": values[0].type.size * (inst.op is Op.STORE and len(values) < SERVICE_WORDS),
-        "align": access.align or (size if size.bit_count() == 1 else values[0].type.size),
+        "align": inst.span.align,
         "strength": strength_of(access.scope) if is_strong else Strength.WEAK,
         # Code from before the memory model takes a lock with an atomic alone.
         "acquires": is_atomic or (inst.op is Op.LOAD and access.order in ACQUIRING),

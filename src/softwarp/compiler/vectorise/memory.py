@@ -136,7 +136,7 @@ class MemoryAccess:
 
     def _longest_run(self, offsets: list[int], at_most: int) -> int | None:
         loads, target, mask = bool(self.dests), self.options.target, self.mask
-        elements = self.inst.dests or self.inst.args[1 : len(self.inst.args) - self.access.guarded]
+        elements = self.inst.accessed
         size = elements[0].type.size
         known = isinstance(mask, Const)
         pattern = Pattern(

@@ -1,12 +1,14 @@
 """The per-warp code for the instructions of one block, under one mask."""
 
 from collections.abc import Callable
+from functools import reduce
 
 from softwarp.abi.kernels import Service
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.shapes import Affine
 from softwarp.compiler.options import Options
 from softwarp.compiler.probes import ALWAYS
+from softwarp.compiler.vectorise.addresses import lane_offsets
 from softwarp.compiler.vectorise.arithmetic import compute
 from softwarp.compiler.vectorise.comparisons import compare_by_table
 from softwarp.compiler.vectorise.homes import Homes
@@ -34,6 +36,7 @@ class Operations:
             Op.LANE_CONSTANT: self._lane_constant,
             Op.FENCE: self._fence,
             Op.CHECK: self._check,
+            Op.CHECK_BELOW: self._check_below,
             Op.ACTIVE_MASK: lambda inst: [Lanes.uniform(self.mask)],
             Op.BALLOT: lambda inst, opinion: [Lanes.uniform(self.forms.mask(opinion))],
             Op.UNBALLOT: lambda inst, mask: [Lanes.predicate(_uniform(mask))],
@@ -96,6 +99,24 @@ class Operations:
         if not condition.is_uniform:
             holds = b.compare(b.and_(self.forms.mask(condition), self.mask), "eq", self.mask)
         b.check(holds, inst.fault)
+        return []
+
+    def _check_below(self, inst: Inst, x: Lanes, limit: Lanes) -> list[Lanes]:
+        """If a scalar test shows that all lanes are below, it does not matter which are active."""
+        b, after = self.b, self.b.new_block()
+        if limit.is_uniform and (found := lane_offsets(self.divergence.shapes, x)):
+            per_row, offsets = found
+            least, spread = min(offsets), max(offsets) - min(offsets)
+            room = b.sub(b.max_u(limit.parts[0], spread), spread)
+            tests = (
+                b.compare(b.add(base, least), "ult", room) for base in self.forms.bases(x, per_row)
+            )
+            b.leave_if(reduce(b.and_, tests), after, likely=True)
+        with self.forms.aside():
+            holds = b.compare(self.forms.vector(x), "ult", self.forms.vector(limit))
+            self._check(inst, Lanes.varying(holds) if holds.vector else Lanes.uniform(holds))
+        b.jump(after)
+        b.block = after
         return []
 
     def _extract(self, vector: Value, lane: Value) -> Value:

@@ -40,6 +40,13 @@ E4M3 = Format(4, 3, has_infinity=False)
 NATIVE = {F32: Format(8, 23), F64: Format(11, 52)}
 
 
+def with_canonical_nan(b: Builder, value: Value, is_wanted: Value | None = None) -> Value:
+    """What CANONICALISE does, to an f32 or to its bits."""
+    is_nan = b.is_nan(b.bitcast(value, F32))
+    replaces = is_nan if is_wanted is None else b.and_(is_nan, is_wanted)
+    return b.select(replaces, Const(value.type, NATIVE[F32].nan), value)
+
+
 def widen(b: Builder, bits: Value, source: Format) -> Value:
     """The f32 with the same value."""
     if source.exponent_bits == 8:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from softwarp.ir import Atomic, AtomicOp, Builder, Function, Order, Scope, Space, Value
-from softwarp.ir.library import updates
+from softwarp.ir.library import formats, updates
 from softwarp.ptx.instructions.caches import take_with_cache_policy
 from softwarp.ptx.instructions.floating import pack, unpack
 from softwarp.ptx.instructions.memory import SCOPES, SPACES
@@ -57,7 +57,10 @@ def _update(name: str, type_: PtxType, flush: bool) -> AtomicOp | Function:
 def _float_adder(type_: PtxType, flush: bool) -> Function:
     def add(b: Builder, old: Value, operand: Value) -> Value:
         pairs = zip(unpack(b, old, type_, flush), unpack(b, operand, type_, flush), strict=True)
-        return pack(b, [b.fadd(x, y) for x, y in pairs], type_, flush)
+        sums = [b.fadd(x, y) for x, y in pairs]
+        if type_ is FLOAT:  # no pass looks into an update
+            return formats.with_canonical_nan(b, b.flush(*sums) if flush else sums[0])
+        return pack(b, sums, type_, flush)
 
     return updates.function(f"add{'.ftz' * flush}{type_}", type_.storage, add)
 

@@ -2,7 +2,7 @@
 
 from softwarp.ir import F64, I8, I16, I32, I64, Op, Rounding, Value
 from softwarp.ir.library import bits, formats, reals
-from softwarp.ptx.instructions.floating import ROUNDINGS, rectify, unpack
+from softwarp.ptx.instructions.floating import ROUNDINGS, canonical, rectify, unpack
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.types import B32, FLOAT, FLOATS, INTEGERS, S32, PtxType
@@ -26,6 +26,8 @@ def convert(ins: Operands) -> None:
     if source.is_float:
         (value,) = unpack(ins.b, value, source, flush and source is FLOAT)
         value = (_between_floats if target.is_float else _to_integer)(ins, value, source, target)
+        if target is FLOAT and source.format is not formats.BFLOAT:  # which is only shifted
+            value = canonical(ins.b, value)
     else:
         value = (_from_integer if target.is_float else _between_integers)(
             ins, value, source, target

@@ -30,9 +30,14 @@ def unpack(b: Builder, value: Value, type_: PtxType, flush: bool) -> list[Value]
     return [formats.widen(b, half, type_.format) for half in halves]
 
 
+def canonical(b: Builder, result: Value) -> Value:
+    """Only doubles keep the bits of a NaN through an operation."""
+    return b.apply(Op.CANONICALISE, result) if result.type is F32 else result
+
+
 def pack(b: Builder, values: list[Value], type_: PtxType, flush: bool) -> Value:
     if type_.format is None:
-        return b.flush(values[0]) if flush else values[0]
+        return canonical(b, b.flush(values[0]) if flush else values[0])
     halves = [b.resize(formats.narrow(b, value, type_.format), I16) for value in values]
     if flush:
         halves = [formats.flush(b, half, type_.format) for half in halves]
@@ -45,9 +50,9 @@ def rectify(b: Builder, value: Value) -> Value:
 
 
 def _elementwise(
-    ins: Operands, type_: PtxType, count: int, compute: Callable[..., Value], flush: bool
+    ins: Operands, type_: PtxType, sources: list[Value], compute: Callable[..., Value], flush: bool
 ) -> None:
-    operands = [unpack(ins.b, x, type_, flush) for x in ins.sources(*[type_] * count)]
+    operands = [unpack(ins.b, x, type_, flush) for x in sources]
     results = [compute(*elements) for elements in zip(*operands, strict=True)]
     ins.result(pack(ins.b, results, type_, flush), type_)
 
@@ -62,17 +67,26 @@ def arithmetic(ins: Operands) -> None:
     type_ = ins.type(FLOATS if ins.opcode == "mad" else FLOATS + HALVES)
     modes = "rn" if type_.format else _MODES
     rounding = ROUNDINGS[ins.choice(modes) if ins.opcode == "fma" else ins.option(modes)]
-    narrow_fma = op is Op.FMA and type_.format is not None
     saturate = _saturates(ins, type_)
-    relu = narrow_fma and not saturate and ins.flag("relu")
+    relu = op is Op.FMA and type_.format is not None and not saturate and ins.flag("relu")
+    sources = ins.sources(*[type_] * (3 if op is Op.FMA else 2))
+    if ins.instruction in ins.env.factors:
+        ins.env.factors[ins.instruction] = [b.copy(factor) for factor in sources]
+    negated = [False] * len(sources)
+    if term := ins.env.fused_terms.get(ins.instruction):
+        signs = False, op is Op.FSUB
+        negated = [signs[term.position] ^ term.is_negated, False, signs[1 - term.position]]
+        op, sources = Op.FMA, [*ins.env.factors[term.product], sources[1 - term.position]]
 
-    def compute(*x: Value) -> Value:
-        value = (
-            formats.fma_rounded_to_odd(b, *x) if narrow_fma else b.apply(op, *x, rounding=rounding)
-        )
+    def compute(*given: Value) -> Value:
+        x = [b.fneg(each) if sign else each for each, sign in zip(given, negated, strict=True)]
+        if op is Op.FMA and type_.format:
+            value = formats.fma_rounded_to_odd(b, *x)
+        else:
+            value = b.apply(op, *x, rounding=rounding)
         return b.apply(Op.SATURATE, value) if saturate else rectify(b, value) if relu else value
 
-    _elementwise(ins, type_, 3 if op is Op.FMA else 2, compute, flushes(ins, type_))
+    _elementwise(ins, type_, sources, compute, flushes(ins, type_))
 
 
 @handles("div", floats=True)
@@ -85,7 +99,7 @@ def divide(ins: Operands) -> None:
             y = b.select(b.compare(b.fabs(y), "ogt", 2.0**126), b.fmul(y, math.inf), y)
         return b.apply(Op.FDIV, x, y, rounding=ROUNDINGS.get(mode))
 
-    _elementwise(ins, type_, 2, compute, flushes(ins, type_))
+    _elementwise(ins, type_, ins.sources(type_, type_), compute, flushes(ins, type_))
 
 
 @handles("rcp sqrt rsqrt", floats=True)
@@ -108,7 +122,7 @@ def root_or_reciprocal(ins: Operands) -> None:
         value = upper_word(compute(upper_word(x)))
         ins.result(b.select(b.compare(x, "uno", value), _GROSS_NAN, value), type_)
     else:
-        _elementwise(ins, type_, 1, compute, flushes(ins, type_))
+        _elementwise(ins, type_, ins.sources(type_), compute, flushes(ins, type_))
 
 
 @handles("sin cos lg2 ex2 tanh", floats=True)
@@ -123,14 +137,16 @@ def transcendental(ins: Operands) -> None:
         "ex2": approximations.exp2_flushed if flush else approximations.exp2,
         "tanh": approximations.tanh,
     }[ins.opcode]
-    _elementwise(ins, type_, 1, lambda x: function(ins.b, x), flush and ins.opcode != "ex2")
+    _elementwise(
+        ins, type_, ins.sources(type_), lambda x: function(ins.b, x), flush and ins.opcode != "ex2"
+    )
 
 
 @handles("abs neg", floats=True)
 def change_sign(ins: Operands) -> None:
     type_ = ins.type(FLOATS + HALVES)
     change = ins.b.fabs if ins.opcode == "abs" else ins.b.fneg
-    _elementwise(ins, type_, 1, change, flushes(ins, type_))
+    _elementwise(ins, type_, ins.sources(type_), change, flushes(ins, type_))
 
 
 @handles("min max", floats=True)
@@ -151,7 +167,7 @@ def extremum(ins: Operands) -> None:
         undefined = b.compare(x, "uno", y) if keep_nan else b.is_nan(value)
         return b.select(undefined, Const(F32, formats.NATIVE[F32].nan), value)
 
-    _elementwise(ins, type_, 2, compute, flushes(ins, type_))
+    _elementwise(ins, type_, ins.sources(type_, type_), compute, flushes(ins, type_))
 
 
 @handles("copysign", floats=True)

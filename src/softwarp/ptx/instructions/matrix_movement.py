@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
+from softwarp.abi.kernels import Fault
 from softwarp.ir import I16, I32, Access, Builder, Const, Op, Query, Reg, Space, Type, Value
 from softwarp.ir.library import bits, lanes
 from softwarp.ir.types import INTEGERS
@@ -136,6 +137,12 @@ def store_fragment(ins: Operands) -> None:
         b.store(address, values[i : i + together], Access(start.space, start.offset))
 
 
+def _require_aligned_lines(b: Builder, location: Location, count: int) -> None:
+    low_bits = b.and_(b.add(b.resize(location.address, I32), location.offset), 15)
+    names_none = b.compare(b.query(Query.LANE), "uge", 8 * count)
+    b.check(b.or_(names_none, b.compare(low_bits, "eq", 0)), Fault.MISALIGNED_ADDRESS)
+
+
 def _load_own_lines(b: Builder, location: Location, count: int) -> list[Value]:
     """Slower, but the tools see the accesses that a GPU makes: each lane loads its line."""
     words = [Reg(I32) for _ in range(4)]
@@ -160,6 +167,7 @@ def load_matrices(ins: Operands) -> None:
     if ins.env.gathering.tracing:
         registers = _load_own_lines(b, location, count)
     else:
+        _require_aligned_lines(b, location, count)
         lines = [lanes.from_lane(b, location.address, Const(I32, i)) for i in range(8 * count)]
         registers = _load_lines(b, lines, location, I32, 4)
     if ins.flag("trans"):

@@ -8,7 +8,7 @@ from softwarp.ir import I32, Builder, Const, Function, Op, Reg, Rounding, Value
 from softwarp.ir.library import bits, lanes
 from softwarp.ptx import fragments
 from softwarp.ptx.fragments import ELEMENTS, LANES, Cell, Element, Fragment
-from softwarp.ptx.instructions.floating import ROUNDINGS
+from softwarp.ptx.instructions.floating import ROUNDINGS, canonical
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.instructions.warp import gather_whole_warp
@@ -92,7 +92,7 @@ def multiply_matrices(ins: Operands) -> None:
     results = [Reg(type_.storage) for _ in range(product.d.registers)]
     name = ins.env.gathering.built_in(ins.opcode, product, lambda b: _define(b, product))
     ins.b.emit(Op.CALL, results, args, name)
-    ins.write_vector(dest, results, type_)
+    ins.write_vector(dest, [canonical(ins.b, result) for result in results], type_)
 
 
 def _describe(ins: Operands, family: int) -> _Product:

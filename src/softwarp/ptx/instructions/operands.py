@@ -39,11 +39,11 @@ class Operands:
         self.opcode = instruction.opcode
         self.modifiers = list(instruction.modifiers)
         self.all, self.at = instruction.operands, instruction.at
-        self._instruction = instruction
+        self.instruction = instruction
 
     def error(self, cause: str) -> LoadError:
-        whole = ".".join([self._instruction.opcode, *self._instruction.modifiers])
-        return self.env.unit.source.error(self._instruction.at, f"{quoted(whole)}: {cause}")
+        whole = ".".join([self.instruction.opcode, *self.instruction.modifiers])
+        return self.env.unit.source.error(self.instruction.at, f"{quoted(whole)}: {cause}")
 
     def unsupported(self, reason: str) -> LoadError:
         return self.error(f"not supported: {reason}")

@@ -9,7 +9,6 @@ from softwarp.targets import KIB, MIB
 
 _PROPERTIES_SIZE = {12: 1032, 13: 1008}  # by CUDA's major version
 _CLOCK = 1_000_000  # in kHz, as the device's clock counts
-LINEAR_1D_LIMIT, LINEAR_2D_LIMITS = 2**28, (131072, 65000, 2097120)  # width, height and pitch
 
 
 class _Field(NamedTuple):
@@ -30,10 +29,10 @@ class _Field(NamedTuple):
 _IMAGE_FIELDS = [
     _Field("maxTexture1D", 21, 131072),
     _Field("maxTexture1DMipmap", 77, 32768),
-    _Field("maxTexture1DLinear", 69, LINEAR_1D_LIMIT, is_dropped=True),
+    _Field("maxTexture1DLinear", 69, 2**28, is_dropped=True),
     _Field("maxTexture2D", (22, 23), (131072, 65536)),
     _Field("maxTexture2DMipmap", (73, 74), (32768, 32768)),
-    _Field("maxTexture2DLinear", (70, 71, 72), LINEAR_2D_LIMITS),
+    _Field("maxTexture2DLinear", (70, 71, 72), (131072, 65000, 2097120)),  # the last is the pitch
     _Field("maxTexture2DGather", (45, 46), (32768, 32768)),
     _Field("maxTexture3D", (24, 25, 26), (16384, 16384, 16384)),
     _Field("maxTexture3DAlt", (47, 48, 49), (8192, 8192, 32768)),

@@ -101,7 +101,7 @@ class Node(Handled):
     UNKNOWN = Status.INVALID_VALUE
 
     def __init__(self, graph: Graph, work: Work, after: Sequence["Node"] = ()) -> None:
-        require(all(node.graph is graph for node in after))
+        require(all(node.graph is graph for node in after) and len({*after}) == len(after))
         work.join(graph)
         graph.has_memory_nodes |= work.node_type in (ALLOCATE, FREE)
         super().__init__()

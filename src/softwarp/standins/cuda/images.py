@@ -1,16 +1,19 @@
 """Arrays, and the texture and surface objects that describe them to kernels."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from softwarp.abi.images import MAX_LEVELS, Addressing, Channel, Image
 from softwarp.devices.images import describe_image
 from softwarp.standins.cuda.allocations import KeptMemory
+from softwarp.standins.cuda.attributes import image_limits
 from softwarp.standins.cuda.machine import Owned, current, machine
-from softwarp.standins.cuda.status import Status, require
+from softwarp.standins.cuda.status import Status, explained, require
 from softwarp.standins.cuda.work import Box, Extent
 
-LAYERED, CUBEMAP = 1, 4
+LAYERED, SURFACE, CUBEMAP, GATHER = 1, 2, 4, 8
+_ALL_FLAGS = 0x1FF
 ADDRESS_MODES = (Addressing.WRAP, Addressing.CLAMP, Addressing.MIRROR, Addressing.BORDER)
 
 
@@ -24,15 +27,39 @@ class Texel(NamedTuple):
         return self.size * self.channels
 
 
+def require_within(sizes: Sequence[int], *names: str) -> None:
+    """Within at least one of the device's limits that have these names."""
+    if not any(all(map(operator.le, sizes, image_limits(name))) for name in names):
+        given, most = (" x ".join(map(str, each)) for each in (sizes, image_limits(names[0])))
+        raise explained(f"an image of {given} is refused by a GPU, whose {names[0]} is {most}")
+
+
+def _check_shape(extent: Extent, flags: int) -> None:
+    width, height, depth = extent
+    require(width and flags <= _ALL_FLAGS and (depth if flags & LAYERED else height or not depth))
+    sizes = [size for size in extent if size]
+    shape = f"{len(sizes) - bool(flags & LAYERED)}D"
+    if flags & CUBEMAP:
+        require(width == height and (depth % 6 == 0 if flags & LAYERED else depth == 6))
+        sizes, shape = [width, depth], "Cubemap"
+    shape += "Layered" * bool(flags & LAYERED)
+    require(not flags & GATHER or shape == "2D")
+    if flags & SURFACE:
+        require_within(sizes, f"maxSurface{shape}")
+    elif shape == "3D":
+        require_within(sizes, "maxTexture3D", "maxTexture3DAlt")
+    else:
+        require_within(sizes, f"maxTexture{shape}{'Gather' * bool(flags & GATHER)}")
+
+
 class Array(Owned):
     """Its rows lie one after another."""
 
     def __init__(self, texel: Texel, extent: Extent, flags: int) -> None:
         width, height, depth = extent
-        require(width and (height or not depth or flags & LAYERED))
-        require(not flags & CUBEMAP or (width == height and depth and depth % 6 == 0))
+        _check_shape(extent, flags)
         size = texel.bytes * width * (height or 1) * (depth or 1)
-        self.storage = KeptMemory(current(), min(size, 2**63))
+        self.storage = KeptMemory(current(), size)
         super().__init__()
         self.texel, self.extent, self.flags = texel, extent, flags
 

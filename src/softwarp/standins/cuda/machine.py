@@ -102,12 +102,12 @@ class Machine:
         state.pool = self.create_pool(core_records.Kind.DEVICE, gpu.ordinal)
         return state
 
-    def create_pool(self, kind: int, device: int) -> int:
+    def create_pool(self, kind: int, device: int, most: int = 0) -> int:
         """Gives its handle."""
         if not (address := self.backend.core.create_pool(kind)):
             raise OutOfMemory("the host has no memory left")
         pool = core_records.Pool.from_address(address)
-        pool.device = device
+        pool.device, pool.most = device, most
         return pool.handle
 
 

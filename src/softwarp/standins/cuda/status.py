@@ -7,6 +7,7 @@ from pathlib import Path
 
 from softwarp.abi.kernels import Fault
 from softwarp.errors import Error, LoadError, NoPortableCode, TooManyRegisters, WrongArchitecture
+from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.refusals import Refusal
 
 
@@ -68,6 +69,12 @@ class Status(IntEnum):
 def require(condition: object, status: int = Status.INVALID_VALUE) -> None:
     if not condition:
         raise Refusal(status)
+
+
+def explained(message: str, status: int = Status.INVALID_VALUE) -> Refusal:
+    """For a rule of CUDA's that its status alone would leave the user to guess."""
+    raw.say_once(message)
+    return Refusal(status)
 
 
 def status_of_error(error: Error) -> Status:

@@ -3,7 +3,7 @@
 from softwarp.abi.images import Channel
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Triple, UInt, entry
-from softwarp.standins.cuda.images import Array, Mipmap, Texel
+from softwarp.standins.cuda.images import CUBEMAP, LAYERED, Array, Mipmap, Texel
 from softwarp.standins.cuda.machine import finish_all
 from softwarp.standins.cuda.status import Status, require
 
@@ -53,6 +53,7 @@ def create_mipmap(out: int, description: int, levels: UInt) -> None:
 
 @entry("cudaMallocArray")
 def allocate_array(out: int, description: int, width: int, height: int, flags: UInt) -> None:
+    require(not flags & (LAYERED | CUBEMAP))
     raw.put(out, "P", Array(runtime_texel(description), (width, height, 0), flags).handle)
 
 

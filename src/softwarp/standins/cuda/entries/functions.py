@@ -120,13 +120,20 @@ def get_parameter(function: Function, index: int, offset: int, size: int) -> Non
     raw.put_if_wanted(size, "N", parameters[index]["size"])
 
 
-@entry(
-    "cuOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor"
-    " cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
-    " cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
-)
+@entry("cuOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor")
 def get_resident_blocks(out: int, function: Function, threads: Int, shared: int) -> None:
     raw.put(out, "i", resident_blocks(function, threads, shared))
+
+
+@entry(
+    "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
+    " cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"
+)
+def get_resident_blocks_with_flags(
+    out: int, function: Function, threads: Int, shared: int, flags: UInt
+) -> None:
+    require(flags <= 1)
+    get_resident_blocks(out, function, threads, shared)
 
 
 @entry("cuOccupancyMaxPotentialBlockSize cuOccupancyMaxPotentialBlockSizeWithFlags")

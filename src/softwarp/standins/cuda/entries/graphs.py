@@ -16,6 +16,8 @@ from softwarp.standins.cuda.work import COPY, FILL, KERNEL
 _USED_PEAK, _RESERVED_PEAK = 1, 3  # of CUgraphMem_attribute; each follows its present amount
 _MOVE = 1  # a graph takes the caller's references
 
+_ALL_INSTANTIATION_FLAGS = 0xF
+
 
 def nodes_at(address: int, count: int) -> list[Node]:
     return [Node.find(handle) for handle in raw.get(address, f"{count}P")]
@@ -76,7 +78,7 @@ def destroy_node(node: Node) -> None:
 @entry("cuGraphAddDependencies cudaGraphAddDependencies")
 def add_edges(graph: Graph, sources: int, targets: int, count: int) -> None:
     for source, target in zip(nodes_at(sources, count), nodes_at(targets, count), strict=True):
-        require(source.graph is target.graph is graph and source not in target.after)
+        require(source.graph is target.graph is graph and source not in (target, *target.after))
         target.after.append(source)
 
 
@@ -147,7 +149,7 @@ def get_graph_of(node: Node, out: int) -> None:
 
 @entry("cuGraphInstantiateWithFlags cudaGraphInstantiate cudaGraphInstantiateWithFlags")
 def instantiate_with_flags(out: int, graph: Graph, flags: int) -> None:
-    require(out)
+    require(out and flags <= _ALL_INSTANTIATION_FLAGS)
     raw.put(out, "P", Executable(graph, flags).handle)
 
 

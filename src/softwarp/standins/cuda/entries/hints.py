@@ -4,7 +4,7 @@ import ctypes
 import struct
 from collections import defaultdict
 
-from softwarp.abi.core import Kind
+from softwarp.abi.core import Kind, Role
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
 from softwarp.standins.bridge.refusals import Refusal
@@ -15,6 +15,8 @@ from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Stream
 
 _READ_MOSTLY, _PREFERRED, _ACCESSED_BY, _PREFETCHED = range(1, 5)  # of CUmem_range_attribute
+_WITHOUT_DEVICE = (1, 2, 4)  # of CUmem_advise
+_ATTACH_GLOBAL, _ATTACH_HOST, _ATTACH_SINGLE = 1, 2, 4
 _HOST, _NOWHERE = -1, -2
 _ATTRIBUTE_SIZE, _PRIORITY = 64, 8
 _hints: defaultdict[int, dict[int, bytes]] = defaultdict(dict)  # by stream
@@ -89,7 +91,7 @@ def _device_of(location: int) -> int:
 
 @entry("cuMemPrefetchAsync cudaMemPrefetchAsync")
 def prefetch(address: int, size: int, device: Int, stream: Stream) -> None:
-    require(device == _HOST or gpu(device))
+    require(size and (device == _HOST or gpu(device)))
     _advice_on(address, size)[_PREFETCHED] = [device]
 
 
@@ -97,6 +99,7 @@ def prefetch(address: int, size: int, device: Int, stream: Stream) -> None:
 def prefetch_to_location(
     address: int, size: int, location: int, flags: UInt, stream: Stream
 ) -> None:
+    require(not flags)
     prefetch(address, size, _device_of(location), stream)
 
 
@@ -105,6 +108,7 @@ def advise(address: int, size: int, advice: Int, device: Int) -> None:
     """Each kind of advice is followed by the one that takes it back."""
     require(1 <= advice <= 6)
     kind, sets = (advice + 1) // 2, advice % 2
+    require(size and (advice in _WITHOUT_DEVICE or device == _HOST or gpu(device)))
     known = _advice_on(address, size)
     others = [other for other in known.get(kind, ()) if kind == _ACCESSED_BY and other != device]
     known[kind] = others + [1 if kind == _READ_MOSTLY else device] * sets
@@ -137,5 +141,10 @@ def get_all_advice(
 
 
 @entry("cuStreamAttachMemAsync cudaStreamAttachMemAsync")
-def attach_to_stream(stream: Stream, address: int, size: int) -> None:
+def attach_to_stream(stream: Stream, address: int, size: int, flags: UInt) -> None:
+    """Only a whole allocation can be attached."""
     _advice_on(address, size)
+    found = containing(address)
+    require(found and found.address == address and size in (0, found.size))
+    require(flags in (_ATTACH_GLOBAL, _ATTACH_HOST, _ATTACH_SINGLE))
+    require(flags != _ATTACH_SINGLE or stream.record.role != Role.HUB)

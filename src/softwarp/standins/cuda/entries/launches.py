@@ -8,7 +8,7 @@ from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.launch import Launch, gather_arguments
 from softwarp.standins.cuda.libraries import Function, Module
 from softwarp.standins.cuda.machine import refuse
-from softwarp.standins.cuda.status import Status
+from softwarp.standins.cuda.status import Status, explained
 from softwarp.standins.cuda.streams import Stream
 
 _LAUNCH_ATTRIBUTE_SIZE, _COOPERATIVE, _CLUSTER = 72, 2, 4
@@ -42,11 +42,11 @@ def _enqueue(stream: Stream, handle: int, launch: Launch) -> None:
     library, device = launch.function.library, stream.context.gpu
     is_bound = launch.is_of_runtime or isinstance(library, Module)
     if is_bound and device is not launch.context.gpu:
-        raw.say_once(
+        raise explained(
             f"a kernel was launched on device {launch.context.gpu.ordinal} into a stream of device"
-            f" {device.ordinal}. A GPU refuses that too: make the stream's device current first"
+            f" {device.ordinal}. A GPU refuses that too: make the stream's device current first",
+            Status.INVALID_HANDLE,
         )
-        raise Refusal(Status.INVALID_HANDLE)
     stream.enqueue(launch)
     if not stream.capture:  # or else no kernel has run yet
         launch.prepare(handle)

@@ -88,6 +88,7 @@ def _runtime_kernel(parameters: int) -> Work:
 
 def _fill(parameters: int) -> Work:
     target, pitch, value, size, width, height = raw.get(parameters, "PNIINN")
+    require(width and height)
     return fill_of(Box(target, pitch), value, size, (width, height, 1))
 
 

@@ -73,12 +73,12 @@ def choose(device: Int, pool: Pool) -> None:
 
 @entry("cuMemPoolCreate cudaMemPoolCreate")
 def create(out: int, properties: int) -> None:
-    allocation_type, shareable, location_type, number = raw.get(properties, "4i")
+    allocation_type, shareable, location_type, number, _, most = raw.get(properties, "4iPN")
     require(allocation_type and (location_type or allocation_type == _MANAGED))
     device = gpu(number if location_type == _ON_DEVICE else 0).ordinal
     if shareable:
         raise raw.unsupported("a pool that other processes can open")
-    raw.put(out, "P", machine().create_pool(_kind(allocation_type, location_type), device))
+    raw.put(out, "P", machine().create_pool(_kind(allocation_type, location_type), device, most))
 
 
 @entry("cuMemPoolDestroy cudaMemPoolDestroy")

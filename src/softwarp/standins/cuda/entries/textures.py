@@ -7,17 +7,42 @@ from softwarp.standins.cuda.allocations import check_range
 from softwarp.standins.cuda.entries.arrays import driver_texel, runtime_texel
 from softwarp.standins.cuda.images import (
     ADDRESS_MODES,
+    SURFACE,
     Array,
     ImageObject,
     Mipmap,
     Resource,
+    Texel,
+    require_within,
     resource_of,
 )
 from softwarp.standins.cuda.machine import finish_all
-from softwarp.standins.cuda.status import require
+from softwarp.standins.cuda.status import Status, explained, require
+from softwarp.targets import PITCH_ALIGNMENT, TEXTURE_ALIGNMENT
 
 _ARRAY, _MIPMAP, _LINEAR, _PITCHED = range(4)
 _READ_AS_INTEGER, _NORMALISED_COORDINATES, _SRGB = 1, 2, 16
+
+
+def _require_aligned(what: str, number: int, alignment: int) -> None:
+    if number % alignment:
+        raise explained(
+            f"a texture's {what} is no multiple of {alignment}, and a GPU refuses that."
+            " Use a whole allocation, from cudaMallocPitch if it has rows"
+        )
+
+
+def _check_runtime_sampling(texel: Texel, filters: bool, normalises: bool) -> None:
+    if texel.kind is Channel.FLOAT:
+        return
+    if normalises and texel.size == 4:
+        cause = (
+            "a GPU cannot read 32-bit integers as normalised floats: use cudaReadModeElementType"
+        )
+        raise explained(cause, Status.INVALID_NORM_SETTING)
+    if filters and not normalises:
+        cause = "a GPU filters only floats: use cudaFilterModePoint, or cudaReadModeNormalizedFloat"
+        raise explained(cause, Status.INVALID_FILTER_SETTING)
 
 
 def _resource(description: int, *, of_runtime: bool) -> Resource:
@@ -31,9 +56,14 @@ def _resource(description: int, *, of_runtime: bool) -> Resource:
         else driver_texel(*raw.get(description + 16, "II"))
     )
     size, height, pitch = raw.get(description + (40 if of_runtime else 24), "3N")
+    _require_aligned("address", first, TEXTURE_ALIGNMENT)
     if kind == _PITCHED:
+        require(size and height and size * texel.bytes <= pitch)
+        _require_aligned("pitch", pitch, PITCH_ALIGNMENT)
+        require_within((size, height, pitch), "maxTexture2DLinear")
         check_range(first, (height - 1) * pitch + size * texel.bytes)
         return Resource(texel, {Image.WIDTH: size, Image.HEIGHT: height}, [(first, pitch)])
+    require_within([size // texel.bytes], "maxTexture1DLinear")
     check_range(first, size)
     beyond_is_zero = {
         Image.ADDRESS_X: Addressing.BORDER,
@@ -57,6 +87,7 @@ def _create_texture(
     if view or flags & _SRGB:
         raise raw.unsupported("a texture with a resource view or sRGB")
     require(out and all(0 <= mode < len(ADDRESS_MODES) for mode in modes))
+    require({*filters} <= {0, 1})
     texel = resource.texel
     sampling = {
         Image.LINEAR: filters[0],
@@ -100,12 +131,17 @@ def create_runtime_texture(out: int, resource: int, description: int, view: int)
         | _SRGB * bool(srgb)
     )
     levels = _within_levels(_resource(resource, of_runtime=True), *fields[13:])
+    (kind,) = raw.get(resource, "i")
+    filters = kind != _LINEAR and (linear or (kind == _MIPMAP and fields[12]))
+    _check_runtime_sampling(levels.texel, filters, normalised_values)
     _create_texture(out, levels, [*fields[:3]], [*fields[6:10]], (linear, fields[12]), flags, view)
 
 
 @entry("cuSurfObjectCreate cudaCreateSurfaceObject")
 def create_surface(out: int, resource: int) -> None:
     require(out and raw.get(resource, "i") == (_ARRAY,))
+    if not Array.find(raw.get(resource, "iP")[1]).flags & SURFACE:
+        raise explained("a GPU makes a surface only of an array with cudaArraySurfaceLoadStore")
     raw.put(out, "Q", ImageObject(_resource(resource, of_runtime=False), {}).descriptor.address)
 
 

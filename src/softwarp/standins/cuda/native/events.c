@@ -38,6 +38,7 @@ ENTRY("cuEventRecordWithFlags cudaEventRecordWithFlags", record_with_flags, word
     REQUIRE(event->domain == stream->domain, INVALID_HANDLE);
     if (stream->is_capturing)
         return IN_PYTHON;
+    REQUIRE(!flags, ILLEGAL_STATE);
     event->is_captured = false;
     REQUIRE(submit(stream, &(struct work){TASK_RECORD, .event = handle}), OUT_OF_MEMORY);
     return event->flags & INTERPROCESS ? wait_for(event->place) : 0; /* so other processes never have to */
@@ -53,6 +54,7 @@ ENTRY("cuStreamWaitEvent cudaStreamWaitEvent", wait_for_event, word in, word han
     TRY(find_event(handle, &event));
     if (stream->is_capturing || (event->is_captured && driver.captures))
         return IN_PYTHON;
+    REQUIRE(!flags, ILLEGAL_STATE);
     return enqueue(caller, in, &(struct work){TASK_AWAIT, .event = handle});
 }
 

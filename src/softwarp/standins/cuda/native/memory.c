@@ -1,7 +1,11 @@
 /* Allocating, freeing and registering memory, at once or in a stream's order. */
 #include "driver.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define PITCH_ALIGNMENT 512
+#define POPULATE_READ 22 /* and 23 to write, as advice from Linux 5.14 on */
 #define FROM_POOLS (1 << KIND_DEVICE | 1 << KIND_MANAGED | 1 << KIND_PINNED)
 
 static bool is_host(const struct region *region) { return region->kind == KIND_PINNED || region->kind == KIND_REGISTERED; }
@@ -75,11 +79,16 @@ ENTRY("cuMemHostAlloc cudaHostAlloc", allocate_pinned_with_flags, void **out, wo
 
 ENTRY("cuMemAllocHost_v2 cudaMallocHost", allocate_pinned, void **out, word size) { return give(caller, out, size, KIND_PINNED, 0); }
 
-ENTRY("cuMemAllocPitch_v2 cudaMallocPitch", allocate_pitched, void **out, word *pitch, word width, word height) {
+ENTRY("cudaMallocPitch", allocate_pitched, void **out, word *pitch, word width, word height) {
     word size;
     TRY(PUT(pitch, round_up(width, PITCH_ALIGNMENT)));
     REQUIRE(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &size), OUT_OF_MEMORY);
     return give(caller, out, size, KIND_DEVICE, 0);
+}
+
+ENTRY("cuMemAllocPitch_v2", allocate_for_elements, void **out, word *pitch, word width, word height, unsigned element) {
+    REQUIRE(width && height && (element == 4 || element == 8 || element == 16), INVALID_VALUE);
+    return allocate_pitched(caller, out, pitch, width, height);
 }
 
 /* As on a GPU, this first waits for all work that might use the memory, unless that was allocated in
@@ -114,13 +123,23 @@ ENTRY("cuMemFreeHost cudaFreeHost", free_pinned, word address) {
     return find_working(caller, &context) ?: address ? release(caller, address, 1 << KIND_PINNED) : 0;
 }
 
+/* An older Linux can only tell whether the pages are mapped at all. */
+static bool can_be_pinned(word address, word size, bool for_writing) {
+    word slack = address % getpagesize();
+    void *start = (void *)(address - slack);
+    if (madvise(start, 0, POPULATE_READ))
+        return !msync(start, slack + size, MS_ASYNC);
+    return !madvise(start, slack + size, POPULATE_READ + for_writing);
+}
+
 ENTRY("cuMemHostRegister cuMemHostRegister_v2 cudaHostRegister", register_memory, word address, word size, unsigned flags) {
     const unsigned read_only = 8;
     struct domain *context;
-    TRY(find_working(caller, &context));
+    TRY(forbid_while_capturing() ?: find_working(caller, &context));
     REQUIRE(address && address + size > address && flags < 16, INVALID_VALUE);
     REQUIRE(!region_holding(address) && !overlaps_host_region(address, size), HOST_MEMORY_ALREADY_REGISTERED);
     REQUIRE(opened(address) >= arena.start + arena.size || opened(address) + size <= arena.start, INVALID_VALUE);
+    REQUIRE(can_be_pinned(address, size, !(flags & read_only)), INVALID_VALUE);
     struct region *region = adopt_region(address, size, KIND_REGISTERED);
     REQUIRE(region, OUT_OF_MEMORY);
     region->domain = context->handle, region->device = context->device, region->flags = flags;
@@ -151,6 +170,7 @@ ENTRY("cuMemAllocFromPoolAsync cudaMallocFromPoolAsync", allocate_from_pool, voi
     if (stream->is_capturing)
         return IN_PYTHON;
     *out = NULL;
+    REQUIRE(!pool->most || (size <= pool->most && pool->used <= pool->most - size), OUT_OF_MEMORY);
     struct region *region = size ? reuse_from_pool(pool, size, stream) : NULL;
     if (size && !region) {
         struct domain *context = stream->owner;
@@ -179,6 +199,7 @@ ENTRY("cuMemFreeAsync cudaFreeAsync", free_in_order, word address, word in) {
     if (!address || stream->is_capturing)
         return address ? IN_PYTHON : 0;
     TRY(find_start(address, FROM_POOLS, &region));
+    REQUIRE(region->kind != KIND_PINNED || region->pool, INVALID_VALUE);
     return free_in_stream(region, stream) ? 0 : STATUS_OUT_OF_MEMORY;
 }
 

@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #define NO_DEVICE (-2)
+#define HOST_POINTER 4 /* of CUpointer_attribute */
 enum memory_type { UNREGISTERED, ON_HOST, ON_DEVICE, MANAGED };
 
 ENTRY("cuMemHostGetDevicePointer_v2 cudaHostGetDevicePointer", get_device_pointer, word *out, word address, unsigned flags) {
@@ -31,7 +32,7 @@ static word pointer_attribute(int number, word address, const struct region *reg
     case 1: return region->domain;
     case 2: return is_host(region) ? ON_HOST : ON_DEVICE;
     case 3: return address;
-    case 4: return is_host(region) || is_managed(region) ? address : 0;
+    case HOST_POINTER: return is_host(region) || is_managed(region) ? address : 0;
     case 7: return region->identity;
     case 8: return is_managed(region);
     case 9: return region->device;
@@ -58,7 +59,9 @@ static word put_pointer_attribute(void *out, int number, word address) {
 
 ENTRY("cuPointerGetAttribute", get_pointer_attribute, void *out, int number, word address) {
     TRY(require_driver());
-    return region_holding(address) ? put_pointer_attribute(out, number, address) : STATUS_INVALID_VALUE;
+    const struct region *region = region_holding(address);
+    REQUIRE(region && (number != HOST_POINTER || pointer_attribute(number, address, region)), INVALID_VALUE);
+    return put_pointer_attribute(out, number, address);
 }
 
 ENTRY("cuPointerGetAttributes", get_pointer_attributes, unsigned count, const int *numbers, void **outs, word address) {

@@ -33,6 +33,7 @@ static word find_side(word address, word size, bool is_declared, bool writes, bo
 
 static word find_span(const struct work *work, word pitch, word slice, word *span) {
     REQUIRE(work->height * work->depth == 1 || work->width <= pitch, INVALID_PITCH);
+    REQUIRE(work->height == 1 || pitch <= INT32_MAX, INVALID_PITCH);
     unsigned __int128 rows = (unsigned __int128)pitch * (work->height - 1) + work->width;
     REQUIRE(work->depth == 1 || rows <= slice, INVALID_VALUE);
     *span = MIN(rows + (unsigned __int128)slice * (work->depth - 1), ~0ull);
@@ -45,7 +46,7 @@ static word check_transfer(const struct work *work, word declared, bool is_for_g
     TRY(find_span(work, work->target_pitch, work->target_slice, &span));
     TRY(find_side(work->target, span, declared & TO_DEVICE, true, is_for_graph, to));
     if (work->task == TASK_FILL)
-        return work->target % work->value_size ? STATUS_INVALID_VALUE : 0;
+        return (work->target | work->target_pitch * (work->height > 1)) % work->value_size ? STATUS_INVALID_VALUE : 0;
     TRY(find_span(work, work->source_pitch, work->source_slice, &span));
     return find_side(work->source, span, declared & FROM_DEVICE, false, is_for_graph, from);
 }
