@@ -35,8 +35,12 @@ def _candidates(variable: str, folder: str, pattern: str) -> Iterator[Path]:
             yield from sorted(place.glob(pattern), reverse=True)
 
 
+def programs(name: str) -> Iterator[Path]:
+    return _candidates("PATH", "bin", name)
+
+
 def program(name: str) -> Path | None:
-    return next(_candidates("PATH", "bin", name), None)
+    return next(programs(name), None)
 
 
 @cache

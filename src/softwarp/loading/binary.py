@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import cast
@@ -147,13 +147,16 @@ class Binary:
     def register_use(self, name: str) -> RegisterUse | None:
         """None without a ptxas that takes the kernel."""
         if name not in self._register_uses:
-            use, architecture = None, self.target.architecture
-            if self._versions and (ptxas := nvidia.program("ptxas")):
-                installed = ptxas.stat().st_mtime_ns
-                question = requests.CountRegisters(name, architecture, str(ptxas), installed)
-                use = self._ask(question).fields["use"]
-            self._register_uses[name] = use
+            self._register_uses[name] = next(filter(None, self._reports_of_ptxas(name)), None)
         return self._register_uses[name]
+
+    def _reports_of_ptxas(self, name: str) -> Iterator[RegisterUse | None]:
+        if not self._versions:
+            return
+        for ptxas in nvidia.programs("ptxas"):
+            version = str(ptxas), ptxas.stat().st_mtime_ns
+            question = requests.CountRegisters(name, self.target.architecture, *version)
+            yield self._ask(question).fields["use"]
 
     def registers(self, name: str) -> int | None:
         use = self.register_use(name)

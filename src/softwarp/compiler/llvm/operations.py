@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Sequence
 
 from softwarp.abi.kernels import MAX_LANES, SERVICE_WORDS, Context
-from softwarp.compiler.analysis.elements import as_element
 from softwarp.compiler.layout import NARROW
 from softwarp.compiler.llvm import context, copying, indexed, masks
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, select_by_bits
@@ -24,10 +23,10 @@ from softwarp.compiler.llvm.context import CONTEXT
 from softwarp.compiler.llvm.guards import Guard
 from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.compiler.llvm.pieces import Piece, Queue, Vector
+from softwarp.compiler.llvm.pointers import Pointers
 from softwarp.compiler.llvm.registers import Registers
 from softwarp.compiler.llvm.rows import Rows
 from softwarp.compiler.options import Compilation, Optimisation
-from softwarp.compiler.passes.rewriting import definitions
 from softwarp.ir import (
     I1,
     AtomicOp,
@@ -61,7 +60,7 @@ class Operations:
         self.registers = Registers(c, function, self.queue)
         self.read, self.vector = self.registers.read, self.registers.vector
         self._guard = Guard(c, compilation.options.guards)
-        self._definitions = definitions(function)
+        self._pointers = Pointers(c, function)
         self.used = {arg for inst in function.instructions() for arg in inst.args}
 
     def emit(self, inst: Inst) -> None:
@@ -88,7 +87,11 @@ class Operations:
             return [compute(self.c, op, inst.attr, ty, *args)]
 
         if not inst.dest.vector:
-            return build(*map(self.read, inst.args))
+            operands = [self.read(arg) for arg in inst.args]
+            (result,) = build(*operands)
+            if op is Op.ADD and ty == LONG:
+                self._pointers.note_sum(inst, operands, result)
+            return [result]
         args = [
             self.queue.repeat(self.read(arg))
             if op is Op.SELECT and i == 0 and not arg.vector
@@ -248,16 +251,7 @@ class Operations:
         context.fence(self.c, inst.fence.order, inst.fence.scope)
 
     def _place(self, inst: Inst) -> Term:
-        c, address = self.c, inst.args[1]
-        if inst.access.space is Space.GLOBAL and (
-            element := as_element(address, self._definitions)
-        ):
-            index = c.resize(self.read(element.number), 64, signed=element.signed)
-            place = c.offset(
-                context.pointer(c, self.read(element.base), inst.access), index, element.scale
-            )
-        else:
-            place = context.pointer(c, self.read(address), inst.access)
+        c, place = self.c, self._pointers.to(self.read(inst.args[1]), inst.access)
         is_on = self.read(inst.args[0])
         self._guard.one(inst, is_on, place)
         return place if inst.args[0] == Const(I1, 1) else context.harmless_unless(c, is_on, place)
@@ -274,12 +268,10 @@ class Operations:
                 c.store(self.read(value), c.offset(place, i, value.type.size))
 
     def _rows(self, inst: Inst, elements: Sequence[Value]) -> Rows:
-        mask, bases = (
-            inst.args[0],
-            [self.read(base) for base in inst.args[1 : 1 + inst.row_access.rows]],
-        )
+        mask, *bases = inst.args[: 1 + inst.row_access.rows]
+        pointers = [self._pointers.to(self.read(base), inst.access) for base in bases]
         known = mask.bits if isinstance(mask, Const) else None
-        rows = Rows(self.c, self.target, inst.row_access, self.read(mask), known, bases)
+        rows = Rows(self.c, self.target, inst.row_access, self.read(mask), known, pointers)
         self._guard.rows(inst, rows.mask, rows.pointers)
         if self._gains_by_prefetch(inst.row_access):
             rows.prefetch(Ty.of(elements[0].type), len(elements))

@@ -24,16 +24,10 @@ class Rows:
         placement: RowAccess,
         mask: Term,
         known: int | None,
-        bases: Sequence[Term],
+        pointers: Sequence[Term],
     ) -> None:
-        self.c, self.target, self.placement, self.mask, self.known = (
-            c,
-            target,
-            placement,
-            mask,
-            known,
-        )
-        self.pointers = [context.pointer(c, base, placement.access) for base in bases]
+        self.c, self.target, self.placement = c, target, placement
+        self.mask, self.known, self.pointers = mask, known, pointers
         self.private = placement.access.space is not Space.GLOBAL
 
     def load(self, piece: Piece, element: Ty, count: int) -> list[Term]:

@@ -1,7 +1,8 @@
 """Makes a misaligned access fault.
 
 Mostly only a pointer among the arguments is in doubt. It is then tested once on each path, at its
-first use, since a kernel may well be given a misaligned pointer that it does not follow.
+first use or before the loop that begins with that, since a kernel may well be given a misaligned
+pointer that it does not follow.
 """
 
 from softwarp.abi.kernels import Fault
@@ -10,7 +11,7 @@ from softwarp.compiler.analysis.residues import Fixed, Residues
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, reassigned
 from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Space, Value
-from softwarp.ir.graph import dominators, reverse_postorder
+from softwarp.ir.graph import dominators, predecessors, reverse_postorder
 from softwarp.ir.ops import MEMORY
 
 _Test = tuple[Fixed | Value, int, int]  # a value, what is added to it, and the alignment
@@ -38,21 +39,29 @@ def _test_for(inst: Inst, residues: Residues) -> _Test | None:
 def _check_in(function: Function) -> None:
     blocks, several = reverse_postorder(function), reassigned(function)
     residues = Residues(function, (i.args[0] for i in function.instructions() if _is_in_doubt(i)))
-    above, b = dominators(blocks), Builder(function, function.entry)
+    above, sources = dominators(blocks), predecessors(blocks)
     bit_of: dict[_Test, int] = {}
     passed: dict[Block, int] = {}  # a set of those bits
-    for b.block in blocks:
-        insts, b.block.insts = b.block.insts, []
-        done = passed[above[b.block]] if b.block in above else 0
+    for block in blocks:
+        b, before_loop = Builder(function, block), Builder(function, Block("aligned"))
+        entries = [source for source in sources[block] if source in passed]
+        is_header = len(entries) == 1 < len(sources[block])
+        insts, block.insts = block.insts, []
+        done = passed[above[block]] if block in above else 0
         for inst in insts:
             if _is_in_doubt(inst) and (test := _test_for(inst, residues)):
                 bit = bit_of.setdefault(test, 1 << len(bit_of))
+                is_lasting = not (inst.access.guarded or test[0] in several)
                 if not done & bit:
-                    _require(b, inst, test)
-                if not (inst.access.guarded or test[0] in several):
-                    done |= bit
+                    moves = is_header and is_lasting and isinstance(test[0], Fixed)
+                    _require(before_loop if moves else b, inst, test)
+                done |= bit * is_lasting
             keep(b, inst)
-        passed[b.block] = done
+        passed[block] = done
+        if before_loop.block.insts:
+            before_loop.jump(block)
+            entries[0].retarget(block, before_loop.block)
+            function.blocks.append(before_loop.block)
 
 
 def _require(b: Builder, inst: Inst, test: _Test) -> None:
