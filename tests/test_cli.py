@@ -57,7 +57,7 @@ def test_inspect(capsys):
         ptx.kernel_text(
             ".shared .u32 tile[9]; .local .u8 own[5];", ".const .u16 table[3];", "_Z4goodPfS_"
         ),
-        ptx.kernel_text("elect.sync _|%p0, -1;", name="bad"),
+        ptx.kernel_text("istypep.texref %p0, %d0;", name="bad"),
     ]
     Path("two.ptx").write_text(ptx.HEADER + "".join(kernels))
     assert main(["inspect", "two.ptx", "--json"]) == 0
@@ -66,7 +66,7 @@ def test_inspect(capsys):
     assert good["demangled"] == "good(float*, float*)"
     assert (good["shared_bytes"], good["local_bytes"], good["cannot_run"]) == (36, 5, None)
     assert good["parameters"][1] == {"name": "data", "type": ".u64", "offset": 8, "size": 8}
-    assert "two.ptx, line" in bad["cannot_run"] and "elect" in bad["cannot_run"]
+    assert "two.ptx, line" in bad["cannot_run"] and "istypep" in bad["cannot_run"]
     assert report["variables"] == [{"name": "table", "space": "const", "size": 6}]
     assert main(["inspect", "two.ptx"]) == 0
     assert f"cannot run: {bad['cannot_run']}" in capsys.readouterr().out

@@ -6,6 +6,7 @@ from support import coverage, ptx
 import softwarp as sw
 
 INSTRUCTIONS = sorted({name for names in coverage.SPECIFICATION.values() for name in names.split()})
+NEWEST = ".version 9.0\n.target sm_100a\n.address_size 64\n"
 
 
 def test_the_page_is_current():
@@ -18,7 +19,8 @@ def test_the_front_end_does_as_the_page_says(instruction):
     with pytest.raises(
         sw.LoadError, match=rf"line \d+: `{re.escape(instruction)}.unheard`"
     ) as caught:
-        ptx.load(f"{instruction}.unheard 1, 2, 3, 4, 5, 6, 7;")
+        kernel = ptx.kernel_text(f"{instruction}.unheard 1, 2, 3, 4, 5, 6, 7;")
+        sw.load((NEWEST + kernel).encode())["test"]
     reason = coverage.refusal(instruction)
     if reason:
         assert str(caught.value).endswith(f"not supported: {reason}")

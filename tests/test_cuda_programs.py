@@ -29,6 +29,8 @@ MESSAGES = {
     "assertion": r"`positive.*errors.cu:\d+.*`n > 0` is false.*",
     "trap": r"`traps.*: a trap\n  near .*errors.cu:\d+",
     "timeout": r"`await.* was stopped .* after its timeout of 0.1 s",
+    "another_devices_memory": r"`add.*cudaDeviceEnablePeerAccess.*\n  near .*check.h:\d+",
+    "another_devices_stream": r".*stream.*",
     "unsupported": "cudaGraphicsMapResources is not supported",
     "bad_module": "the module, line 4: .*",
 }

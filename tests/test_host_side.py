@@ -23,6 +23,7 @@ __global__ void refused(int *x) { asm volatile("frobnicate.b32 %0;" : "=r"(*x));
 int main(int, char **words) {
     std::string action = words[1];
     int *x, found = 0;
+    if (action == "handled") signal(SIGSEGV, [](int) { _exit(42); });
     cudaMalloc(&x, 4);
     put<<<1, 1>>>(x, 0);
     cudaLaunchHostFunc(0, [](void *) {}, nullptr);
@@ -38,6 +39,8 @@ int main(int, char **words) {
         sigaction(number, nullptr, &now);
         if (now.sa_handler != SIG_DFL) printf("%d\n", number);
     }
+    if (action == "touch" || action == "handled") return x[0];
+    if (action == "wild") return *(volatile int *)8;
     if (action == "interrupt") raise(SIGINT), sleep(1);
     if (action == "leak") x = nullptr, words[0] = new char[123], words[0] = nullptr;
     if (action == "no room") {
@@ -81,10 +84,17 @@ def test_a_refused_kernel_fails_the_context_and_the_run(program):
 
 
 def test_no_signal_is_taken(program):
-    assert running.run(program, "dispositions").stdout == ""
+    assert running.run(program, "dispositions").stdout == f"{signal.SIGSEGV:d}\n"  # see below
     running.run(program, "interrupt", status=-signal.SIGINT)
     said = softwarp("check", "--", program, "interrupt", status=-signal.SIGINT).stderr
     assert "incomplete" in said and "no findings" not in said
+
+
+def test_the_host_crashes_on_device_memory_and_is_told_why(program):
+    said = running.run(program, "touch", status=-signal.SIGSEGV).stderr
+    assert re.search("touched device memory .* at offset 0 of the 4-byte allocation", said)
+    assert "device memory" not in running.run(program, "wild", status=-signal.SIGSEGV).stderr
+    running.run(program, "handled", status=42)
 
 
 def test_a_report_that_lost_findings_says_so(program, tmp_path):

@@ -154,10 +154,10 @@ def test_macros(flags, file, tmp_path):
     oracles.run([*nvcc, "-c", source, "-o", tmp_path / "a.o"])
     ours, theirs = (re.findall(rb"host:.*", code) for code in (unit.host.content, (tmp_path / "a.o").read_bytes()))  # fmt: skip
     assert ours == theirs[:1] != []
-    if unit.device:
+    for device in unit.device:
         ours, theirs = (
             sw.load(code).variable("on_device").get().tobytes()
-            for code in (unit.device.content, oracles.run([*nvcc, "-ptx", source, "-o", "-"]))
+            for code in (device.content, oracles.run([*nvcc, "-ptx", source, "-o", "-"]))
         )
         assert ours == theirs
 

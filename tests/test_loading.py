@@ -56,7 +56,7 @@ def test_valid_but_unusual_text(body, declarations):
     ("line", "cause"),
     [
         ("frobnicate.u32 %r0, %r1;", "`frobnicate.u32`: there is no such instruction"),
-        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned`: not supported: .*sm_90"),
+        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned` needs sm_90"),
         ("add.u32.fancy %r0, %r1, 1;", "`.fancy` is unknown"),
         ("add.sat.u32 %r0, %r1, 1;", "`.sat` is unknown or not supported here"),
         ("add.u32 %r0, %r1;", "takes 3 operands, not 2"),
@@ -79,10 +79,10 @@ def test_malformed_line(line, cause):
 
 
 def test_a_kernel_that_cannot_run_leaves_the_others():
-    broken = ptx.kernel_text("elect.sync _|%p0, -1;", name="broken")
+    broken = ptx.kernel_text("istypep.texref %p0, %d0;", name="broken")
     module = sw.load((ptx.HEADER + broken + ptx.kernel_text("mov.u32 %out, 7;")).encode())
     assert module.kernels == ["broken", "test"]
-    with pytest.raises(sw.LoadError, match="elect"):
+    with pytest.raises(sw.LoadError, match="istypep"):
         module["broken"]
     out = np.zeros(1, np.uint32)
     module["test"][1, 1](out, 0)

@@ -6,7 +6,7 @@ import pytest
 from support import oracles, ptx
 
 PRELUDE = """
-TEXT = HEADER + ".global .s32 count; .entry echo(.param .u64 out, .param .u32 n) { wgmma.fence.sync.aligned; }"
+TEXT = HEADER + ".global .s32 count; .entry echo(.param .u64 out, .param .u32 n) { .reg .pred p; istypep.texref p, 0; }"
 def attempt(action):
     try:
         action()

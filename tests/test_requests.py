@@ -20,9 +20,9 @@ BUILD = requests.Compile("k", Variant((8, 4, 1), 99, hasty=True), settings.compi
     [
         requests.BuildRuntime(tools=True),
         requests.FindHostLines("a.out", 4096, (1, 2)),
-        requests.AskModule(FILES, requests.Describe()),
-        requests.AskModule(FILES, requests.Demangle(), attached=True),
-        requests.AskModule(FILES, requests.Locate(BUILD, "00", (5,))),
+        requests.AskModule(FILES, 80, requests.Describe()),
+        requests.AskModule(FILES, 80, requests.Demangle(), attached=True),
+        requests.AskModule(FILES, 80, requests.Locate(BUILD, "00", (5,))),
     ],
 )
 def test_a_request_arrives_with_its_types(sent):

@@ -120,3 +120,23 @@ CASE(reset) {
     EQUAL(own_after_counting(1), 12);
     EQUAL(fetch(kept), 3);
 }
+
+CASE(another_devices_memory) {
+    int *first = zeros();
+    OK(cudaSetDevice(1));
+    OK(cudaDeviceEnablePeerAccess(0, 0));
+    add<<<1, 1>>>(first, 1);
+    OK(cudaDeviceSynchronize());
+    OK(cudaDeviceDisablePeerAccess(0));
+    add<<<1, 1>>>(first, 1);
+    EQUAL(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+    OK(cudaSetDevice(0));
+    EQUAL(fetch(first), 1);
+}
+
+CASE(another_devices_stream) {
+    cudaStream_t stream = new_stream();
+    OK(cudaSetDevice(1));
+    add<<<1, 1, 0, stream>>>(zeros(), 1);
+    EQUAL(cudaGetLastError(), cudaErrorInvalidResourceHandle);
+}

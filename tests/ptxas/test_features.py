@@ -16,6 +16,7 @@ from softwarp.ptx import features, validity
 
 VERSIONS = "3.1 4.0 4.1 4.2 4.3 5.0 6.0 6.1 6.2 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8"  # fmt: skip
 TARGETS = (30, 32, 50, 52, 53, 60, 61, 70, 72, 75, 80, 86, 89, 90)
+KERNEL = ".entry k() { ret; }"
 
 
 def ptxas(text, architecture=90):
@@ -34,9 +35,7 @@ def every_form():
         case.ptx().removeprefix(HEADER) for case in CASES if not hasattr(case, "is_specified")
     ]
     kernels = [body.replace(".entry test", f".entry k{i}") for i, body in enumerate(bodies)]
-    registers = (
-        ".reg .b32 r, r<8>; .reg .b64 d, d<4>; .reg .b16 h, h<4>; .reg .b128 q; .reg .pred p;"
-    )
+    registers = ".reg .b32 r, r<8>; .reg .b64 d, d<4>; .reg .b16 h, h<4>; .reg .pred p;"
     rest = Path(__file__).with_name("forms.ptx").read_text()
     kernels.append(f".entry k(.param .b64 argument) {{ {registers}\n{rest} not.b64 r, r; }}")
     return "\n".join(kernels).replace("; ", ";\n")
@@ -65,17 +64,18 @@ def test_each_form_is_refused_where_ptxas_refuses_it(version, architecture):
         for form in validity.forms_in(line)
         if features.problem_with(form, as_pair(version), architecture)
     }
+    theirs = {n for n in theirs if ".reg .b128" not in lines[n - 1]}  # its uses are what we refuse
     assert {(lines[n - 1], n in ours) for n in ours ^ theirs} == set()
 
 
 @pytest.mark.parametrize("architecture", [*TARGETS[1:], 37, 62, 87, 88, 100, 103, 110, 120, 121])
 def test_each_target_needs_the_version_that_ptxas_wants(architecture):
-    said = ptxas(header("3.1", architecture), 121).stderr
+    said = ptxas(header("3.1", architecture) + KERNEL, 121).stderr
     first = ".".join(map(str, features.first_version_with(architecture)))
     before = VERSIONS.split()[[*VERSIONS.split(), "9.0"].index(first) - 1]
     assert "does not support .target" in said
-    assert "does not support .target" in ptxas(header(before, architecture), 121).stderr
-    assert "does not support .target" not in ptxas(header(first, architecture), 121).stderr
+    assert "does not support .target" in ptxas(header(before, architecture) + KERNEL, 121).stderr
+    assert "does not support .target" not in ptxas(header(first, architecture) + KERNEL, 121).stderr
     with pytest.raises(sw.LoadError, match=f"line 2: sm_{architecture} needs PTX {first}"):
         sw.load(header(before, architecture).encode())
 

@@ -18,12 +18,13 @@ from softwarp.building.clang import nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
 from softwarp.errors import DeviceError, Error
+from softwarp.host import nvidia
 from softwarp.loading.binary import current_cache
 from softwarp.standins.bridge import embedding
 
 _TRIAL = b"""
 .version 7.0
-.target sm_80
+.target sm_70
 .address_size 64
 .visible .entry trial(.param .u64 out) {
     .reg .b64 %out;
@@ -67,6 +68,7 @@ def run(options: argparse.Namespace) -> int:
         "libpython": _libpython,
         "real GPU": _real_gpu,
         "headers": _headers,
+        "ptxas": _ptxas,
         "g++": _system_compiler,
     }
     healthy = True
@@ -137,6 +139,13 @@ def _headers() -> str:
     if not found:
         raise _Absent(f"optional, for fp16, cooperative groups, CUB and Thrust: {EXTRA}")
     return str(found.include)
+
+
+def _ptxas() -> str:
+    path = nvidia.program("ptxas")
+    if not path:
+        raise _Absent("optional, for counts of registers: pip install nvidia-cuda-nvcc")
+    return str(path)
 
 
 def _system_compiler() -> str:

@@ -97,6 +97,10 @@ class Binary:
         self.target = target or usual_target(self._versions)
         self._register_uses: dict[str, RegisterUse | None] = {}
 
+    @property
+    def is_for_nvidia(self) -> bool:
+        return bool(self._versions)
+
     def require_compatible(self) -> None:
         """Only a GPU that was asked for refuses newer code. Otherwise any GPU is meant."""
         architecture, is_fatbin = self.target.architecture, self.manifest["format"] == "fatbin"
@@ -151,7 +155,7 @@ class Binary:
         return self._register_uses[name]
 
     def _reports_of_ptxas(self, name: str) -> Iterator[RegisterUse | None]:
-        if not self._versions:
+        if not self.is_for_nvidia:
             return
         for ptxas in nvidia.programs("ptxas"):
             version = str(ptxas), ptxas.stat().st_mtime_ns

@@ -13,6 +13,7 @@ from typing import Any
 from softwarp.host.writing import write_whole
 from softwarp.tools.reports.advice import advice_for
 from softwarp.tools.reports.counters import completed, of_instruction
+from softwarp.tools.reports.resources import Resources, as_data
 
 VERSION = 1
 MOST_LAUNCHES = 1000  # later ones count only towards their kernels
@@ -48,12 +49,19 @@ class _Counts:
     description: dict[str, Any]
     counts: list[int]
     requests: dict[str, dict[str, Any]]
+    resources: Resources | None = None
 
     def add(self, other: "_Counts") -> None:
+        self.resources = _least_occupying([self, other])
         self.counts = [*map(operator.add, self.counts, other.counts)]
         for probe, request in other.requests.items():
             if request["wasted"] > self.requests.setdefault(probe, request)["wasted"]:
                 self.requests[probe] = request
+
+
+def _least_occupying(parts: Sequence[_Counts]) -> Resources | None:
+    known = [part.resources for part in parts if part.resources]
+    return min(known, key=lambda resources: resources.occupancy, default=None)
 
 
 class _Counted:
@@ -61,6 +69,7 @@ class _Counted:
         self._parts, first = parts, parts[0].description
         self.kernel: str = first["name"]
         self.symbol: str = first["symbol"]
+        self.resources = _least_occupying(parts)
 
     @property
     def _sources(self) -> dict[str, list[str]]:
@@ -161,6 +170,8 @@ class Profile:
             self._descriptions[key] = entry["description"]
             return
         counts = _Counts(self._descriptions[key], entry["counts"], entry["requests"])
+        if entry["resources"]:
+            counts.resources = Resources(**entry["resources"])
         symbol, nothing = counts.description["symbol"], [0] * len(counts.counts)
         with self._lock:
             totals = self._totals.setdefault(symbol, {})
@@ -185,6 +196,7 @@ class Profile:
                 "kernel": counted.kernel,
                 "symbol": counted.symbol,
                 "counters": counted.counters,
+                "resources": as_data(counted.resources),
             }
 
         return {

@@ -13,6 +13,7 @@ from softwarp.errors import SettingsError
 from softwarp.tools.observers import Observers, observing
 from softwarp.tools.reports.checking import require_virtual_gpu
 from softwarp.tools.reports.profile import Profile
+from softwarp.tools.reports.resources import as_data, resources_of
 from softwarp.tools.reports.sources import at_place, lines_of
 from softwarp.tools.reports.suppressions import kernel_matches
 from softwarp.tools.reports.wording import coordinates, kernel_name
@@ -44,7 +45,8 @@ class Profiler:
             if words[Traffic.WORST]:
                 requests[str(probe)] = _request(words, grid, code.manifest["lanes"])
         launch = {"grid": grid, "block": block, "counts": counts, "requests": requests}
-        self._sink({"code": self._described[code], **launch})
+        resources = resources_of(code, watch.configuration)
+        self._sink({"code": self._described[code], "resources": as_data(resources), **launch})
 
 
 def _request(words: Sequence[int], grid: Sequence[int], lanes: int) -> dict[str, Any]:

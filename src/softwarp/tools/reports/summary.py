@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from softwarp.tools.reports.findings import nearby
 from softwarp.tools.reports.profile import KernelProfile
+from softwarp.tools.reports.resources import Resources
 
 _KERNELS, _LINES, _NAME_WIDTH = 12, 5, 36
 _HEADINGS = (
@@ -15,6 +16,8 @@ _HEADINGS = (
     "wasted",
     "conflicts",
     "divergent",
+    "registers",
+    "occupancy",
 )
 
 
@@ -34,6 +37,15 @@ def short(name: str) -> str:
     return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + "…"
 
 
+def _resource_cells(resources: Resources | None) -> list[str]:
+    if not resources:
+        return ["", ""]
+    if resources.registers is None:
+        return ["unknown", f"≤{resources.occupancy:.0%}"]
+    spills = f", spills {resources.spill_stores:,} B" if resources.spill_stores else ""
+    return [f"{resources.registers}{spills}", f"{resources.occupancy:.0%}"]
+
+
 def _row(kernel: KernelProfile) -> list[str]:
     counters = kernel.counters
     costs = ("global_wasted_sectors", "shared_bank_conflicts", "divergent_branches")
@@ -41,7 +53,7 @@ def _row(kernel: KernelProfile) -> list[str]:
     return [
         short(kernel.kernel), f"{kernel.launches:,}", f"{counters['warp_instructions']:,}",
         f"{counters['lane_utilisation']:.0%}", f"{sectors:,}",
-        *(f"{counters[name]:,}" for name in costs),
+        *(f"{counters[name]:,}" for name in costs), *_resource_cells(kernel.resources),
     ]  # fmt: skip
 
 

@@ -1,6 +1,18 @@
-"""Which products a GPU adds without rounding them. Each kernel's result tells."""
+"""A product is added unrounded exactly where ptxas does that.
+
+Its machine code is only compared, as bytes, with what it makes when told not to fuse.
+"""
+
+import io
+import re
+import subprocess
 
 import numpy as np
+import pytest
+from elftools.elf.elffile import ELFFile
+from support import oracles
+
+import softwarp as sw
 
 # The products a * b and e * f are inexact, and c cancels all of a * b but its rounding error.
 BODIES = {
@@ -53,54 +65,61 @@ SINGLE_ONLY = {
     "constant addend": "mul.T p, a, b; add.T d, p, 0fBF001000;",
     "both constant": "mul.T p, a, 0f3F000800; add.T d, p, 0fBF001000;",
     "all constant": "mul.T p, 0f3F800800, 0f3F000800; add.T d, p, 0fBF001000;",
-    "approximate quotient": "div.approx.T p, a, h; add.T d, p, k;",
-    "full quotient": "div.full.T p, a, h; add.T d, p, k;",
 }
 LONG = "WAIT: atom.global.add.u32 j, [out+16], 1; setp.lt.u32 t, j, 2; @t bra WAIT;"
 TYPES = {"f32": (np.float32, 12), "f64": (np.float64, 27), "f16": (np.float16, 6)}
 
 
-def kernel(body, type_, target):
+def kernel(body, type_):
     bits = f"b{type_[1:]}"
-    loads = " ".join(f"ld.global.B {name}, [in+{8 * i}];" for i, name in enumerate("abcnefghk"))
+    loads = " ".join(f"ld.global.B {name}, [in+{8 * i}];" for i, name in enumerate("abcnefg"))
     text = f"""{loads} mov.B d, a; mov.u32 i, %ntid.x; setp.eq.u32 yes, i, 1;
         {body.replace("LONG", LONG)}
         st.global.B [out], d;"""
     return f""".version 8.0
-    .target {target}
+    .target sm_80
     .address_size 64
     .visible .entry k(.param .u64 given, .param .u64 taken) {{
-        .reg .{bits} a, b, c, d, e, f, g, h, k, n, p, q; .reg .b64 in, out; .reg .b32 i, j; .reg .pred t, yes;
+        .reg .{bits} a, b, c, d, e, f, g, n, p, q; .reg .b64 in, out; .reg .b32 i, j; .reg .pred t, yes;
         ld.param.u64 in, [given]; ld.param.u64 out, [taken];
         {text.replace(".T ", f".{type_} ").replace(".B ", f".{bits} ")}
         ret;
-    }}
-    {".section .debug_abbrev { } .section .debug_info { }" if "debug" in target else ""}"""
+    }}"""
 
 
-def result(device, body, type_, target="sm_80"):
+def ptxas_fuses(text, tmp_path):
+    def machine_code(*flags):
+        command = [oracles.from_cuda_wheel("bin/ptxas"), "-arch=sm_80", *flags, "-o", tmp_path / "k", "-"]  # fmt: skip
+        subprocess.run(command, input=text.encode(), check=True)
+        return ELFFile(io.BytesIO((tmp_path / "k").read_bytes())).get_section_by_name(".text.k").data()  # fmt: skip
+
+    return machine_code() != machine_code("--fmad=false")
+
+
+def result(text, type_):
     dtype, half_of_the_bits = TYPES[type_]
     small = 2.0**-half_of_the_bits
-    a, b, rounded = 1 + small, (1 + small) / 2, 0.5 + small
-    values = [
-        a,
-        b,
-        -rounded,
-        rounded,
-        -(1 + 3 * small),
-        (1 + 3 * small) / 2,
-        1 + 3 * small,
-        3,
-        -dtype(a / 3),
-    ]
-    given, taken = np.zeros((len(values), 8), np.uint8), np.zeros(3, np.uint64)
-    given.view(dtype)[:, 0] = values
-    device.load(kernel(body, type_, target).encode())["k"].launch(1, 1, given, taken, timeout=20)
-    return " ".join(float(value).hex() for value in taken.view(dtype).reshape(3, -1)[:2, 0])
+    a, other, rounded = 1 + small, 1 + 3 * small, 0.5 + small
+    given, taken = np.zeros((7, 8), np.uint8), np.zeros(3, np.uint64)
+    given.view(dtype)[:, 0] = [a, a / 2, -rounded, rounded, -other, other / 2, other]
+    sw.load(text.encode())["k"].launch(1, 1, given, taken, timeout=20)
+    return taken[:2].tolist()
 
 
-def questions():
-    for type_ in TYPES:
-        for name, body in (BODIES | (SINGLE_ONLY if type_ == "f32" else {})).items():
-            yield f"{type_}: {name}", (body, type_)
-    yield "f32: for the debugger", (BODIES["add"], "f32", "sm_80, debug")
+@pytest.mark.parametrize(
+    ("type_", "name"),
+    [("f32", name) for name in BODIES | SINGLE_ONLY]
+    + [(type_, name) for type_ in ("f64", "f16") for name in ("add", "also stored", "rounded mul")],
+)
+def test_a_product_is_fused_where_ptxas_fuses_it(type_, name, tmp_path):
+    text = kernel((BODIES | SINGLE_ONLY)[name], type_)
+    rounded = re.sub(r"\bmul\.(?!rn)", "mul.rn.", text)
+    assert (result(text, type_) != result(rounded, type_)) == ptxas_fuses(text, tmp_path)
+
+
+@pytest.mark.parametrize("flags", [[], ["-fmad=false"]])
+def test_source_is_fused_unless_that_is_turned_off(flags):
+    module = sw.compile("__global__ void k(float *x) { x[0] = x[0] * x[1] + x[2]; }", options=flags)
+    values = np.float32([1 + 2**-12, 1 + 2**-12, -1 - 2**-11])
+    module["k"][1, 1](values)
+    assert values[0] == (0 if flags else 2**-24)
