@@ -15,7 +15,7 @@ RECURSE_WITH_BARRIER = ".func again() { bar.sync 0; call again, (); ret; }"
 FAULTS = {
     "null": ("mov.u64 %d1, 0; ld.global.u32 %out, [%d1];", "", "illegal address"),
     "null generic": ("mov.u64 %d1, 0; st.u32 [%d1], 1;", "", "illegal address"),
-    "wild": ("mul.wide.u32 %d1, %t, 0x7654321; mul.lo.u64 %d1, %d1, %d1; st.global.u32 [%d1], 1;", "", "illegal address"),
+    "wild": ("mul.wide.u32 %d1, %t, 0x7654322; mul.lo.u64 %d1, %d1, %d1; st.global.u32 [%d1], 1;", "", "illegal address"),
     "far index": ("add.u32 %r0, %t, 0x7000000; mad.wide.u32 %d1, %r0, 16, %data; st.global.u32 [%d1], 1;", "", "illegal address"),
     "atomic": ("mov.u64 %d1, 8; atom.global.add.u32 %out, [%d1], 1;", "", "illegal address"),
     "far shared": ("mad.lo.u32 %r0, %t, 4, 1000000; st.shared.u32 [%r0], 1;", "", "shared memory"),

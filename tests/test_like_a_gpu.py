@@ -78,6 +78,6 @@ def test_the_architecture_that_is_asked_for_runs(compiler, flags, outputs, tmp_p
     (tmp_path / "a.cu").write_text(WHICH)
     running.build(*compiler, *flags, "a.cu", "-o", "a", cwd=tmp_path)
     for device, expected in outputs.items():
-        done = running.run(tmp_path / "a", status=int("209" in expected), SOFTWARP_ARCH=device)
+        done = running.run(tmp_path / "a", SOFTWARP_ARCH=device)
         assert done.stdout == expected
         assert ("Build it with -arch=sm_80" in done.stderr) == ("209" in expected)

@@ -100,13 +100,9 @@ class ScheduledWaits(Waits):
             parked = b.query(Query.WAITING_LANES, self.flow.everyone.type)
             self._go_on_if(b.compare(parked, "eq", 0), after, mask, others)
         elif kind is Wait.YIELD and wait.waiting.patience > 1:
-            b.assign(self._yields, b.add(self._yields, 1))
-            self._go_on_if(
-                b.compare(b.rem_u(self._yields, wait.waiting.patience), "ne", 0),
-                after,
-                mask,
-                others,
-            )
+            # It wraps, so that a warp that only spins comes back to the same state.
+            b.assign(self._yields, b.rem_u(b.add(self._yields, 1), wait.waiting.patience))
+            self._go_on_if(b.compare(self._yields, "ne", 0), after, mask, others)
         words = [b.resize(self.operations.forms.vector(arg), I32) for arg in args]
         b.emit(
             Op.PARK, (), (mask, *words), Parking(wait.waiting, self.frontiers.stall_after(block))

@@ -13,7 +13,7 @@ def allocate_volume(out: int, extent: Triple) -> None:
     width, height, depth = raw.get(extent, "3N")
     require(out)
     require(height * depth < 2**64, Status.OUT_OF_MEMORY)
-    call("cuMemAllocPitch_v2", out, out + 8, width, height * depth, 1)
+    call("cuMemAllocPitch_v2", out, out + 8, width, height * depth, 4)
     raw.put(out + 16, "2N", width, height)
 
 
