@@ -22,7 +22,7 @@ def mix(a: Float, n: Int, b: Double, out: int, c: Float) -> None:
 def lacking() -> None:
     raise raw.unsupported("a toy")
 
-TOY = StandIn("toy", [1], ("toy",), [], Statuses(7, 15, 3, lambda _: 14),
+TOY = StandIn("toy", [1], "toy", [], Statuses(7, 15, 3, lambda _: 14),
               sources=["standins/bridge/native/bridge.c"])
 """
 CALLER = """

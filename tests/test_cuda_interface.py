@@ -28,12 +28,11 @@ def signatures(symbol):
     """Those of its entries in Python and in C, word by word."""
     widths = {"Q": ["wide"], "12s4x": ["wide", "narrow"]}
     if found := DRIVER.entry(symbol):
-        pairs = zip(found.formats, found.annotations, strict=True)
         yield [
-            w
-            for f, kind in pairs
-            for w in getattr(kind, "__metadata__", ())[1:] or widths.get(f, ["narrow"])
-        ]
+            width
+            for each in found.parameters
+            for width in (widths.get(each.format, ["narrow"]) if "word" in each.carriers else each.carriers)
+        ]  # fmt: skip
     if native := natives().get(symbol):
         yield ["wide" if re.search(r"\*|^word ", each) else "narrow" for each in native.parameters]
 

@@ -18,7 +18,7 @@ BUILD = requests.Compile("k", Variant((8, 4, 1), 99, hasty=True), settings.compi
 @pytest.mark.parametrize(
     "sent",
     [
-        requests.BuildRuntime(tools=True),
+        requests.BuildLibrary("tools/native"),
         requests.FindHostLines("a.out", 4096, (1, 2)),
         requests.AskModule(FILES, 80, requests.Describe()),
         requests.AskModule(FILES, 80, requests.Demangle(), attached=True),

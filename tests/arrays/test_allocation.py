@@ -77,8 +77,8 @@ def test_the_memory_size_is_a_limit_and_freeing_makes_room():
 def test_too_tight_a_limit_on_addresses_gives_a_typed_error():
     script = """
         import resource
-        from softwarp.loading.binary import native_runtime
-        native_runtime(), sw.zeros
+        from softwarp.loading.binary import own_library
+        own_library("devices/native"), sw.zeros
         limit = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (100 << 20)
         resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
         try:

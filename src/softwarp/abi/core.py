@@ -112,7 +112,7 @@ class Domain(Record):
     device: int
     fault: int  # once there is one, the rest of its work is dropped
     culprit: int  # the words of the launch that had it, or 0
-    outcome: int
+    outcome: int  # that launch's, or else the words of the routine that had it, or 0
     bystanders: int  # the address of BYSTANDERS pairs: a launch's tag, and whether it had started
     error: int
     is_active: int
@@ -165,6 +165,7 @@ class Task(IntEnum):
     CALL = auto()  # `function` of the host, with `value`
     NOTIFY = auto()  # `function` with `source`, a status and `value`, even after a fault
     RELEASE = auto()  # the region `target`
+    ROUTINE = auto()  # the `width` bytes at `source`, as routines.py lays them out
 
 
 class Test(IntEnum):

@@ -86,11 +86,11 @@ class AskModule(NamedTuple):
     attached: bool = False  # the blob holds the files' contents, one after another
 
 
-class BuildRuntime(NamedTuple):
+class BuildLibrary(NamedTuple):
     """Answered by a shared object, in the blob."""
 
-    tools: bool  # the library of the checks and the profiler, in place of the runtime itself
-    cpu: str = ""  # that the tools are built for, if not this one
+    folder: str  # of the package, with the C
+    cpu: str = ""  # that it is built for, if not this one
 
 
 class FindHostLines(NamedTuple):
@@ -101,7 +101,7 @@ class FindHostLines(NamedTuple):
     addresses: Sequence[int]
 
 
-Request = AskModule | BuildRuntime | FindHostLines
+Request = AskModule | BuildLibrary | FindHostLines
 
 _RECORDS: dict[str, Callable[..., object]] = {
     record.__name__: record

@@ -4,7 +4,8 @@ import difflib
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from softwarp import settings
 from softwarp.errors import CompileError
@@ -54,6 +55,10 @@ class Options:
     device_debug: bool = False
     extended_lambda: bool = False  # Clang always has these two, but sources test their macros
     relaxed_constexpr: bool = False
+
+    def with_headers_in(self, folder: Path) -> "Options":
+        """They are taken only if no other folder has them."""
+        return replace(self, everywhere=[*self.everywhere, "-idirafter", str(folder)])
 
     @property
     def builds(self) -> Builds:

@@ -8,6 +8,7 @@
 
 from pathlib import Path
 
+from softwarp import settings
 from softwarp._version import __version__
 from softwarp.building import for_ptx, programs
 from softwarp.building.clang import Source
@@ -25,9 +26,14 @@ def main(words: list[str]) -> int:
     options = parse(words)
     if not options.inputs:
         raise CompileError("give the files to compile; `softwarp cc --help` lists the flags")
+    with installed() as stand_ins:
+        _make(options.with_headers_in(stand_ins / settings.STAND_IN_HEADERS), stand_ins / "lib")
+    return 0
+
+
+def _make(options: Options, libraries: Path) -> None:
     if options.product in ("program", "shared"):
-        with installed() as stand_ins:
-            built = programs.build(options, stand_ins / "lib", say).content
+        built = programs.build(options, libraries, say).content
         write_file(options.output or "a.out", built, options.inputs, executable=True)
     elif options.product == "dlink":  # device code is linked when it is loaded
         empty = zig.run("clang", [headers.HOST_TARGET, "-xc", b"", "-c", "-o", "-"])
@@ -43,7 +49,6 @@ def main(words: list[str]) -> int:
             write_file(
                 options.output or Path(path).with_suffix(suffix).name, content, options.inputs
             )
-    return 0
 
 
 def _each(paths: list[str], options: Options) -> list[bytes]:

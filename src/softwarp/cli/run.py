@@ -133,7 +133,7 @@ def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:
     from softwarp.building import programs
     from softwarp.building.options import parse
 
-    options = parse(["-O2", *words])
+    options = parse(["-O2", *words]).with_headers_in(stand_ins / settings.STAND_IN_HEADERS)
     if options.output or options.product != "program":
         raise CompileError("to keep what is compiled, use `softwarp cc`")
     content = programs.program_to_run(options, stand_ins / "lib", say)

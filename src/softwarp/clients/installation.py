@@ -1,5 +1,6 @@
 """The folder of stand-in libraries and tools, and the environment that makes programs use them."""
 
+import importlib.util
 import io
 import os
 import shlex
@@ -53,8 +54,14 @@ def bootstrap_text() -> str:
     return _BOOTSTRAP.format(init=str(_PACKAGE / "__init__.py"), python=sys.executable)
 
 
+def _openblas() -> Path:
+    """Importing its package would load it."""
+    spec = importlib.util.find_spec("scipy_openblas32")
+    return Path((spec and spec.origin) or "/missing/").parent / "lib/libscipy_openblas.so"
+
+
 def _libraries(bootstrap: str) -> dict[str, bytes]:
-    """By their sonames."""
+    """With their headers, by their paths."""
     python = embedding.find()
     key = key_of(["stand-in libraries", bootstrap, str(python)])
     if not (stored := current_cache().get(key)):
@@ -73,11 +80,12 @@ def _build(folder: Path, final: Path) -> None:
     from softwarp.clients import nvcc, triton
 
     bootstrap = bootstrap_text()
-    for name in ("lib", "bin"):
+    for name in ("lib", "bin", settings.STAND_IN_HEADERS):
         (folder / name).mkdir()
     (folder / settings.STAND_IN_MARK).touch()
-    for soname, content in _libraries(bootstrap).items():
-        (folder / "lib" / soname).write_bytes(content)
+    for name, content in _libraries(bootstrap).items():
+        (folder / name).write_bytes(content)
+    (folder / settings.OPENBLAS_LINK).symlink_to(_openblas())
     for each in STAND_INS:
         if each.is_linked_to:
             (folder / f"lib/lib{each.name}.so").symlink_to(each.soname(each.majors[0]))
@@ -102,13 +110,25 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _inventory(folder: Path) -> str:
-    patterns = ("bin/*", "lib/*", "python/*/*.py", "python/*.dist-info/*")
+    patterns = (
+        "bin/*",
+        "lib/*",
+        f"{settings.STAND_IN_HEADERS}/*",
+        "python/*/*.py",
+        "python/*.dist-info/*",
+    )
     files = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return repr([(path.name, zlib.crc32(path.read_bytes())) for path in files])
 
 
 def _install_in(parent: Path) -> Path:
-    places = (sys.executable, _PACKAGE, nvidia.program("nvcc"), embedding.find().library)
+    places = (
+        sys.executable,
+        _PACKAGE,
+        nvidia.program("nvcc"),
+        embedding.find().library,
+        _openblas(),
+    )
     final = parent / key_of(["installation", *map(str, places)])[:16]
     if _is_intact(final):
         with suppress(OSError):
@@ -182,9 +202,11 @@ def environment(folder: Path) -> dict[str, str]:
     prepend("LD_LIBRARY_PATH", folder / "lib")
     prepend("LIBRARY_PATH", folder / "lib")
     prepend("CMAKE_LIBRARY_PATH", folder / "lib")
-    # Python packages open these by their full paths, unless one of that name is already loaded.
-    jit = (each.soname(major) for each in STAND_INS if each.is_preloaded for major in each.majors)
-    prepend("LD_PRELOAD", *(folder / "lib" / name for name in jit))
+    for name in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CMAKE_INCLUDE_PATH"):
+        prepend(name, folder / settings.STAND_IN_HEADERS)
+    # An RPATH or a full path would find NVIDIA's, unless a library of that name is already loaded.
+    early = (each.soname(major) for each in STAND_INS if each.is_preloaded for major in each.majors)
+    prepend("LD_PRELOAD", *(folder / "lib" / name for name in early))
     prepend("ASAN_OPTIONS", ASAN_OPTIONS)
     variables |= _client_caches(folder)
     return variables | {

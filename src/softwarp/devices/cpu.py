@@ -12,10 +12,9 @@ from softwarp.devices.ledger import Ledger
 from softwarp.devices.memory import CpuMemory
 from softwarp.devices.modules import CpuModule
 from softwarp.errors import NoAddressSpace
-from softwarp.host import libc
 from softwarp.host.once import Once
 from softwarp.host.word_functions import WordFunctions
-from softwarp.loading.binary import Binary, native_runtime
+from softwarp.loading.binary import Binary, own_library
 
 
 class CpuBackend:
@@ -30,7 +29,7 @@ class CpuBackend:
         self.default_timeout = settings.kernel_timeout()
         self.description = f"softwarp {__version__} on {threads} threads"
         self.shuffle_key = 0 if seed is None else (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
-        self.core = core or WordFunctions(libc.load_library(native_runtime()))
+        self.core = core or WordFunctions(own_library("devices/native"))
         if not (arena := self.core.start(min(capacity, 2**63), threads)):
             raise NoAddressSpace(
                 "cannot reserve even 256 MiB of addresses for the device: lift `ulimit -v`"

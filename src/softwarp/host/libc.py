@@ -6,11 +6,13 @@ import itertools
 import mmap
 import os
 from ctypes import c_int, c_long, c_size_t, c_void_p
+from functools import cache
 
 from softwarp.errors import Error
 from softwarp.host.memory_files import memory_file, path_of
 
 _MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
+_RTLD_DI_LINKMAP = 2
 _RESERVED = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -72,3 +74,16 @@ def load_library(content: bytes) -> ctypes.CDLL:
 
 def unload_library(library: ctypes.CDLL) -> None:
     _libc.dlclose(library._handle)
+
+
+class _LinkMap(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_void_p), ("path", ctypes.c_char_p))
+
+
+@cache
+def library_path(name: str) -> str:
+    """Where the dynamic loader finds it."""
+    entry = ctypes.POINTER(_LinkMap)()
+    handle = ctypes.c_void_p(ctypes.CDLL(name)._handle)
+    ctypes.CDLL(None).dlinfo(handle, _RTLD_DI_LINKMAP, ctypes.byref(entry))
+    return str(entry.contents.path.decode())

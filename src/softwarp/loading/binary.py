@@ -1,5 +1,6 @@
 """A module's bytes, and all that the worker can make of them, through the cache."""
 
+import ctypes
 import hashlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +22,7 @@ from softwarp.abi.protocol import (
     Variant,
 )
 from softwarp.abi.requests import Compile, Locate, Question, Request
-from softwarp.host import nvidia
+from softwarp.host import libc, nvidia
 from softwarp.loading.cache import Cache, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
 from softwarp.targets import DEFAULT, Target
@@ -66,9 +67,10 @@ def _without_llvm_optimisers(question: Compile | Locate) -> Compile | Locate:
     return question._replace(llvm_optimises=False)
 
 
-def native_runtime(tools: bool = False) -> bytes:
-    request = requests.BuildRuntime(tools, settings.emulated_cpu() if tools else "")
-    return _cached(request, lambda: _send(request)).blob
+def own_library(folder: str) -> ctypes.CDLL:
+    """The C in this folder of the package, built and loaded."""
+    request = requests.BuildLibrary(folder, settings.emulated_cpu())
+    return libc.load_library(_cached(request, lambda: _send(request)).blob)
 
 
 class Binary:

@@ -3,11 +3,13 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from softwarp.standins.bridge import embedding, exports
+from softwarp import settings
+from softwarp.standins.bridge import embedding, exports, headers
 from softwarp.standins.cuda import natives
 from softwarp.standins.cuda.descriptor import DRIVER
-from softwarp.standins.libraries import STAND_INS
+from softwarp.standins.libraries import COMPUTING, STAND_INS
 from softwarp.standins.nvjitlink.descriptor import ASAN_OPTIONS
+from softwarp.standins.routines.library import folder_of
 from softwarp.toolchain import host
 from softwarp.toolchain.own_c import PACKAGE
 
@@ -29,7 +31,7 @@ def definitions(bootstrap: str, python: embedding.Python) -> str:
 
 
 def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
-    """By their sonames."""
+    """The libraries and their headers, by their paths in the stand-ins' folder."""
     texts = definitions(bootstrap, python)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         core = pool.submit(host.compile_c, natives.source(), PACKAGE, "-O2")
@@ -40,7 +42,13 @@ def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
         ]
         (_, major, stubs), *others = objects
         driver = exports.linked(DRIVER, major, stubs.result(), core.result())
-        return {DRIVER.soname(major): driver} | {
-            each.soname(major): exports.linked(each, major, code.result(), driver)
+        linked = {
+            each.soname(major): pool.submit(exports.linked, each, major, code.result(), driver)
             for each, major, code in others
         }
+    files = {f"lib/{DRIVER.soname(major)}": driver}
+    files |= {f"lib/{soname}": job.result() for soname, job in linked.items()}
+    for each in COMPUTING:
+        for name, text in headers.headers_of(each, folder_of(each) / "include").items():
+            files[f"{settings.STAND_IN_HEADERS}/{name}"] = text.encode()
+    return files

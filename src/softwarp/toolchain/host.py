@@ -1,41 +1,26 @@
 """Shared objects for this machine."""
 
-import ctypes
 import os
-from functools import cache
 from pathlib import Path
 
 from softwarp.errors import CompileError
+from softwarp.host.libc import library_path
 from softwarp.toolchain import zig
 
 # libgcc_s has the helpers for halves and for 128-bit integers.
 _LIBRARIES = ("libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libgcc_s.so.1")
-_RTLD_DI_LINKMAP = 2
 FOR_THIS_CPU = ["-march=native"] * (os.uname().machine == "x86_64")
-
-
-class _LinkMap(ctypes.Structure):
-    _fields_ = (("address", ctypes.c_void_p), ("path", ctypes.c_char_p))
-
-
-@cache
-def _library_path(name: str) -> str:
-    """Where the dynamic loader finds it, since the machine may have no development files."""
-    entry = ctypes.POINTER(_LinkMap)()
-    handle = ctypes.c_void_p(ctypes.CDLL(name)._handle)
-    ctypes.CDLL(None).dlinfo(handle, _RTLD_DI_LINKMAP, ctypes.byref(entry))
-    return str(entry.contents.path.decode())
 
 
 def compile_c(source: str, includes: Path, *tuning: str) -> bytes:
     flags = [*tuning, "-std=gnu17", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden"]
-    flags += [f"-I{includes}"]
+    flags += [f"-I{includes}", "-Werror=macro-redefined"]  # all files of a unit share their names
     return zig.run("clang", [*zig.host_c_flags(), *flags, "-xc", source.encode(), "-c", "-o", "-"])
 
 
 def link(*inputs: str | bytes) -> bytes:
     """An undefined symbol is an error here, not when the result is loaded."""
-    return _link([*inputs, *map(_library_path, _LIBRARIES)])
+    return _link([*inputs, *map(library_path, _LIBRARIES)])
 
 
 def link_kernel(code: bytes) -> bytes:

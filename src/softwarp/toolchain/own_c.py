@@ -3,7 +3,7 @@
 from pathlib import Path
 from types import ModuleType
 
-from softwarp.abi import core, images, kernels, tools
+from softwarp.abi import core, images, kernels, routines, tools
 from softwarp.abi.records import c_definitions
 
 PACKAGE = Path(__file__).parents[1]
@@ -13,4 +13,6 @@ def unit_of(folders: list[str], *shared: ModuleType) -> str:
     """It includes every C file in these folders of the package."""
     files = (path for folder in folders for path in sorted((PACKAGE / folder).glob("*.c")))
     includes = (f'#include "{path.relative_to(PACKAGE)}"' for path in files)
-    return "\n".join([*c_definitions(kernels, images, tools, core, *shared), *includes, ""])
+    return "\n".join(
+        [*c_definitions(kernels, images, tools, core, routines, *shared), *includes, ""]
+    )

@@ -14,17 +14,20 @@ from softwarp.devices.code import Code
 from softwarp.devices.cpu import CpuBackend
 from softwarp.devices.ledger import Ledger, Part, Region
 from softwarp.errors import OutOfMemory
-from softwarp.host import libc
 from softwarp.host.once import Once
 from softwarp.host.origins import here
 from softwarp.host.word_functions import WordFunctions, start_of, words_of
-from softwarp.loading.binary import native_runtime
+from softwarp.loading.binary import own_library
 
 TRAFFIC_WORDS = Traffic.ADDRESSES + MAX_LANES
 
 
 class Checker(Protocol):
     checks: int  # a set of `Check`
+
+    def refused_to_library(
+        self, ledger: Ledger, function: str, action: str, address: int, size: int
+    ) -> bool: ...
 
     def found(self, watch: "Watch", record: Sequence[int]) -> bool:
         """Returns whether it is reported."""
@@ -47,7 +50,7 @@ class Tools:
 
     def __init__(self, backend: CpuBackend) -> None:
         self.backend = backend
-        self.library = Once(lambda: WordFunctions(libc.load_library(native_runtime(tools=True))))
+        self.library = Once(lambda: WordFunctions(own_library("tools/native")))
         self.running: set[Watch] = set()
         self.makers: list[Code] = []  # the kernels that use a heap
 

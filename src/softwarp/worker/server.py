@@ -16,7 +16,7 @@ from softwarp.abi.requests import ModuleFile, Question, Request
 from softwarp.errors import CompileError, Error
 from softwarp.worker.formats import open_module
 from softwarp.worker.modules import OpenModule
-from softwarp.worker.native import build_runtime
+from softwarp.worker.native import build_library
 
 _KEPT_MODULES = 16
 
@@ -27,8 +27,8 @@ class Server:
 
     def answer(self, request: Request, blob: bytes) -> Message:
         match request:
-            case requests.BuildRuntime(tools, cpu):
-                return Message({}, build_runtime(tools, cpu))
+            case requests.BuildLibrary(folder, cpu):
+                return Message({}, build_library(folder, cpu))
             case requests.FindHostLines(path, base, addresses):
                 from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 

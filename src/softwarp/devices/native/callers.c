@@ -1,4 +1,4 @@
-/* The threads for work that can take for ever without computing: the host's functions, and waits
+/* The threads for work that cannot give way: the host's functions, libraries' routines, and waits
    for a value in memory. There are as many as are busy, so that none waits for another. */
 #include "core.h"
 
@@ -82,6 +82,8 @@ static void *serve_calls(void *unused) {
             find_caller(for_callers.first);
         if (node->work.task == TASK_POLL)
             poll_value(node);
+        else if (node->work.task == TASK_ROUTINE)
+            run_routine(node);
         else
             call_host(node);
         free_callers++;

@@ -12,6 +12,13 @@
 #define SPIN_TIME 100000 /* ns: longer than a host takes between two launches */
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+/* Returns the call's status or fault, if it has one. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        word status_ = (call);                                                                     \
+        if (status_)                                                                               \
+            return status_;                                                                        \
+    } while (0)
 
 /* What pthread_atfork calls. That itself is only in glibc's development files. */
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *);
@@ -95,6 +102,8 @@ struct region *region_holding(word address);
 bool overlaps_host_region(word address, word size);
 
 /* guards.c */
+struct domain;
+word range_fault(const struct domain *domain, word address, word size, bool writes);
 void require_reachable(word *context, word slot, word mask, const word *addresses, word size);
 void *reachable_pointer(const struct worker *worker, word address);
 
@@ -117,7 +126,7 @@ struct node {
     word sequence, started_at, finished_at;
     struct launch *launch;
     struct region *scratch[2];
-    void *staged; /* a copy of its source */
+    void *staged; /* a copy of its source; that of a routine lasts as long as the node */
 };
 struct queue {
     struct node *first, *last;
@@ -150,6 +159,10 @@ static inline bool is_done(const struct node *node) { return !node || node->prog
 /* transfers.c */
 void transfer(const struct work *work, struct mirror observer);
 
+/* routines.c */
+bool is_brief_routine(const struct work *work);
+void run_routine(struct node *node);
+
 /* workers.c */
 bool set_up_workers(unsigned threads);
 bool have_workers(void);
@@ -181,7 +194,7 @@ struct event *create_event(const struct domain *domain);
 void destroy_event(struct event *event);
 struct node *append_node(struct stream *stream, const struct work *work);
 struct node *submit(struct stream *stream, const struct work *work);
-struct node *submit_transfer(struct stream *stream, const struct work *work, bool however_long);
+struct node *submit_eagerly(struct stream *stream, const struct work *work, bool however_long);
 bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges);
 bool is_idle(const struct stream *stream);
 struct node *unfinished_joined(const struct domain *domain, word up_to);

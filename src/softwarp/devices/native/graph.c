@@ -37,8 +37,8 @@ static void release_scratch(struct node *node) {
     for (int i = 0; i < 2; node->scratch[i++] = NULL)
         if (node->scratch[i])
             release_region(node->scratch[i]);
-    free(node->staged);
-    node->staged = NULL;
+    if (node->work.task != TASK_ROUTINE)
+        free(node->staged), node->staged = NULL;
 }
 
 void drop(struct node *node) {
@@ -76,10 +76,13 @@ static bool attach_launch(struct node *node, const word *described) {
 struct node *new_node(struct domain *domain, const struct work *work) {
     const word *launch = work->task == TASK_LAUNCH ? (const word *)work->launch : NULL;
     size_t extra = launch ? _Alignof(struct launch) + sizeof(struct launch) + launch[LAUNCH_ARGUMENT_SIZE] : 0;
+    extra += work->task == TASK_ROUTINE ? work->width : 0;
     struct node *node = malloc(sizeof *node + extra);
     if (!node)
         return NULL;
     *node = (struct node){*work, domain, domain->newest, .references = 1, .blockers = 1, .sequence = ++last_sequence};
+    if (work->task == TASK_ROUTINE)
+        node->staged = memcpy(node + 1, (void *)work->source, work->width);
     if (launch && !attach_launch(node, launch)) {
         release_scratch(node);
         free(node);
@@ -112,7 +115,7 @@ static struct queue *queue_for(const struct node *node) {
     switch (node->work.task) {
     case TASK_LAUNCH: case TASK_COPY: case TASK_FILL:
         return &for_workers;
-    case TASK_POLL: case TASK_CALL:
+    case TASK_POLL: case TASK_CALL: case TASK_ROUTINE:
         return &for_callers;
     }
     return NULL;

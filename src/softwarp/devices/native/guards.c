@@ -5,14 +5,31 @@
 #include "core.h"
 
 /* A pool says who may use its memory. Otherwise that is up to the device that uses it. */
-static bool is_foreign(const struct worker *worker, const struct region *region) {
+static bool is_foreign(word device, word peers, const struct region *region) {
     bool is_owned = region->kind == KIND_DEVICE || region->kind == KIND_VARIABLE;
     if (!is_owned || region->is_kept || region->state == STATE_FREED)
         return false;
     const struct pool *pool = (struct pool *)region->pool;
     if (pool)
-        return pool->device != worker->device && !(pool->peers >> worker->device & 1);
-    return region->device != worker->device && !(worker->peers >> region->device & 1);
+        return pool->device != device && !(pool->peers >> device & 1);
+    return region->device != device && !(peers >> region->device & 1);
+}
+
+/* For work that says beforehand what it touches, and holds the lock. Only ranges that the client
+   has mapped or registered can adjoin. */
+word range_fault(const struct domain *domain, word address, word size, bool writes) {
+    for (const struct region *region = kept_region_holding(address); region;) {
+        bool has_rights = region->kind == KIND_REGISTERED || region->kind == KIND_MAPPED;
+        if (has_rights && !((writes ? region->writers : region->readers) >> domain->device & 1))
+            break;
+        if (is_foreign(domain->device, domain->peers, region))
+            return FAULT_FOREIGN_ADDRESS;
+        if (size <= region->address + region->size - address)
+            return FAULT_NONE;
+        const struct region *next = has_rights ? region_holding(region->address + region->size) : NULL;
+        region = next && next->kind == region->kind ? next : NULL;
+    }
+    return FAULT_ILLEGAL_ADDRESS;
 }
 
 /* Puts the range around the real address into `range`, or returns why the kernel may not touch it. */
@@ -32,7 +49,7 @@ static word find_range(const struct worker *worker, word address, bool writes, w
     const struct extent *extent = extent_at(address);
     range[1] = !extent ? 1 : extent->slot_size ?: extent->committed;
     range[0] = !extent ? address : extent->slot_size ? address - (address - extent->start) % range[1] : extent->start;
-    return region && is_foreign(worker, region) ? FAULT_FOREIGN_ADDRESS : FAULT_NONE;
+    return region && is_foreign(worker->device, worker->peers, region) ? FAULT_FOREIGN_ADDRESS : FAULT_NONE;
 }
 
 static void require_byte(struct worker *worker, word slot, word address) {

@@ -101,20 +101,25 @@ struct node *submit(struct stream *stream, const struct work *work) {
     return node;
 }
 
-/* If nothing is before it, this thread does it at once. The caller must drop the node. */
-struct node *submit_transfer(struct stream *stream, const struct work *work, bool however_long) {
+/* If nothing is before this transfer or routine, this thread does it at once. The caller must drop the node. */
+struct node *submit_eagerly(struct stream *stream, const struct work *work, bool however_long) {
     struct node *node = hold(append_node(stream, work));
     if (!node)
         return NULL;
-    bool is_brief = work->width * work->height * work->depth <= BRIEF_TRANSFER;
+    bool is_routine = work->task == TASK_ROUTINE;
+    bool is_brief = is_routine ? is_brief_routine(work) : work->width * work->height * work->depth <= BRIEF_TRANSFER;
     if (node->blockers > 1 || node->domain->fault || !(however_long || is_brief)) {
         let_run(node);
         return node;
     }
-    struct mirror observer = mirror;
-    unlock_core();
-    transfer(work, observer);
-    lock_core();
+    if (is_routine) {
+        run_routine(node);
+    } else {
+        struct mirror observer = mirror;
+        unlock_core();
+        transfer(work, observer);
+        lock_core();
+    }
     complete(node);
     return node;
 }

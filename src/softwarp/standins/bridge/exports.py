@@ -9,7 +9,7 @@ from softwarp.toolchain.own_c import PACKAGE
 
 def _function(library: StandIn, export: Export) -> Iterator[str]:
     found = library.entry(export.called)
-    types = found.c_types if found else []
+    types = [each for parameter in found.parameters for each in parameter.carriers] if found else []
     types += ["word"] * (export.words - len(types))
     passed = {"word": "p{}", "float": "BITS_OF(p{})", "double": "BITS_OF(p{})"}
     declared = ", ".join(f"{type_} p{i}" for i, type_ in enumerate(types)) or "void"

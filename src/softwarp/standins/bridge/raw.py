@@ -8,6 +8,8 @@ from typing import Any
 
 from softwarp.standins.bridge.refusals import InvalidValue, Unsupported
 
+_MEMORY = memoryview((ctypes.c_char * (1 << 57)).from_address(0))  # faster than a call of ctypes
+
 
 def _require(condition: object) -> None:
     if not condition:
@@ -41,6 +43,12 @@ def get(address: int, format_: str) -> tuple[Any, ...]:
 def get_bytes(address: int, size: int) -> bytes:
     _require(address or not size)
     return ctypes.string_at(address, size)
+
+
+def get_host_bytes(address: int, size: int) -> bytes:
+    """A pointer to the device's memory crashes here, as it does in NVIDIA's libraries."""
+    _require(address)
+    return _MEMORY[address : address + size].tobytes()
 
 
 def get_text(address: int) -> str:

@@ -14,3 +14,7 @@ class InvalidValue(Exception):
 
 class Unsupported(Exception):
     """softwarp lacks what the call asks for."""
+
+
+class DriverRefusal(Exception):
+    """The driver has refused what a library asked of it."""

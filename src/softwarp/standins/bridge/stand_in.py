@@ -2,13 +2,14 @@
 
 import errno
 import importlib
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from softwarp.errors import Error, NoAddressSpace, NoPortableCode, OutOfMemory
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import ENTRIES, Entry, bind
-from softwarp.standins.bridge.refusals import InvalidValue, Refusal, Unsupported
+from softwarp.standins.bridge.refusals import DriverRefusal, InvalidValue, Refusal, Unsupported
 from softwarp.supervision import Fact, note
 
 _EXHAUSTED = (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
@@ -27,12 +28,13 @@ class Statuses(NamedTuple):
     not_supported: int
     out_of_memory: int
     of_error: Callable[[Error], int]
+    failed: int = 0  # when the driver refuses a library's work
 
 
 class StandIn(NamedTuple):
     name: str  # as the linker's `-l` has it
     majors: Sequence[int]  # the newest first
-    prefixes: tuple[str, ...]  # of its entries' names
+    names: str  # a pattern for the start of its functions' and types' names
     modules: Sequence[str]  # which hold its entries, those that most programs need first
     statuses: Statuses
     listed: Callable[[int], Iterable[Export]] | None = None  # for each major; or else every entry
@@ -45,6 +47,9 @@ class StandIn(NamedTuple):
     def soname(self, major: int) -> str:
         return f"lib{self.name}.so.{major}"
 
+    def owns(self, name: str) -> bool:
+        return bool(re.match(self.names, name))
+
     def entry(self, name: str) -> Entry | None:
         for module in self.modules:
             if name not in ENTRIES:
@@ -54,7 +59,7 @@ class StandIn(NamedTuple):
     def entry_names(self) -> list[str]:
         for module in self.modules:
             importlib.import_module(module)
-        return [name for name in ENTRIES if name.startswith(self.prefixes)]
+        return [name for name in ENTRIES if self.owns(name)]
 
     def exports(self, major: int) -> Iterable[Export]:
         return self.listed(major) if self.listed else (Export(n, n) for n in self.entry_names())
@@ -63,7 +68,7 @@ class StandIn(NamedTuple):
         def lacking() -> None:
             raise raw.unsupported(name)
 
-        return bind(self.entry(name) or Entry(lacking, bare=False), self._status_of)
+        return bind(self.entry(name) or Entry(lacking, {}), self._status_of)
 
     def _status_of(self, error: Exception) -> int:
         if isinstance(error, Refusal):
@@ -72,6 +77,8 @@ class StandIn(NamedTuple):
             return self.statuses.invalid_value
         if isinstance(error, Unsupported):
             return self.statuses.not_supported
+        if isinstance(error, DriverRefusal):
+            return self.statuses.failed
         if isinstance(error, OutOfMemory | MemoryError):
             if isinstance(error, NoAddressSpace):
                 raw.say_once(str(error))

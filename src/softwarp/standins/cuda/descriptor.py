@@ -56,7 +56,7 @@ def _runtime_exports(major: int) -> Iterator[Export]:
 DRIVER = StandIn(
     "cuda",
     [1],
-    ("cu", "__cuda", "softwarp"),
+    "cu[A-Z]|cuda|__cuda|softwarp",
     [f"{__package__}.entries.{name}" for name in _MODULES.split()],
     Statuses(Status.INVALID_VALUE, Status.NOT_SUPPORTED, Status.OUT_OF_MEMORY, status_of_error),
     _driver_exports,
@@ -70,4 +70,5 @@ RUNTIME = DRIVER._replace(
     listed=_runtime_exports,
     sources=["standins/cuda/direct.c"],
     is_versioned=True,
+    is_preloaded=True,
 )

@@ -8,6 +8,9 @@ LAST_ATTRIBUTE = 161  # of CUdevice_attribute
 OF_RUNTIME, OWN_STREAM, NATIVE_AT = 1, 2, 2
 # The sides of a transfer that the call declares to be the device's.
 TO_DEVICE, FROM_DEVICE = 1, 2
+IN_PYTHON = 2**64 - 1  # the status with which the C hands a call back
+BLOCKING = 2**64 - 1  # in place of a stream, for the transfers that have none
+ANY_DEVICE = 2**32 - 1
 
 
 @record

@@ -17,7 +17,7 @@ def _exports(major: int) -> Iterator[Export]:
 NVJITLINK = StandIn(
     "nvJitLink",
     [13, 12],
-    ("nvJitLink",),
+    "nvJitLink",
     [f"{__package__}.entries"],
     Statuses(3, not_supported=_INTERNAL, out_of_memory=_INTERNAL, of_error=lambda _: _INTERNAL),
     _exports,

@@ -7,7 +7,7 @@ _INTERNAL = 11
 NVRTC = StandIn(
     "nvrtc",
     [13, 12],
-    ("nvrtc",),
+    "nvrtc",
     [f"{__package__}.entries"],
     Statuses(
         invalid_value=3, not_supported=_INTERNAL, out_of_memory=1, of_error=lambda _: _INTERNAL

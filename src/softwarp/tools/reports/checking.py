@@ -19,6 +19,7 @@ from softwarp.tools.reports.suppressions import Rule, is_suppressed, read_rules
 from softwarp.tools.reports.wording import FREED_HINT, Wording, at_probe, kernel_name
 from softwarp.tools.watching import Tools, Watch
 
+LIBRARY_HINT = "pass memory of the device, with the sizes and leading dimensions that it has"
 Sink = Callable[[Finding, bool], None]  # is also told whether the finding is suppressed
 
 
@@ -81,20 +82,35 @@ class Checker:
             self._leak(region.size, at_origin(region.made), None, "cudaFree")
 
     def refused_to_host(self, ledger: Ledger, action: str, address: int, size: int) -> None:
-        region, target = ledger.nearest(address), in_global_memory(ledger, address)
-        kind, hint = "out-of-bounds", "give the size in bytes, and no more than was allocated"
-        if (
-            region
-            and region.state is State.FREED
-            and not distance(address, region.address, region.size)
-        ):
+        if action != "free" or _is_freed(ledger, address):
+            hint = "give the size in bytes, and no more than was allocated"
+            self._refused(ledger, "the host", action, address, size, hint)
+
+    def refused_to_library(
+        self, ledger: Ledger, function: str, action: str, address: int, size: int
+    ) -> bool:
+        """Whether that is a finding."""
+        return self._refused(ledger, f"`{function}`", action, address, size, LIBRARY_HINT)
+
+    def _refused(
+        self, ledger: Ledger, who: str, action: str, address: int, size: int, hint: str
+    ) -> bool:
+        target, kind = in_global_memory(ledger, address), "out-of-bounds"
+        if _is_freed(ledger, address):
             kind, hint = "use-after-free", FREED_HINT
-        elif action == "free":
-            return
         what = f"a {action} of {count_bytes(size)}" if size else f"a second {action}"
-        message = f"{what} by the host, {where_is(target, address, size)}"
+        message = f"{what} by {who}, {where_is(target, address, size)}"
         where, notes = at_origin(ledger.origin()), target.notes if target else ()
-        self._add(Finding(**vars(where), kind=kind, message=message, notes=notes, hint=hint))
+        return self._add(Finding(**vars(where), kind=kind, message=message, notes=notes, hint=hint))
+
+
+def _is_freed(ledger: Ledger, address: int) -> bool:
+    region = ledger.nearest(address)
+    return bool(
+        region
+        and region.state is State.FREED
+        and not distance(address, region.address, region.size)
+    )
 
 
 def require_virtual_gpu(what: str) -> None:

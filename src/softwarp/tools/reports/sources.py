@@ -21,7 +21,7 @@ _OF_A_LIBRARY = re.compile(
 )
 _LARGEST_FILE, _LONGEST_LINE = 1 << 22, 240
 _CALLERS = 8
-_STAND_INS = (b"libcuda.so", b"libcudart.so")
+_STAND_IN = re.compile(rb"lib(cuda|cudart|cublas|cublasLt|cufft|curand|cusolver|nccl)\.so")
 
 
 def _split(text: str) -> list[str]:
@@ -75,7 +75,7 @@ def _file_at(address: int) -> tuple[bytes, int]:
 def _at_native(addresses: tuple[int, ...]) -> Location:
     """The first caller of the stand-in libraries that has a line of the user's."""
     files = [_file_at(address) for address in addresses]
-    inside = [i for i, (path, _) in enumerate(files) if any(s in path for s in _STAND_INS)]
+    inside = [i for i, (path, _) in enumerate(files) if _STAND_IN.search(path)]
     callers = list(zip(addresses, files, strict=True))[inside[-1] + 1 :] if inside else []
     chain: list[tuple[str, int]] = []
     for address, (path, base) in callers[:_CALLERS]:

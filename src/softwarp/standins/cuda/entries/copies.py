@@ -8,13 +8,13 @@ from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, entry, extend_parameters
 from softwarp.standins.cuda.core import check, native
 from softwarp.standins.cuda.images import Array
+from softwarp.standins.cuda.records import BLOCKING
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Stream
 from softwarp.standins.cuda.work import Box, Extent, Transfer, copy_of
 
 Describe = Callable[..., Transfer]
 _DEVICE_MEMORY, _ARRAY_MEMORY = 2, 3  # of CUmemorytype
-_BLOCKING = 2**64 - 1  # in place of a stream
 
 
 def transfer(blocking: str, in_stream: str) -> Callable[[Describe], Describe]:
@@ -22,7 +22,7 @@ def transfer(blocking: str, in_stream: str) -> Callable[[Describe], Describe]:
 
     def register(describe: Describe) -> Describe:
         def now(*args: Any) -> None:
-            describe(*args).perform(_BLOCKING)
+            describe(*args).perform(BLOCKING)
 
         def later(*args: Any) -> None:
             describe(*args[:-1]).perform(args[-1].handle)

@@ -5,6 +5,7 @@ import sys
 from softwarp.abi import core as records
 from softwarp.abi.core import BYSTANDERS, Kind
 from softwarp.abi.kernels import Fault, Launch
+from softwarp.abi.routines import Routine
 from softwarp.devices.backend import Configuration
 from softwarp.devices.code import by_tag
 from softwarp.devices.faults import describe_fault, failure_at
@@ -21,6 +22,10 @@ from softwarp.tools import observers
 _WITHOUT_KERNEL: dict[int, str] = {
     Fault.STOPPED: "a stream's wait for a value in memory was stopped after its timeout",
     Fault.ILLEGAL_ADDRESS: "work in a stream used memory that had been freed or unmapped",
+}
+_ROUTINE_HINTS: dict[int, str] = {
+    Fault.MISALIGNED_ADDRESS: "that address is not a multiple of the element's size",
+    Fault.FOREIGN_ADDRESS: "that is another device's memory: call cudaDeviceEnablePeerAccess",
 }
 
 
@@ -48,6 +53,24 @@ def _bystanders(domain: records.Domain) -> str:
     return text
 
 
+def _routine_failure(routine: Routine, fault: int) -> str:
+    from softwarp.tools.reports.addresses import count_bytes, in_global_memory, where_is
+    from softwarp.tools.reports.checking import LIBRARY_HINT
+
+    name, ledger = raw.get_text(routine.name), machine().backend.ledger
+    address, size = routine.bad_address, routine.bad_size
+    action = "write" if routine.was_write else "read"
+    if routine.reason:
+        return f"`{name}` failed: {raw.get_text(routine.reason)}"
+    if fault == Fault.NO_RESOURCES:
+        return f"`{name}` failed: the host has no memory left"
+    place = where_is(in_global_memory(ledger, address), address, size)
+    if fault == Fault.ILLEGAL_ADDRESS and (checker := observers.current.checker):
+        checker.refused_to_library(ledger, name, action, address, size)
+    hint = _ROUTINE_HINTS.get(fault, LIBRARY_HINT)
+    return f"`{name}` failed: a {action} of {count_bytes(size)}, {place}\n  {hint}"
+
+
 @entry("softwarpFailed")
 def tell_of_fault(address: int) -> None:
     domain, backend = context_at(address).record, machine().backend
@@ -57,6 +80,8 @@ def tell_of_fault(address: int) -> None:
         x, y, z = words[Launch.GRID_X : Launch.GRID_Z + 1]
         shape = Configuration((x, y, z), code.variant.block, timeout=backend.default_timeout)
         cause = str(describe_fault(code.culprit(failure), shape, failure, backend))
+    elif domain.outcome and not words:
+        cause = _routine_failure(Routine.from_address(domain.outcome), domain.fault)
     else:
         cause = _WITHOUT_KERNEL.get(domain.fault, f"work failed: {Fault(domain.fault).name}")
     raw.say(cause + _bystanders(domain))

@@ -14,14 +14,7 @@
 /* Implements the functions that `names` lists. natives.py reads these declarations. */
 #define ENTRY(names, function, ...) static word function(struct caller *caller, ##__VA_ARGS__)
 #define BARE_ENTRY ENTRY /* of the runtime, but it needs no context and leaves the last error alone */
-#define IN_PYTHON (~0ull) /* the status that hands the whole call to the entry of the same name */
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        word status_ = (call);                                                                     \
-        if (status_)                                                                               \
-            return status_;                                                                        \
-    } while (0)
 #define REQUIRE(condition, status) TRY((condition) ? 0 : STATUS_##status)
 #define PUT(out, value) ((out) ? (*(out) = (value), STATUS_SUCCESS) : STATUS_INVALID_VALUE)
 #define PUT_IF_WANTED(out, value) ((void)PUT(out, value))

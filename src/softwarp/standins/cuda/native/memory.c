@@ -211,3 +211,8 @@ EXPORT word softwarp_cuda_allocate(struct domain *context, word size, word kind,
     (*made)->is_kept = true;
     return 0;
 }
+
+EXPORT word softwarp_cuda_range_fault(const struct domain *context, word address, word size, word writes) {
+    LOCKED;
+    return range_fault(context, address, size, writes);
+}

@@ -195,6 +195,24 @@ EXPORT word softwarp_cuda_submit(word handle, const struct work *work, struct no
     return 0;
 }
 
+/* A library's handle belongs to one device. A call that gives the host a result must block. */
+EXPORT word softwarp_cuda_submit_routine(word handle, word device, word words, word size, word blocks) {
+    LOCKED;
+    struct caller *caller = this_caller();
+    struct stream *stream;
+    REQUIRE(caller, OUT_OF_MEMORY);
+    TRY(prepare_runtime(caller) ?: enter_stream(caller, handle, &stream));
+    struct domain *context = stream->owner;
+    REQUIRE(device == context->device || device == ANY_DEVICE, INVALID_DEVICE);
+    if (stream->is_capturing)
+        return blocks ? forbid_capture(stream) : IN_PYTHON;
+    struct node *node = submit_eagerly(stream, &(struct work){TASK_ROUTINE, .source = words, .width = size}, false);
+    REQUIRE(node, OUT_OF_MEMORY);
+    word status = blocks ? wait_for(node) ?: settle(context) : 0;
+    drop(node);
+    return status;
+}
+
 EXPORT word softwarp_cuda_submit_graph(word handle, const struct work *steps, word count, const word *edges) {
     LOCKED;
     struct stream *stream;

@@ -2,7 +2,6 @@
 #include "driver.h"
 
 #define MOST_STAGED (64 * KIB) /* bytes of pageable memory that an asynchronous copy takes without waiting */
-#define BLOCKING (~0ull)       /* in place of a stream, for the calls that have none */
 #define BOTH_ON_DEVICE (TO_DEVICE | FROM_DEVICE)
 
 enum side { PAGEABLE, PINNED, SHARED_WITH_HOST, DEVICE_ONLY };
@@ -80,7 +79,7 @@ static word move(struct caller *caller, const struct work *work, word declared, 
         return submit_staged(stream, *work);
     bool blocks = in == BLOCKING ? MIN(to, from) < DEVICE_ONLY : MIN(to, from) == PAGEABLE || MAX(to, from) == PINNED;
     struct domain *context = stream->owner;
-    struct node *node = submit_transfer(stream, work, blocks);
+    struct node *node = submit_eagerly(stream, work, blocks);
     REQUIRE(node, OUT_OF_MEMORY);
     word status = blocks ? wait_for(node) ?: settle(context) : 0;
     drop(node);

@@ -1,0 +1,1 @@
+"""libcublas, on OpenBLAS."""

@@ -1,0 +1,1 @@
+"""libcublasLt: products that descriptors describe, with epilogues."""

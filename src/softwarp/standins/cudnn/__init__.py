@@ -1,0 +1,1 @@
+"""libcudnn, which only lets programs load, and names what they call."""

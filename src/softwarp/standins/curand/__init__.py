@@ -1,0 +1,1 @@
+"""libcurand: the interface for the host."""

@@ -1,0 +1,1 @@
+"""libcusolver's dense part, on LAPACK."""

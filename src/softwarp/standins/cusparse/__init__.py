@@ -1,0 +1,1 @@
+"""libcusparse, which only lets programs load, and names what they call."""

@@ -1,0 +1,1 @@
+"""libnccl, for ranks on one machine. Each pair has sockets, so nothing outlives a rank."""

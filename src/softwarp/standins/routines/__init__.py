@@ -1,0 +1,1 @@
+"""What the libraries that compute have in common: their calls become routines of the core."""
