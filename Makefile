@@ -31,13 +31,14 @@ PACKAGES_cuda_core := 'cuda-core[cu13]'
 PACKAGES_cuda_bindings := cuda-bindings nvidia-cuda-nvrtc numpy
 PACKAGES_triton := triton numpy
 PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
+PACKAGES_headers := --no-deps nvidia-cublas nvidia-cufft nvidia-cusolver nvidia-cusparse nvidia-nccl-cu13 nvidia-cudnn-cu13
 PACKAGES_torch := torch pytest pytest-xdist --editable .
 RUN := $(BIN)/softwarp run --require-launch --
 
 # PyTorch pins some of NVIDIA's wheels to versions that do not suit the others, so it is kept apart too.
 PYTORCH_TEST := tests/arrays/test_exchange.py::test_pytorch
 
-clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda torch,$(CLIENTS)/$(name))
+clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda torch headers,$(CLIENTS)/$(name))
 	$(BIN)/pytest -n auto -m heavy --deselect $(PYTORCH_TEST) $(ARGS)
 	$(CLIENTS)/torch/bin/pytest -m heavy $(PYTORCH_TEST)
 
@@ -69,6 +70,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/first_launch.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/runtime.py
+	$(BIN)/python benchmarks/libraries.py
 	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed

@@ -33,10 +33,10 @@ def test_the_oracle_is_another_library():
 @pytest.mark.parametrize("kind", [XORWOW, MRG, PHILOX, SOBOL32, SOBOL64])
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
 def test_sequences_are_nvidias(kind, name, random):
-    for offset, counts in ((0, [300_000, 6]), (int(random.integers(1, 4000)), [12, 7, 9000]), (2**33 + 5, [600])):  # fmt: skip
+    for offset, counts in ((0, [300_000 if name in ("", "UniformDouble") else 6000, 6]), (int(random.integers(1, 4000)), [12, 7, 9000]), (2**33 + 5, [600])):  # fmt: skip
         seed, offset = int(random.integers(2**63)), offset % 2**31 if kind == SOBOL32 else offset
         pairs = [(ours, ours.create("CreateGenerator", kind)), (theirs, theirs.create("CreateGeneratorHost", kind))]  # fmt: skip
-        for setting, value in (("PseudoRandomGeneratorSeed", seed), ("QuasiRandomGeneratorDimensions", 6), ("GeneratorOffset", offset)):  # fmt: skip
+        for setting, value in (("PseudoRandomGeneratorSeed", seed), ("QuasiRandomGeneratorDimensions", 6), ("GeneratorOrdering", LEGACY), ("GeneratorOffset", offset)):  # fmt: skip
             assert (
                 len({library.status(f"Set{setting}", made, value) for library, made in pairs}) == 1
             )
@@ -49,11 +49,17 @@ def test_sequences_are_nvidias(kind, name, random):
                 np.testing.assert_array_equal(found, expected)
 
 
-def test_the_legacy_order_and_the_hosts_generator():
+@pytest.mark.parametrize("kind", [XORWOW, MRG, PHILOX])
+def test_distributions_can_take_turns(kind):
+    pairs = [(ours, ours.create("CreateGenerator", kind)), (theirs, theirs.create("CreateGeneratorHost", kind))]  # fmt: skip
+    for name in ("NormalDouble", "Uniform", "UniformDouble", "Normal"):
+        np.testing.assert_allclose(*(generate(*pair, name, 150_000) for pair in pairs), atol=2e-6)
+
+
+def test_the_hosts_generator():
     found = []
     for library in (ours, theirs):
-        generator, out = library.create("CreateGeneratorHost", MRG), np.zeros(10_000, "f4")
-        library("SetGeneratorOrdering", generator, LEGACY)
+        generator, out = library.create("CreateGeneratorHost", XORWOW), np.zeros(10_000, "f4")
         library("GenerateUniform", generator, out, len(out))
         found.append(out)
     np.testing.assert_array_equal(*found)

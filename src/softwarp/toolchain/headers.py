@@ -88,7 +88,9 @@ def _searching(*folders: Path) -> list[str]:
 
 
 def for_host(nvidia: Nvidia | None, system: System | None, cxx: bool) -> list[str]:
-    cuda = [nvidia.include, nvidia.include / "cccl"] if nvidia else [INCLUDE / "standalone"]
+    cuda = [INCLUDE / "standalone"]
+    if nvidia:
+        cuda = [INCLUDE / "before_nvidia", nvidia.include, nvidia.include / "cccl"]
     flags = [*_searching(*cuda, INCLUDE / "extras", INCLUDE), *["-std=gnu++17", *_LENIENT] * cxx]
     library = zig.home() / "lib"
     if system:

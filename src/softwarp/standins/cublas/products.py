@@ -1,5 +1,6 @@
 """General products, alone and in batches."""
 
+from functools import cache
 from typing import Annotated, NamedTuple
 
 from softwarp.standins.bridge import raw
@@ -27,6 +28,7 @@ from softwarp.standins.routines.parameters import (
     OutList,
     Size,
 )
+from softwarp.standins.routines.routine import Ref
 
 AnyInList = Annotated[int, Spelt("const void *const *")]
 AnyOutList = Annotated[int, Spelt("void *const *")]
@@ -42,6 +44,7 @@ _WITH_HALF = (*OF_BLAS, HALF)
 Computing = Annotated[int, Compute.SPELT]
 
 
+@cache
 def _compute(number: int) -> Compute:
     """Programs from before CUDA 11 give a data type."""
     if number < Compute.COMPUTE_16F:
@@ -57,11 +60,9 @@ class Given(NamedTuple):
     listed: bool = False
 
 
-def _matrix(r: Call, given: Given, rows: int, columns: int, writes: bool = False) -> Matrix:
+def _place(r: Call, given: Given, rows: int, columns: int, writes: bool = False) -> Ref:
     address, t, ld, stride, listed = given
-    return Matrix(
-        r.matrix(address, rows, columns, ld, writes, stride, listed, t), t, rows, columns, ld
-    )
+    return r.matrix(address, rows, columns, ld, writes, stride, listed, t)
 
 
 def product(
@@ -69,16 +70,21 @@ def product(
     b: Given, beta: int, c: Given, compute: Compute | None = None,
 ) -> None:  # fmt: skip
     method = method_for(compute or _USUAL[r.t.real], r.context.math, a.t, b.t, c.t)
-    scalar, sums, _ = method
+    scalar, sums, precision = method
     if sums is INT32 and (a.ld | b.ld) % 4:
         raise not_taken("a product of bytes whose leading dimensions are no multiples of 4")
     first, second = r.converted_scalar(alpha, scalar, sums), r.converted_scalar(beta, scalar, sums)
     if r.is_zero(first, sums.size):  # the factors need not exist then
         require(k >= 0 and a.ld >= (k if transa else m) and b.ld >= (n if transb else k))
         k = 0
-    left = _matrix(r, a, k, m) if transa else _matrix(r, a, m, k)
-    right = _matrix(r, b, n, k) if transb else _matrix(r, b, k, n)
-    result = wide = _matrix(r, c, m, n, True)
+    a_shape, b_shape = (k, m) if transa else (m, k), (n, k) if transb else (k, n)
+    a_at, b_at, c_at = _place(r, a, *a_shape), _place(r, b, *b_shape), _place(r, c, m, n, True)
+    if a.t is sums and not precision:  # the commonest call, which saves microseconds by this
+        factors = first, a_at, a.ld, b_at, b.ld, second, c_at, c.ld
+        r.fortran(f"{sums.letter}gemm", transa.letter, transb.letter, m, n, k, *factors)
+        return
+    left, right = Matrix(a_at, a.t, *a_shape, a.ld), Matrix(b_at, b.t, *b_shape, b.ld)
+    result = wide = Matrix(c_at, c.t, m, n, c.ld)
     if c.t is not sums:
         wide = (
             r.temporary(sums, m, n) if r.is_zero(second, sums.size) else r.converted(result, sums)
@@ -95,20 +101,8 @@ def gemm(
     r: Call, transa: Operation, transb: Operation, m: Size, n: Size, k: Size, alpha: In, a: In,
     lda: Size, b: In, ldb: Size, beta: In, c: Out, ldc: Size,
 ) -> None:  # fmt: skip
-    t = r.t
-    product(
-        r,
-        transa,
-        transb,
-        m,
-        n,
-        k,
-        alpha,
-        Given(a, t, lda),
-        Given(b, t, ldb),
-        beta,
-        Given(c, t, ldc),
-    )
+    factors = Given(a, r.t, lda), Given(b, r.t, ldb)
+    product(r, transa, transb, m, n, k, alpha, *factors, beta, Given(c, r.t, ldc))
 
 
 @extension("SgemmBatched DgemmBatched CgemmBatched ZgemmBatched HgemmBatched", _WITH_HALF)

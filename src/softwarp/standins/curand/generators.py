@@ -109,7 +109,7 @@ class Generator(Handle):
                 "8Q", self.engine, self.seed, self.offset, threads, self.dimensions, *tables, 0
             )
             self._state = ctypes.create_string_buffer(
-                head, len(head) + threads * _STATE_SIZE * (self.engine < Engine.PHILOX)
+                head, len(head) + threads * _STATE_SIZE * (not self.is_quasi)
             )
         return self._state
 

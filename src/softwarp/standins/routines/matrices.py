@@ -97,6 +97,8 @@ class Algebra(Routine):
 
     def converted_scalar(self, address: int, given: Element, t: Element) -> Ref:
         place = self.scalar(address, given)
+        if given is t:
+            return place
         if self.is_zero(place, given.size):
             return self.constant(bytes(t.size))
         return self.converted(Matrix(place, given, 1, 1, 1), t).at

@@ -8,11 +8,11 @@ from functools import cache
 from softwarp.abi import core as records
 from softwarp.abi.core import Task
 from softwarp.abi.routines import (
+    AREA_AT,
     CONSTANTS,
     FIRST_OPERAND,
     MOST_AREAS,
     SCRATCH,
-    AREA_AT,
     Convention,
     Operand,
 )
@@ -89,7 +89,7 @@ class Routine(Work):
     def is_zero(self, place: Ref, size: int) -> bool:
         """Whether it is known to be, which only a constant can."""
         at = place & _OFFSET
-        return place >> AREA_AT == CONSTANTS and not any(self._constants[at : at + size])
+        return place >> AREA_AT == CONSTANTS and self._constants.startswith(bytes(size), at)
 
     def scratch(self, size: int) -> Ref:
         at, self._scratch_size = self._scratch_size, self._scratch_size + size + -size % 64

@@ -103,21 +103,26 @@ static void generate_in_turns(struct generator *g, const struct request *request
     }
 }
 
-/* Each thread gives four numbers in its turn, which are a function of their position. */
+/* Each thread gives four numbers in its turn, and its state counts the blocks that it has used. */
 static void generate_philox(struct generator *g, const struct request *request, void *out, u64 count) {
     int is_wide = request->is_wide, is_paired = request->distribution == NORMAL || request->distribution == LOG_NORMAL;
+    u64 *counters = (u64 *)g->states;
+    for (u64 thread = 0; !g->is_started && thread < g->threads; thread++)
+        counters[thread] = g->position / 4 / g->threads + (thread < g->position / 4 % g->threads);
+    g->is_started = 1;
     for (u64 i = 0; i < count;) {
         u32 words[8];
         double values[4];
-        u64 turn = g->position / 4;
+        u64 thread = g->position / 4 % g->threads;
         for (int block = 0; block <= is_wide; block++)
-            philox(words + 4 * block, (turn / g->threads << is_wide) + block, turn % g->threads, g->seed);
+            philox(words + 4 * block, counters[thread] + block, thread, g->seed);
         for (int k = 0; k < 4; k++)
             values[k] = is_wide ? double_of(words[2 * k], words[2 * k + 1]) : float_of(words[k]);
         for (int k = 0; is_paired && k < 4; k += 2)
             pair_of(values + k, values[k], values[k + 1], is_wide);
         for (u64 k = g->position % 4; k < 4 && i < count; k++, i++, g->position++)
             request->distribution == BITS ? (void)(((u32 *)out)[i] = words[k]) : put(request, out, i, values[k]);
+        counters[thread] += g->position % 4 ? 0 : 1 + is_wide;
     }
 }
 
