@@ -19,6 +19,7 @@ JOURNAL = "_SOFTWARP_JOURNAL"  # the file that `softwarp check` and `softwarp pr
 OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
 STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins
 OPENBLAS_LINK = "openblas"  # among them, since a native program has no site-packages
+REAL_TOOLKIT = "toolkit"  # another link there
 STAND_IN_HEADERS = "headers"  # their folder among the stand-ins
 
 

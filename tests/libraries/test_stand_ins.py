@@ -72,14 +72,19 @@ int main() {
 """
 
 
-def test_cmake_finds_cublas_and_ours_wins_over_an_rpath(tmp_path):
+@pytest.mark.parametrize(
+    ("package", "libraries"),
+    [("CUDAToolkit", "CUDA::cublas CUDA::cudart_static"), ("CUDA", "${CUDA_LIBRARIES} ${CUDA_CUBLAS_LIBRARIES}")],
+)  # fmt: skip
+def test_cmake_finds_cublas_and_ours_wins_over_an_rpath(package, libraries, tmp_path):
     (tmp_path / "a.cpp").write_text(DOT)
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.18)
         project(a CXX)
-        find_package(CUDAToolkit REQUIRED)
+        find_package({package} REQUIRED)
+        include_directories(${{CUDA_INCLUDE_DIRS}})
         add_executable(a a.cpp)
-        target_link_libraries(a CUDA::cublas CUDA::cudart -Wl,--disable-new-dtags,-rpath,{tmp_path})
+        target_link_libraries(a {libraries} -Wl,--disable-new-dtags,-rpath,{tmp_path})
     """)
     running.build(oracles.program("cmake"), ".", cwd=tmp_path)
     running.build("make", cwd=tmp_path)

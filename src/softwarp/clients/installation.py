@@ -118,7 +118,7 @@ def _inventory(folder: Path) -> str:
         "python/*.dist-info/*",
     )
     files = sorted(path for pattern in patterns for path in folder.glob(pattern))
-    return repr([(path.name, zlib.crc32(path.read_bytes())) for path in files])
+    return repr([(f.name, f.is_symlink() or zlib.crc32(f.read_bytes())) for f in files])
 
 
 def _install_in(parent: Path) -> Path:
@@ -201,7 +201,8 @@ def environment(folder: Path) -> dict[str, str]:
     prepend("PYTHONPATH", folder / "python")  # only Triton's plug-in is there
     prepend("LD_LIBRARY_PATH", folder / "lib")
     prepend("LIBRARY_PATH", folder / "lib")
-    prepend("CMAKE_LIBRARY_PATH", folder / "lib")
+    real = folder / settings.REAL_TOOLKIT  # for the libraries that have no stand-in
+    prepend("CMAKE_LIBRARY_PATH", folder / "lib", real / "lib64", real / "lib")
     for name in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CMAKE_INCLUDE_PATH"):
         prepend(name, folder / settings.STAND_IN_HEADERS)
     # An RPATH or a full path would find NVIDIA's, unless a library of that name is already loaded.

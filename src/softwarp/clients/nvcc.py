@@ -28,8 +28,11 @@ def pose_as_toolkit(folder: Path) -> None:
     if nvcc := nvidia.program("nvcc"):
         plan = subprocess.run([nvcc, "--dryrun", "-E", "none.cu"], capture_output=True).stderr
         for top in re.findall(rb"^#\$ TOP=(.+)", plan, re.MULTILINE)[:1]:
-            for name in ("include", "nvvm"):
-                (folder / name).symlink_to(Path(os.fsdecode(top), name).resolve())
+            real = Path(os.fsdecode(top)).resolve()
+            (folder / settings.REAL_TOOLKIT).symlink_to(real)
+            tools = (f"bin/{path.name}" for path in real.glob("bin/*") if path.name != "nvcc")
+            for name in ("include", "nvvm", *tools):
+                (folder / name).symlink_to(real / name)
 
 
 def _architectures(flags: list[tuple[str, str]], is_for_ptx: bool) -> list[str]:
@@ -81,6 +84,8 @@ def main(stand_ins: str) -> None:
     if nvcc is None:
         sys.exit("softwarp: there is no nvcc to stand in for: pip install nvidia-cuda-nvcc")
     words = [str(nvcc), *arguments_for(sys.argv[1:], stand_ins)]
+    if "__cmake_determine_cuda" in words:  # CMake takes its libraries from the folder named here
+        print(f"#$ TOP={stand_ins}", file=sys.stderr, flush=True)
     comment, output = PtxasOptions.among(words).comment, _output_of(words)
     if not (_CUBIN & {*sys.argv} and comment and output):
         os.execv(nvcc, words)
