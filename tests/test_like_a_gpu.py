@@ -81,3 +81,8 @@ def test_the_architecture_that_is_asked_for_runs(compiler, flags, outputs, tmp_p
         done = running.run(tmp_path / "a", SOFTWARP_ARCH=device)
         assert done.stdout == expected
         assert ("Build it with -arch=sm_80" in done.stderr) == ("209" in expected)
+
+
+def test_a_shuffle_from_a_lane_that_has_exited_gives_zero():
+    body = "add.u32 %r2, %t, 1; setp.gt.u32 %p1, %t, 19; @%p1 exit; shfl.sync.down.b32 %out, %r2, 4, 31, -1;"
+    assert ptx.run(body).tolist() == [*range(5, 21), *[0] * 16]

@@ -45,7 +45,7 @@ def active_mask(ins: Operands) -> None:
 def shuffle(ins: Operands) -> None:
     b, mode, type_ = ins.b, ins.choice("up down bfly idx"), ins.type("b32")
     value, distance, limits, *members = ins.sources(*[type_] * (3 + ins.flag("sync")))
-    _, value = converge(ins, members[0] if members else None, f"shfl.{mode}", value)
+    arrived, value = converge(ins, members[0] if members else None, f"shfl.{mode}", value)
     lane, distance = b.query(Query.LANE), b.and_(distance, 31)
     segment_mask = bits.field(b, limits, 8, 5, signed=False)
     first, within = b.and_(lane, segment_mask), b.xor(segment_mask, 31)
@@ -55,9 +55,11 @@ def shuffle(ins: Operands) -> None:
     else:
         source = b.apply({"up": Op.SUB, "down": Op.ADD, "bfly": Op.XOR}[mode], lane, distance)
     in_range = b.compare(source, "sge" if mode == "up" else "sle", bound)
-    ins.result_and_predicate(
-        lanes.from_lane(b, value, b.select(in_range, source, lane)), B32, in_range
-    )
+    source = b.select(in_range, source, lane)
+    # PTX leaves open what an absent lane gives. Programs that pass on GPUs count on zero.
+    is_present = b.compare(b.and_(arrived, b.shl(Const.of(I32, 1), source)), "ne", 0)
+    value = b.select(is_present, lanes.from_lane(b, value, source), Const.of(I32, 0))
+    ins.result_and_predicate(value, B32, in_range)
 
 
 @handles("vote")

@@ -57,14 +57,13 @@ def _resource(description: int, *, of_runtime: bool) -> Resource:
     )
     size, height, pitch = raw.get(description + (40 if of_runtime else 24), "3N")
     _require_aligned("address", first, TEXTURE_ALIGNMENT)
+    check_range(first, 1)  # NVIDIA's own samples declare more than they have allocated
     if kind == _PITCHED:
         require(size and height and size * texel.bytes <= pitch)
         _require_aligned("pitch", pitch, PITCH_ALIGNMENT)
         require_within((size, height, pitch), "maxTexture2DLinear")
-        check_range(first, (height - 1) * pitch + size * texel.bytes)
         return Resource(texel, {Image.WIDTH: size, Image.HEIGHT: height}, [(first, pitch)])
     require_within([size // texel.bytes], "maxTexture1DLinear")
-    check_range(first, size)
     beyond_is_zero = {
         Image.ADDRESS_X: Addressing.BORDER,
         Image.BORDER_R: 0,
