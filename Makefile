@@ -74,7 +74,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/editing.py
 
 docs: $(VENV)/.installed
-	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions; do $(BIN)/python -m support.$$page || exit; done
+	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions library_functions; do $(BIN)/python -m support.$$page || exit; done
 
 # On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
 record:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import oracles, running
+from support import library_functions, oracles, running
 
 HERE = Path(__file__).parent
 WORK = HERE / "work.cu"
@@ -112,3 +112,7 @@ def test_the_devices_header_of_curand_compiles_and_agrees_with_the_hosts_generat
             return cudaDeviceSynchronize() || agreeing != 64;
         }""")  # fmt: skip
     oracles.run([sys.executable, "-m", "softwarp", "run", "-lcurand", tmp_path / "a.cu"])
+
+
+def test_the_page_is_current():
+    assert library_functions.PAGE.read_text() == library_functions.page(), "run `make docs`"

@@ -59,7 +59,7 @@ static word locate_operand(struct node *node, const struct operand *operand, wor
 
 static word resolved(const word *argument, const word *areas, bool by_address) {
     word area = *argument >> AREA_AT;
-    if (area && area < MOST_AREAS)
+    if (area && area < areas[0])
         return opened(areas[area]) + *argument % (1ull << AREA_AT);
     return by_address ? (word)argument : *argument;
 }
@@ -133,6 +133,7 @@ void run_routine(struct node *node) {
 
     struct routine *routine = node->staged;
     word areas[FIRST_OPERAND + routine->operands];
+    areas[0] = FIRST_OPERAND + routine->operands; /* their count */
     areas[CONSTANTS] = (word)routine + routine->constants_at;
     areas[SCRATCH] = (word)allocate_scratch(routine->scratch_size);
     word fault = areas[SCRATCH] ? 0 : FAULT_NO_RESOURCES;

@@ -41,7 +41,7 @@ def _declare(
         plan.publish(out)
 
     def make(plan: Plan, *args: Any) -> None:
-        plan.made = describe(*args[:-1])
+        plan.take(describe(*args[:-1]))
         if args[-1]:
             _tell_size(args[-1], len(plan.gpus))
 
@@ -137,7 +137,8 @@ def _declare_typed(name: str, keeps: bool) -> None:
         )
         if source.real not in (FLOAT, DOUBLE):
             require(all(length.bit_count() == 1 for length in made.lengths), Result.NOT_SUPPORTED)
-        plan.made = made if keeps else plan.made
+        if keeps:
+            plan.take(made)
         _tell_size(work_size, len(plan.gpus))
 
 

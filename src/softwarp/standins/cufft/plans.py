@@ -69,6 +69,10 @@ class Plan(Handle):
             raise Refusal(Result.INVALID_PLAN)
         return self.made
 
+    def take(self, transform: Transform) -> None:
+        retire(self.made)
+        self.made = transform
+
     def is_inverse(self, direction: int) -> bool:
         """A real transform has only one direction."""
         source, target = self.transform.types

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Spelt, entry
 from softwarp.standins.bridge.headers import Enumeration
 from softwarp.standins.routines import parameters

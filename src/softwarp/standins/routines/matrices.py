@@ -57,7 +57,7 @@ class Algebra(Routine):
     ) -> Ref:
         if step in (1, -1):
             return self.matrix(address, length, 1, length or 1, writes, stride, listed, t)
-        length = length if step else min(length, 1)
+        length = length if step or length > _LARGEST else min(length, 1)
         return self.matrix(address, 1, length, abs(step) or 1, writes, stride, listed, t)
 
     def scalar(self, address: int, t: Element | None = None, count: int = 1) -> Ref:
