@@ -32,6 +32,9 @@ _CLIENT_CACHES = {
     "NUMBA_CACHE_DIR": "numba/",
     "TRITON_CACHE_DIR": "triton/",
     "PYCUDA_CACHE_DIR": "pycuda/",
+    "PYTORCH_KERNEL_CACHE_PATH": "torch-kernels/",
+    "TORCHINDUCTOR_CACHE_DIR": "torch-inductor/",
+    "TORCH_EXTENSIONS_DIR": "torch-extensions/",
     "CACHEDB": "tinygrad/cache.db",
 }
 
@@ -77,7 +80,7 @@ def _libraries(bootstrap: str) -> dict[str, bytes]:
 
 
 def _build(folder: Path, final: Path) -> None:
-    from softwarp.clients import nvcc, triton
+    from softwarp.clients import nvcc, plugins
 
     bootstrap = bootstrap_text()
     for name in ("lib", "bin", settings.STAND_IN_HEADERS):
@@ -97,7 +100,7 @@ def _build(folder: Path, final: Path) -> None:
             f'#!/bin/sh\nexec {shlex.join([sys.executable, "-E", "-P", "-c", script])} "$@"\n'
         )
         tool.chmod(0o755)
-    for name, text in triton.plugin_files(bootstrap).items():
+    for name, text in plugins.plugin_files(bootstrap).items():
         (folder / "python" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "python" / name).write_text(text)
 
@@ -198,7 +201,7 @@ def environment(folder: Path) -> dict[str, str]:
         variables[name] = ":".join([*map(str, paths), *filter(None, [variables.get(name)])])
 
     prepend("PATH", folder / "bin")
-    prepend("PYTHONPATH", folder / "python")  # only Triton's plug-in is there
+    prepend("PYTHONPATH", folder / "python")  # only the plug-ins are there
     prepend("LD_LIBRARY_PATH", folder / "lib")
     prepend("LIBRARY_PATH", folder / "lib")
     real = folder / settings.REAL_TOOLKIT  # for the libraries that have no stand-in
@@ -215,5 +218,7 @@ def environment(folder: Path) -> dict[str, str]:
         "TRITON_LIBCUDA_PATH": str(folder / "lib"),
         "TRITON_DEFAULT_BACKEND": "softwarp",
         settings.OWN_PACKAGES: sysconfig.get_path("purelib"),
+        "TORCH_DEVICE_BACKEND_AUTOLOAD": "1",
+        "PYTORCH_NVCC": str(folder / "bin/nvcc"),
         "CUDACXX": str(folder / "bin/nvcc"),
     }

@@ -1,22 +1,10 @@
-"""For Triton: a `ptxas` whose "cubin" is the PTX itself, and the package of its plug-in."""
+"""For Triton: a `ptxas` whose "cubin" is the PTX itself."""
 
 import sys
 from pathlib import Path
 
 from softwarp.abi.ptxas_options import PtxasOptions
 from softwarp.standins.cuda.gpus import CUDA_RELEASE
-
-
-def plugin_files(bootstrap: str) -> dict[str, str]:
-    """Triton finds back ends by their entry points."""
-    metadata = "softwarp_triton-1.dist-info"
-    return {
-        f"{metadata}/METADATA": "Metadata-Version: 2.1\nName: softwarp-triton\nVersion: 1\n",
-        f"{metadata}/entry_points.txt": "[triton.backends]\nsoftwarp = softwarp_triton\n",
-        "softwarp_triton/__init__.py": bootstrap,
-        "softwarp_triton/compiler.py": "from softwarp.clients.triton_plugin import Compiler\n",
-        "softwarp_triton/driver.py": "from softwarp.clients.triton_plugin import Driver\n",
-    }
 
 
 def main(stand_ins: str) -> None:

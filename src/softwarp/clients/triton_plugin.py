@@ -1,8 +1,9 @@
 """A back end for Triton: NVIDIA's own, but with no need of a PyTorch that has CUDA.
 
-Tensors on the CPU can be given to kernels.
+Without one, tensors on the CPU can be given to kernels.
 """
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +13,14 @@ from typing import Any
 
 from triton.backends.nvidia import compiler, driver
 
+from softwarp.clients import triton_tuning
+from softwarp.clients.importing import after_import
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import functions
 from softwarp.standins.cuda.machine import finish_all
 from softwarp.standins.cuda.status import description_of
 
+after_import("triton.testing", triton_tuning.adapt)  # by then the autotuner exists
 _REPETITIONS = 3
 _registering = threading.RLock()  # two threads may pass the same tensor
 
@@ -74,6 +78,10 @@ class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
 
 
 class Driver(driver.CudaDriver):  # type: ignore[misc]
+    def __new__(cls) -> Any:
+        has_cuda = "torch" in sys.modules and sys.modules["torch"].cuda.is_available()
+        return driver.CudaDriver() if has_cuda else super().__new__(cls)
+
     def __init__(self) -> None:
         self.utils, self.launcher_cls = driver.CudaUtils(), _Launcher
         self.get_device_capability = self.utils.get_device_capability

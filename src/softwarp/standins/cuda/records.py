@@ -1,5 +1,7 @@
 """What the driver's C and its Python share, beyond the core's records."""
 
+from enum import IntEnum
+
 from softwarp.abi.records import Record, record
 
 LEGACY, PER_THREAD = 1, 2  # the handles of the default streams
@@ -11,6 +13,10 @@ TO_DEVICE, FROM_DEVICE = 1, 2
 IN_PYTHON = 2**64 - 1  # the status with which the C hands a call back
 BLOCKING = 2**64 - 1  # in place of a stream, for the transfers that have none
 ANY_DEVICE = 2**32 - 1
+
+
+class Turn(IntEnum):
+    NOW, AFTER_WAITING, CAPTURING = range(3)
 
 
 @record

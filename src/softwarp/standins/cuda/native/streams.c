@@ -195,6 +195,16 @@ EXPORT word softwarp_cuda_submit(word handle, const struct work *work, struct no
     return 0;
 }
 
+/* For a framework that does a stream's work on the host: whether it may at once, as a `Turn`. */
+EXPORT word softwarp_cuda_turn(word device, word handle) {
+    LOCKED;
+    const struct stream *stream = handle > PER_THREAD ? object_of(A_STREAM, handle) : primary_of(device)->hub;
+    if (stream && stream->is_capturing)
+        return TURN_CAPTURING;
+    bool is_calm = stream && !stream->owner->fault && !stream->owner->error && !driver.watched;
+    return is_calm && is_idle(stream) ? TURN_NOW : TURN_AFTER_WAITING;
+}
+
 /* A library's handle belongs to one device. A call that gives the host a result must block. */
 EXPORT word softwarp_cuda_submit_routine(word handle, word device, word words, word size, word blocks) {
     LOCKED;

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <library_types.h>
 
+typedef struct cusparseContext *cusparseHandle_t;
 typedef struct cusparseMatDescr *cusparseMatDescr_t;
 
 #pragma enumerations

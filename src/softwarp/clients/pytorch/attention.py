@@ -1,0 +1,132 @@
+"""Fused attention, from its definition. Tensors have the shape (batch, heads, tokens, features)."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from softwarp.clients.pytorch.randomness import seeded
+from softwarp.clients.pytorch.rules import own
+
+_PADDED_TOKENS = 32  # the efficient kind keeps its sums in multiples of so many
+
+
+class _Attention:
+    def __init__(
+        self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, dropout: float,
+        is_causal: bool, scale: float | None, seed: int,
+    ) -> None:  # fmt: skip
+        self.group, self.scale = query.size(1) // key.size(1), scale or query.size(-1) ** -0.5
+        self.query = query.float()
+        self.key, self.value = (
+            each.float().repeat_interleave(self.group, 1) for each in (key, value)
+        )
+        scores = (self.query * self.scale) @ self.key.mT
+        if bias is not None:
+            scores += bias
+        if is_causal:
+            scores.masked_fill_(
+                scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf
+            )
+        self.sums = scores.logsumexp(-1).nan_to_num_(
+            math.nan, math.inf, 0
+        )  # a hidden row gives zeros
+        self.weights = scores.sub_(self.sums.unsqueeze(-1)).exp_()
+        self.kept: Tensor | None = None
+        if dropout:
+            self.kept = torch.empty_like(scores).bernoulli_(1 - dropout, generator=seeded(seed))
+            self.kept /= 1 - dropout or 1
+
+    def dropped(self, weights: Tensor) -> Tensor:
+        return weights if self.kept is None else weights * self.kept
+
+    def output(self) -> Tensor:
+        return self.dropped(self.weights) @ self.value
+
+    def gradients(self, of_output: Tensor) -> list[Tensor]:
+        """Of the query, the key, the value and the scores."""
+        of_weights = self.dropped(of_output.float() @ self.value.mT)
+        of_scores = of_weights.sub_((of_weights * self.weights).sum(-1, keepdim=True)).mul_(
+            self.weights
+        )
+        shared = (
+            of_scores.mT @ self.query * self.scale,
+            self.dropped(self.weights).mT @ of_output.float(),
+        )
+        summed = (each.unflatten(1, (-1, self.group)).sum(2) for each in shared)
+        return [of_scores @ self.key * self.scale, *summed, of_scores]
+
+
+def _by_tokens(values: Tensor, dtype: torch.dtype) -> Tensor:
+    """With the heads of each token side by side in memory."""
+    return values.transpose(1, 2).to(dtype).contiguous().transpose(1, 2)
+
+
+def _number(value: int) -> Tensor:
+    return torch.scalar_tensor(value, dtype=torch.int64, device="cpu")
+
+
+@own("_scaled_dot_product_flash_attention")
+def flash(
+    query: Tensor, key: Tensor, value: Tensor, dropout: float = 0, is_causal: bool = False,
+    debug: bool = False, *, scale: float | None = None, generator: torch.Generator,
+) -> tuple[Any, ...]:  # fmt: skip
+    seed = generator.initial_seed()
+    found = _Attention(query, key, value, None, dropout, is_causal, scale, seed)
+    output, state = (
+        torch.empty_like(query).copy_(found.output()),
+        _number(seed).repeat(2).to(torch.uint64),
+    )
+    return (
+        output,
+        found.sums,
+        None,
+        None,
+        query.size(2),
+        key.size(2),
+        state,
+        state[0],
+        query.new_empty(0),
+    )
+
+
+@own("_scaled_dot_product_flash_attention_backward")
+def flash_backward(
+    gradient: Tensor, query: Tensor, key: Tensor, value: Tensor, *rest: Any,
+    scale: float | None = None,
+) -> tuple[Tensor, ...]:  # fmt: skip
+    *_, dropout, is_causal, state, _ = rest
+    found = _Attention(query, key, value, None, dropout, is_causal, scale, state.tolist()[0])
+    pairs = zip((query, key, value), found.gradients(gradient), strict=False)
+    return tuple(torch.empty_like(like).copy_(each) for like, each in pairs)
+
+
+@own("_scaled_dot_product_efficient_attention")
+def efficient(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, keeps_sums: bool,
+    dropout: float = 0, is_causal: bool = False, *, scale: float | None = None,
+    generator: torch.Generator,
+) -> tuple[Tensor, ...]:  # fmt: skip
+    seed = generator.initial_seed()
+    found = _Attention(query, key, value, bias, dropout, is_causal, scale, seed)
+    sums = torch.nn.functional.pad(found.sums, (0, -query.size(2) % _PADDED_TOKENS), value=math.inf)
+    return (
+        _by_tokens(found.output(), query.dtype),
+        sums if keeps_sums else sums[..., :0],
+        _number(seed),
+        _number(0),
+    )
+
+
+@own("_scaled_dot_product_efficient_attention_backward")
+def efficient_backward(
+    gradient: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None,
+    output: Tensor, sums: Tensor, seed: Tensor, offset: Tensor, dropout: float, wanted: list[bool],
+    is_causal: bool = False, *, scale: float | None = None,
+) -> tuple[Tensor | None, ...]:  # fmt: skip
+    found = _Attention(query, key, value, bias, dropout, is_causal, scale, int(seed))
+    *inputs, of_scores = found.gradients(gradient)
+    return *(_by_tokens(each, query.dtype) for each in inputs), of_scores.to(query.dtype) if wanted[
+        3
+    ] else None
