@@ -14,7 +14,10 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 warnings.simplefilter("ignore")
 # Their values are unset or random, so only shapes and types are compared.
-UNPREDICTABLE = re.compile(r"empty|^resize|uniform|normal$|^rand|cauchy|exponential|geometric|bernoulli|multinomial|dropout|rrelu|fractional_max")  # fmt: skip
+UNPREDICTABLE = re.compile(r"empty|^resize|uniform|normal$|^rand|cauchy|exponential|geometric|bernoulli|multinomial|dropout|rrelu|fractional_max|multi_head|lowrank")  # fmt: skip
+ONLY_FOR_THE_CPU = re.compile(r"sparse.mm.reduce|_for_cpu")  # though their entries say nothing of that
+ONLY_FOR_CUDA = re.compile(r"jiterator")
+WITH_FLOAT_STATISTICS = re.compile(r"native_(layer|batch)_norm|_batch_norm_with_update")
 TOLERANCES = {torch.float16: 2e-2, torch.bfloat16: 1e-1, torch.float32: 1e-3}
 
 
@@ -46,7 +49,9 @@ def compare(op, dtype, with_gradients, count):
         arguments = sample.input, sample.args, sample.kwargs
         twin = tree_map(on_cpu, arguments)
         found = outcome(op, arguments, with_gradients)
-        if dtype not in op.supported_dtypes("cpu"):
+        is_widening = op.name == "_softmax_backward_data" and sample.args[-1] != dtype
+        is_for_cuda = ONLY_FOR_CUDA.search(op.name) or sample.kwargs.get("pivot") is False or is_widening  # fmt: skip
+        if is_for_cuda or dtype not in op.supported_dtypes("cpu"):
             continue
         expected = outcome(op, twin, with_gradients)
         is_random = UNPREDICTABLE.search(op.name) or sample.kwargs.get("dropout_p")
@@ -57,7 +62,7 @@ def compare(op, dtype, with_gradients, count):
         for ours, theirs in zip(found, expected, strict=True):
             if isinstance(ours, torch.Tensor):
                 torch.testing.assert_close(
-                    ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True
+                    ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True, check_dtype=not WITH_FLOAT_STATISTICS.search(op.name)
                 )
             else:
                 assert ours == theirs or ours != ours
@@ -67,7 +72,7 @@ def main(kind, count="4", pattern=""):
     with_gradients = kind == "gradients"
     dtype = torch.float64 if with_gradients else getattr(torch, kind)
     chosen = [op for op in op_db if dtype in op.supported_dtypes("cuda") and re.search(pattern, op.name)]  # fmt: skip
-    chosen = [op for op in chosen if op.supports_autograd or not with_gradients]
+    chosen = [op for op in chosen if (op.supports_autograd or not with_gradients) and not ONLY_FOR_THE_CPU.search(op.full_name)]
     failed = 0
     for op in chosen:
         try:

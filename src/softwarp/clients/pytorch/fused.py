@@ -213,3 +213,25 @@ def spread_gradients(
     return ((gradient - _for_channels(plain / total, x) - along) * _for_channels(scale, x)).to(
         x.dtype
     )
+
+
+@own("linalg_lu_factor_ex")
+def factor_lu(a: Tensor, *, pivot: bool = True, check_errors: bool = False) -> tuple[Tensor, ...]:
+    if pivot:
+        return tuple(torch.linalg.lu_factor_ex(a, check_errors=check_errors))
+    lu, steps = a.mT.clone(memory_format=torch.contiguous_format).mT, min(a.shape[-2:])
+    for k in range(steps):
+        diagonal = lu[..., k : k + 1, k]
+        lu[..., k + 1 :, k] /= diagonal.where(diagonal != 0, 1)
+        lu[..., k + 1 :, k + 1 :] -= lu[..., k + 1 :, k : k + 1] * lu[..., k : k + 1, k + 1 :]
+    is_zero = lu.diagonal(0, -2, -1) == 0
+    first_zero = ((is_zero.cumsum(-1) == 0).sum(-1) + 1) * is_zero.any(-1)
+    if check_errors and first_zero.any():
+        raise torch.linalg.LinAlgError("torch.linalg.lu_factor_ex: a pivot is zero")
+    return lu, torch.ones_like(is_zero).cumsum(-1, dtype=torch.int32), first_zero.int()
+
+
+@own("linalg_lu")
+def lu(a: Tensor, *, pivot: bool = True) -> tuple[Tensor, ...]:
+    factors, pivots, _ = factor_lu(a, pivot=pivot)
+    return tuple(torch.lu_unpack(factors, pivots, unpack_pivots=pivot))

@@ -62,7 +62,8 @@ def _half_to_widen(signature: Signature, arguments: Arguments) -> torch.dtype | 
         return torch.float16
     if not (signature.narrowed and types and types[0] in rules.HALVES):
         return None
-    return types[0] if signature.takes_mixed_types or len({*types}) == 1 else None
+    is_uniform = all(each is types[0] or not each.is_floating_point for each in types)
+    return types[0] if is_uniform or signature.takes_mixed_types else None
 
 
 def run(
