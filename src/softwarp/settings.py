@@ -96,13 +96,13 @@ def shuffle_seed() -> int | None:
 
 def tunes_all() -> bool:
     """Whether an autotuner tries every configuration, and not only the first that fits."""
-    if (choice := _get("SOFTWARP_AUTOTUNE") or "first") not in ("first", "all"):
+    if (choice := _get("AUTOTUNE") or "first") not in ("first", "all"):
         raise SettingsError(f"SOFTWARP_AUTOTUNE is {choice!r}; it must be `first` or `all`")
     return choice == "all"
 
 
 def check_all() -> None:
-    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, target):
+    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, target, tunes_all):
         setting()
 
 

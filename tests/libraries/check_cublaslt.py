@@ -116,3 +116,7 @@ def test_what_a_gpu_refuses():
     assert matmul(floats, floats, orders=(1, 1, 1), epilogue=4, bias=Buffer(floats)) == 15
     assert matmul(narrow, narrow, floats) == 15  # A is not transposed
     assert lt.status("MatmulDescSetAttribute", lt.create("MatmulDescCreate", 68, np.float32), 3, np.int64(1), 8) == 7  # fmt: skip
+
+
+def test_its_functions_are_found_through_cublas():
+    assert Library("libcublas.so", "cublasLt").create("Create")

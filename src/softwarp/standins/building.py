@@ -42,12 +42,16 @@ def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
         ]
         (_, major, stubs), *others = objects
         driver = exports.linked(DRIVER, major, stubs.result(), core.result())
-        linked = {
-            each.soname(major): pool.submit(exports.linked, each, major, code.result(), driver)
-            for each, major, code in others
-        }
-    files = {f"lib/{DRIVER.soname(major)}": driver}
-    files |= {f"lib/{soname}": job.result() for soname, job in linked.items()}
+        linked = {DRIVER.soname(major): driver}
+        for is_dependent in (False, True):
+            jobs = {}
+            for each, major, code in others:
+                if bool(each.needs) == is_dependent:
+                    needed = [linked[f"lib{each.needs}.so.{major}"]] if each.needs else []
+                    inputs = code.result(), driver, "--no-as-needed", *needed, "--as-needed"
+                    jobs[each.soname(major)] = pool.submit(exports.linked, each, major, *inputs)
+            linked |= {soname: job.result() for soname, job in jobs.items()}
+    files = {f"lib/{soname}": content for soname, content in linked.items()}
     for each in COMPUTING:
         for name, text in headers.headers_of(each, folder_of(each) / "include").items():
             files[f"{settings.STAND_IN_HEADERS}/{name}"] = text.encode()

@@ -30,7 +30,7 @@ def compiled(source: str) -> bytes:
     return host.compile_c(source, PACKAGE, "-O0")
 
 
-def linked(library: StandIn, major: int, *inputs: bytes) -> bytes:
+def linked(library: StandIn, major: int, *inputs: str | bytes) -> bytes:
     soname = library.soname(major)
     flags: list[str | bytes] = ["-soname", soname, "-rpath", "$ORIGIN", "-Bsymbolic"]
     if library.is_versioned:

@@ -42,6 +42,7 @@ class StandIn(NamedTuple):
     gate: str = "softwarp_call"
     is_versioned: bool = True  # whether each symbol has the soname as its version
     is_linked_to: bool = True  # or else programs are built against NVIDIA's own
+    needs: str = ""  # another stand-in, whose functions programs look up through this one
     is_preloaded: bool = False  # for those that programs open by their full paths
 
     def soname(self, major: int) -> str:

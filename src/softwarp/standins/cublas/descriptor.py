@@ -10,4 +10,4 @@ CUBLAS = computing_library(
     "cublas(?!Lt)",
     "handles products copies level1 level2 level3 mixed factorisations from_host",
     STATUSES,
-)
+)._replace(needs="cublasLt")
