@@ -56,12 +56,17 @@ def _replace_operators() -> None:
     register_all()
 
 
+def _refuse_version() -> None:
+    oldest = ".".join(map(str, OLDEST))
+    raise Error(f"softwarp serves PyTorch from {oldest} on, and this is {torch.__version__}")
+
+
 def activate() -> None:
     if not torch.version.cuda:
         return
     if tuple(map(int, torch.__version__.split(".")[:2])) < OLDEST:
-        oldest = ".".join(map(str, OLDEST))
-        raise Error(f"softwarp serves PyTorch from {oldest} on, and this is {torch.__version__}")
+        torch.cuda._lazy_call(_refuse_version)  # the CPU can still be used
+        return
     if settings.journal():  # so that the checks know where each tensor ends
         os.environ.setdefault("PYTORCH_NO_CUDA_MEMORY_CACHING", "1")
     _do_without_cudnn()

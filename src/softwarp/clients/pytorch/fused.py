@@ -49,6 +49,11 @@ def _declare_widening(name: str, factors: int) -> None:
     def product(*args: Any, **scalars: Any) -> Tensor:
         return getattr(aten, name)(*map(_wide, args[:factors]), **scalars).to(args[factors])
 
+    @own(f"{name}.dtype_out")
+    def product_into(*args: Any, out: Tensor, **scalars: Any) -> Tensor:
+        result = product(*args, **scalars)
+        return out.resize_(result.shape).copy_(result)
+
 
 def _declare_counting(
     name: str, takes: Callable[[Tensor], bool], as_type: torch.dtype,
