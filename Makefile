@@ -32,7 +32,7 @@ PACKAGES_cuda_bindings := cuda-bindings nvidia-cuda-nvrtc numpy
 PACKAGES_triton := triton numpy
 PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
 PACKAGES_headers := --no-deps nvidia-cublas nvidia-cufft nvidia-cusolver nvidia-cusparse nvidia-nccl-cu13 nvidia-cudnn-cu13
-PACKAGES_torch := torch pytest pytest-xdist --editable .
+PACKAGES_torch := torch expecttest ninja pytest pytest-xdist --editable .
 RUN := $(BIN)/softwarp run --require-launch --
 
 # PyTorch pins some of NVIDIA's wheels to versions that do not suit the others, so it is kept apart too.
@@ -43,7 +43,8 @@ clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings tr
 	$(CLIENTS)/torch/bin/pytest -m heavy $(PYTORCH_TEST)
 
 # Other projects' own tests, and the conformance cases through the stand-in driver.
-suites: $(VENV)/.installed-test $(CLIENTS)/numba
+suites: $(VENV)/.installed-test $(CLIENTS)/numba $(CLIENTS)/torch
+	for kind in float32 float16 int64 gradients; do $(BIN)/softwarp run -- $(CLIENTS)/torch/bin/python tests/pytorch/op_info.py $$kind 8 || exit; done
 	SOFTWARP_DEVICE=cuda $(RUN) $(BIN)/pytest -n auto tests/test_conformance.py -k test_case
 	DEVICE=cuda0 $(RUN) /usr/bin/python3 -m pytest -c /dev/null -p no:cacheprovider --pyargs pygpu.tests -k 'not collectives'
 	PYTHONPATH=tests $(RUN) $(CLIENTS)/numba/bin/pytest -c /dev/null -p no:cacheprovider -p support.numba_suite \

@@ -110,7 +110,11 @@ def test_sparse_tensors_and_half_transforms():
 
 
 def test_an_operator_waits_for_its_stream():
-    x, pinned, stream = torch.zeros(1, device="cuda"), torch.ones(1).pin_memory(), torch.cuda.Stream()
+    x, pinned, stream = (
+        torch.zeros(1, device="cuda"),
+        torch.ones(1).pin_memory(),
+        torch.cuda.Stream(),
+    )
     with torch.cuda.stream(stream):
         torch.cuda._sleep(200_000_000)
         assert not stream.query()
@@ -119,7 +123,11 @@ def test_an_operator_waits_for_its_stream():
 
 
 def test_a_graph_repeats_its_operators():
-    model, x, graph = nn.Linear(4, 3).cuda(), torch.zeros(2, 4, device="cuda"), torch.cuda.CUDAGraph()
+    model, x, graph = (
+        nn.Linear(4, 3).cuda(),
+        torch.zeros(2, 4, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
     steps = torch.zeros((), device="cuda")
     with torch.cuda.graph(graph):
         y, noise = model(x).relu(), torch.rand(5, device="cuda")

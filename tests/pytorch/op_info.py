@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 warnings.simplefilter("ignore")
 # Their values are unset or random, so only shapes and types are compared.
 UNPREDICTABLE = re.compile(r"empty|^resize|uniform|normal$|^rand|cauchy|exponential|geometric|bernoulli|multinomial|dropout|rrelu|fractional_max|multi_head|lowrank")  # fmt: skip
-ONLY_FOR_THE_CPU = re.compile(r"sparse.mm.reduce|_for_cpu")  # though their entries say nothing of that
+ONLY_FOR_THE_CPU = re.compile(r"sparse.mm.reduce|_for_cpu")  # though their entries do not say so
 ONLY_FOR_CUDA = re.compile(r"jiterator")
 WITH_FLOAT_STATISTICS = re.compile(r"native_(layer|batch)_norm|_batch_norm_with_update")
 TOLERANCES = {torch.float16: 2e-2, torch.bfloat16: 1e-1, torch.float32: 1e-3}
@@ -62,7 +62,12 @@ def compare(op, dtype, with_gradients, count):
         for ours, theirs in zip(found, expected, strict=True):
             if isinstance(ours, torch.Tensor):
                 torch.testing.assert_close(
-                    ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True, check_dtype=not WITH_FLOAT_STATISTICS.search(op.name)
+                    ours,
+                    theirs,
+                    rtol=tolerance,
+                    atol=tolerance,
+                    equal_nan=True,
+                    check_dtype=not WITH_FLOAT_STATISTICS.search(op.name),
                 )
             else:
                 assert ours == theirs or ours != ours
@@ -72,7 +77,12 @@ def main(kind, count="4", pattern=""):
     with_gradients = kind == "gradients"
     dtype = torch.float64 if with_gradients else getattr(torch, kind)
     chosen = [op for op in op_db if dtype in op.supported_dtypes("cuda") and re.search(pattern, op.name)]  # fmt: skip
-    chosen = [op for op in chosen if (op.supports_autograd or not with_gradients) and not ONLY_FOR_THE_CPU.search(op.full_name)]
+    chosen = [
+        op
+        for op in chosen
+        if (op.supports_autograd or not with_gradients)
+        and not ONLY_FOR_THE_CPU.search(op.full_name)
+    ]
     failed = 0
     for op in chosen:
         try:

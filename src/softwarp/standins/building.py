@@ -48,7 +48,8 @@ def build_all(bootstrap: str, python: embedding.Python) -> dict[str, bytes]:
             for each, major, code in others:
                 if bool(each.needs) == is_dependent:
                     needed = [linked[f"lib{each.needs}.so.{major}"]] if each.needs else []
-                    inputs = code.result(), driver, "--no-as-needed", *needed, "--as-needed"
+                    inputs: list[str | bytes] = [code.result(), driver, "--no-as-needed"]
+                    inputs += [*needed, "--as-needed"]
                     jobs[each.soname(major)] = pool.submit(exports.linked, each, major, *inputs)
             linked |= {soname: job.result() for soname, job in jobs.items()}
     files = {f"lib/{soname}": content for soname, content in linked.items()}

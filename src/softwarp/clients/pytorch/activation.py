@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import warnings
 from typing import Any
 
 import torch
@@ -72,6 +73,9 @@ def activate() -> None:
     _do_without_cudnn()
     after_import("torch._inductor.config", _take_first_configurations)
     after_import("torch._inductor.runtime.triton_heuristics", _skip_timing)
-    if not _has_own_kernels():
+    if _has_own_kernels():
+        with warnings.catch_warnings(action="ignore"):  # that this is experimental
+            torch.backends.cuda.preferred_linalg_library("cusolver")  # MAGMA needs cuSPARSE
+    else:
         torch._C._cuda_sleep = _sleep
         torch.cuda._lazy_call(_replace_operators)

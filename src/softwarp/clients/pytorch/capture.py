@@ -67,16 +67,15 @@ def record(call: Call) -> Any:
         wait_for_stream(device.index)  # which fails, and ends the capture, as on a GPU
     arguments, results = _rehearse(call)
     for place in signature.written:
-        target, like = call.given.get(place), arguments.get(place)
-        if isinstance(target, Tensor) and target.shape != like.shape:
-            call.viewed[place] = memory.on_host(target.resize_(like.shape))
+        target = call.given.get(place)
+        if isinstance(target, Tensor) and target.shape != arguments[place].shape:
+            call.viewed[place] = memory.on_host(target.resize_(arguments[place].shape))
     made: list[Tensor] = []
 
     def allocate(like: Tensor) -> Tensor:
         tensor = torch.empty_like(like, device=device)
-        made.append(
-            memory.on_host(tensor)
-        )  # not the tensor itself, whose memory the graph may reuse
+        # The tensor itself is not kept, so that the graph may reuse its memory.
+        made.append(memory.on_host(tensor))
         memory.note_written(tensor)
         return tensor
 

@@ -1,7 +1,7 @@
 """Operators that only CUDA has, or that take more there, from their definitions."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -9,7 +9,7 @@ from torch import Tensor
 from softwarp.clients.pytorch.rules import own
 
 aten = torch.ops.aten
-Maybe = Tensor | None
+Maybe: TypeAlias = Tensor | None
 
 
 def _wide(tensor: Tensor) -> Tensor:
@@ -240,3 +240,8 @@ def factor_lu(a: Tensor, *, pivot: bool = True, check_errors: bool = False) -> t
 def lu(a: Tensor, *, pivot: bool = True) -> tuple[Tensor, ...]:
     factors, pivots, _ = factor_lu(a, pivot=pivot)
     return tuple(torch.lu_unpack(factors, pivots, unpack_pivots=pivot))
+
+
+@own("batch_norm_gather_stats")
+def gather_equal_statistics(x: Tensor, means: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
+    return gather_statistics(x, means, *rest[:-1], means.new_full((len(means),), rest[-1]))  # type: ignore[call-arg]

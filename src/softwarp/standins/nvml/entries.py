@@ -7,7 +7,7 @@ from softwarp.standins.cuda.gpus import CUDA_VERSION, DRIVER_VERSION, Gpu
 from softwarp.standins.cuda.machine import initialise
 from softwarp.standins.cuda.status import require
 
-_INVALID_ARGUMENT = 2
+_INVALID_ARGUMENT, _NOT_SUPPORTED, _NOT_FOUND = 2, 3, 6
 _DESCRIPTIONS = {0: "Success", _INVALID_ARGUMENT: "Invalid Argument", 3: "Not Supported"}
 
 
@@ -77,3 +77,31 @@ def get_memory(handle: int, out: int) -> None:
 def get_capability(handle: int, major: int, minor: int) -> None:
     raw.put(major, "i", _gpu(handle).architecture // 10)
     raw.put(minor, "i", _gpu(handle).architecture % 10)
+
+
+@entry("nvmlDeviceGetHandleByPciBusId nvmlDeviceGetHandleByPciBusId_v2")
+def get_by_bus(name: int, out: int) -> None:
+    """The name is its domain, bus, device and function, and the domain may have any width."""
+    place = raw.get_text(name).lower().partition(":")[2]
+    handles = range(1, settings.devices() + 1)
+    found = [each for each in handles if _gpu(each).bus_id.lower().partition(":")[2] == place]
+    require(found, _NOT_FOUND)
+    raw.put(out, "P", found[0])
+
+
+@entry(
+    "nvmlDeviceGetComputeRunningProcesses nvmlDeviceGetComputeRunningProcesses_v2"
+    " nvmlDeviceGetComputeRunningProcesses_v3"
+)
+def list_processes(handle: int, count: int, out: int) -> None:
+    """Each process has GPUs of its own, so it shares them with no other."""
+    raw.put(count, "I", 0)
+
+
+@entry(
+    "nvmlDeviceGetNvLinkRemoteDeviceType nvmlDeviceGetNvLinkRemotePciInfo_v2"
+    " nvmlDeviceGetGpuFabricInfoV"
+)
+def describe_links() -> int:
+    """As for a GPU that has none."""
+    return _NOT_SUPPORTED
