@@ -142,5 +142,5 @@ def test_cub_for_each_architecture(compiler, architecture, tmp_path):
         built_by_nvcc_alone(source, tmp_path, "-cudart=shared", flag)
     else:
         oracles.run([sys.executable, "-m", "softwarp", "cc", flag, source, "-o", tmp_path / "a"])
-    for device in ("sm_80", "sm_89"):
+    for device in (max(architecture, "sm_80"), "sm_89"):
         assert running.run(tmp_path / "a", SOFTWARP_ARCH=device).stdout == "sort 1 scan 1 sum 1\n"

@@ -67,6 +67,12 @@ def get_private_table(table: int, identifier: int) -> int:
     return Status.NOT_SUPPORTED
 
 
+@entry("cuLogsRegisterCallback")
+def decline_log() -> int:
+    """PyTorch asks at its start, and does without. Causes go to standard error here."""
+    return Status.NOT_SUPPORTED
+
+
 @entry("cuProfilerStart cuProfilerStop cudaProfilerStart cudaProfilerStop")
 def switch_profiler() -> None:
     """As on a GPU to which no profiler is attached."""
