@@ -55,10 +55,11 @@ def test_autocast_with_a_scaler():
 
 
 @pytest.mark.parametrize("backend", [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION])
-def test_fused_attention(backend):
+@pytest.mark.parametrize("scale", [None, 0.0])
+def test_fused_attention(backend, scale):
     def with_gradients(*inputs):
         inputs = [each.detach().requires_grad_() for each in inputs]
-        output = attend(*inputs, is_causal=True)
+        output = attend(*inputs, is_causal=scale is None, scale=scale)
         return [each.float().cpu() for each in (output, *torch.autograd.grad(output.sin().sum(), inputs))]  # fmt: skip
 
     inputs = torch.randn(3, 2, 2, 9, 16).half()

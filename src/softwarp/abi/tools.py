@@ -61,9 +61,8 @@ class Probe(IntEnum):
     STRENGTH = auto()
     ACQUIRES = auto()
     RELEASES = auto()
-    GROUP = (
-        auto()
-    )  # barriers of two groups must not meet, unless one is 0; or an access's instruction
+    # Barriers of two groups must not meet, unless one is 0. For an access it is the instruction.
+    GROUP = auto()
     MOVED = auto()  # whether other probes stand for it in the search for races
     PIECE = auto()  # 0 if the access is its whole instruction, and else its number from 1
 

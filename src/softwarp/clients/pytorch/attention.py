@@ -17,7 +17,8 @@ class _Attention:
         self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, dropout: float,
         is_causal: bool, scale: float | None, seed: int,
     ) -> None:  # fmt: skip
-        self.group, self.scale = query.size(1) // key.size(1), scale or query.size(-1) ** -0.5
+        self.group = query.size(1) // key.size(1)
+        self.scale = query.size(-1) ** -0.5 if scale is None else scale
         self.query = query.float()
         self.key, self.value = (
             each.float().repeat_interleave(self.group, 1) for each in (key, value)
@@ -26,12 +27,10 @@ class _Attention:
         if bias is not None:
             scores += bias
         if is_causal:
-            scores.masked_fill_(
-                scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf
-            )
-        self.sums = scores.logsumexp(-1).nan_to_num_(
-            math.nan, math.inf, 0
-        )  # a hidden row gives zeros
+            later = scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1)
+            scores.masked_fill_(later, -math.inf)
+        # A row that is wholly hidden gives zeros.
+        self.sums = scores.logsumexp(-1).nan_to_num_(math.nan, math.inf, 0)
         self.weights = scores.sub_(self.sums.unsqueeze(-1)).exp_()
         self.kept: Tensor | None = None
         if dropout:
@@ -47,9 +46,8 @@ class _Attention:
     def gradients(self, of_output: Tensor) -> list[Tensor]:
         """Of the query, the key, the value and the scores."""
         of_weights = self.dropped(of_output.float() @ self.value.mT)
-        of_scores = of_weights.sub_((of_weights * self.weights).sum(-1, keepdim=True)).mul_(
-            self.weights
-        )
+        mean = (of_weights * self.weights).sum(-1, keepdim=True)
+        of_scores = of_weights.sub_(mean).mul_(self.weights)
         shared = (
             of_scores.mT @ self.query * self.scale,
             self.dropped(self.weights).mT @ of_output.float(),
@@ -74,21 +72,10 @@ def flash(
 ) -> tuple[Any, ...]:  # fmt: skip
     seed = generator.initial_seed()
     found = _Attention(query, key, value, None, dropout, is_causal, scale, seed)
-    output, state = (
-        torch.empty_like(query).copy_(found.output()),
-        _number(seed).repeat(2).to(torch.uint64),
-    )
-    return (
-        output,
-        found.sums,
-        None,
-        None,
-        query.size(2),
-        key.size(2),
-        state,
-        state[0],
-        query.new_empty(0),
-    )
+    output = torch.empty_like(query).copy_(found.output())
+    state = _number(seed).repeat(2).to(torch.uint64)
+    lengths = None, None, query.size(2), key.size(2)
+    return output, found.sums, *lengths, state, state[0], query.new_empty(0)
 
 
 @own("_scaled_dot_product_flash_attention_backward")
@@ -127,6 +114,5 @@ def efficient_backward(
 ) -> tuple[Tensor | None, ...]:  # fmt: skip
     found = _Attention(query, key, value, bias, dropout, is_causal, scale, int(seed))
     *inputs, of_scores = found.gradients(gradient)
-    return *(_by_tokens(each, query.dtype) for each in inputs), of_scores.to(query.dtype) if wanted[
-        3
-    ] else None
+    of_bias = of_scores.to(query.dtype) if wanted[3] else None
+    return *(_by_tokens(each, query.dtype) for each in inputs), of_bias
