@@ -161,6 +161,7 @@ void transfer(const struct work *work, struct mirror observer);
 
 /* routines.c */
 bool is_brief_routine(const struct work *work);
+void end_routines_at_exit(void);
 void run_routine(struct node *node);
 
 /* workers.c */

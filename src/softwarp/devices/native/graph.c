@@ -81,8 +81,10 @@ struct node *new_node(struct domain *domain, const struct work *work) {
     if (!node)
         return NULL;
     *node = (struct node){*work, domain, domain->newest, .references = 1, .blockers = 1, .sequence = ++last_sequence};
-    if (work->task == TASK_ROUTINE)
+    if (work->task == TASK_ROUTINE) {
         node->staged = memcpy(node + 1, (void *)work->source, work->width);
+        end_routines_at_exit();
+    }
     if (launch && !attach_launch(node, launch)) {
         release_scratch(node);
         free(node);

@@ -124,13 +124,16 @@ static void *allocate_scratch(word size) {
     return scratch;
 }
 
-void run_routine(struct node *node) {
+/* This is done when a routine is submitted, since the program may be ending by the time that it runs. */
+void end_routines_at_exit(void) {
     int __cxa_atexit(void (*)(void *), void *, void *);
-    static bool knows_of_exit;
-    if (!knows_of_exit)
+    static bool is_registered;
+    if (!is_registered)
         __cxa_atexit(end_routines, NULL, NULL), __register_atfork(NULL, NULL, forget_routines, NULL);
-    knows_of_exit = true;
+    is_registered = true;
+}
 
+void run_routine(struct node *node) {
     struct routine *routine = node->staged;
     word areas[FIRST_OPERAND + routine->operands];
     areas[0] = FIRST_OPERAND + routine->operands; /* their count */
