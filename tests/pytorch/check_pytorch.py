@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention as attend
 from torch.testing import assert_close
 
@@ -68,6 +69,36 @@ def test_fused_attention(backend, scale):
     assert_close(found, with_gradients(*inputs.float()), atol=2e-2, rtol=1e-2)
 
 
+@pytest.mark.parametrize("backend", [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION])
+def test_attention_over_packed_sequences(backend):
+    pieces = [torch.randn(length, 2, 16).half() for length in (5, 9, 2)]
+    packed = torch.nested.nested_tensor(pieces, layout=torch.jagged, device="cuda", requires_grad=True)  # fmt: skip
+    with sdpa_kernel(backend):
+        output = attend(*[packed.transpose(1, 2)] * 3, is_causal=True).transpose(1, 2)
+    output.values().sin().sum().backward()
+    for piece, found, gradient in zip(pieces, output.unbind(), packed.grad.unbind(), strict=True):
+        alone = piece.float().requires_grad_()
+        expected = attend(*[alone.transpose(0, 1)] * 3, is_causal=True).transpose(0, 1)
+        expected.sin().sum().backward()
+        assert_close([found.float().cpu(), gradient.float().cpu()], [expected, alone.grad], atol=2e-2, rtol=1e-2)  # fmt: skip
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_a_causal_mask_from_the_end(dtype):
+    query, key = torch.randn(1, 2, 3, 16).to(dtype), torch.randn(1, 2, 7, 16).to(dtype)
+    expected = attend(query, key, key, torch.ones(3, 7, dtype=torch.bool).tril(4))
+    found = attend(query.cuda(), key.cuda(), key.cuda(), causal_lower_right(3, 7))
+    assert_close(found.cpu(), expected, atol=1e-2, rtol=1e-2)
+
+
+def test_an_encoder_that_nests_its_padded_input():
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, batch_first=True), 1).eval()
+    x, padding = torch.randn(2, 3, 16), torch.tensor([[False, False, True], [False] * 3])
+    with torch.no_grad():
+        expected = encoder(x, src_key_padding_mask=padding)
+        assert_close(encoder.cuda()(x.cuda(), src_key_padding_mask=padding.cuda()).cpu(), expected)
+
+
 def test_generators_have_their_own_state():
     on_cpu, state = torch.get_rng_state(), torch.cuda.get_rng_state()
     first, second = (nn.functional.dropout(torch.rand(99, device="cuda")) for _ in range(2))
@@ -82,6 +113,7 @@ def test_generators_have_their_own_state():
     ("mistake", "complaint"),
     [
         (lambda x: x + torch.ones(2), "same device"),
+        (lambda x: torch.quantize_per_tensor(x.float(), 0.1, 0, torch.qint8), "quantised"),
         (lambda x: x + x.to("cuda:1"), "same device"),
         (lambda x: torch.ones(()).add_(x.sum()), "same device"),
         (lambda x: x.long() @ x.long(), "not implemented for 'Long'"),

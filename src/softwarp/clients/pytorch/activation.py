@@ -9,6 +9,7 @@ import torch
 
 from softwarp import settings
 from softwarp.clients.importing import after_import
+from softwarp.clients.pytorch.registration import register_all
 from softwarp.errors import Error
 from softwarp.standins.cuda.core import call
 from softwarp.standins.cuda.fatbins import registered, registered_versions
@@ -51,12 +52,6 @@ def _has_own_kernels() -> bool:
     return 2 * len([*registered_versions()]) > len(registered)
 
 
-def _replace_operators() -> None:
-    from softwarp.clients.pytorch.registration import register_all
-
-    register_all()
-
-
 def _refuse_version() -> None:
     oldest = ".".join(map(str, OLDEST))
     raise Error(f"softwarp serves PyTorch from {oldest} on, and this is {torch.__version__}")
@@ -78,4 +73,4 @@ def activate() -> None:
             torch.backends.cuda.preferred_linalg_library("cusolver")  # MAGMA needs cuSPARSE
     else:
         torch._C._cuda_sleep = _sleep
-        torch.cuda._lazy_call(_replace_operators)
+        register_all()  # at once, since C++ can reach the GPU without telling Python

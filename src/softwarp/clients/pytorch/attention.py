@@ -9,13 +9,13 @@ from torch import Tensor
 from softwarp.clients.pytorch.randomness import seeded
 from softwarp.clients.pytorch.rules import own
 
-_PADDED_TOKENS = 32  # the efficient kind keeps its sums in multiples of so many
+PADDED_TOKENS = 32  # the efficient kind keeps its sums in multiples of so many
 
 
-class _Attention:
+class Attention:
     def __init__(
         self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, dropout: float,
-        is_causal: bool, scale: float | None, seed: int,
+        is_causal: bool, scale: float | None, seed: int, aligns_ends: bool = False,
     ) -> None:  # fmt: skip
         self.group = query.size(1) // key.size(1)
         self.scale = query.size(-1) ** -0.5 if scale is None else scale
@@ -27,7 +27,8 @@ class _Attention:
         if bias is not None:
             scores += bias
         if is_causal:
-            later = scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1)
+            lead = key.size(2) - query.size(2) if aligns_ends else 0
+            later = scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1 + lead)
             scores.masked_fill_(later, -math.inf)
         # A row that is wholly hidden gives zeros.
         self.sums = scores.logsumexp(-1).nan_to_num_(math.nan, math.inf, 0)
@@ -61,7 +62,7 @@ def _by_tokens(values: Tensor, dtype: torch.dtype) -> Tensor:
     return values.transpose(1, 2).to(dtype).contiguous().transpose(1, 2)
 
 
-def _number(value: int) -> Tensor:
+def number(value: int) -> Tensor:
     return torch.scalar_tensor(value, dtype=torch.int64, device="cpu")
 
 
@@ -71,9 +72,9 @@ def flash(
     debug: bool = False, *, scale: float | None = None, generator: torch.Generator,
 ) -> tuple[Any, ...]:  # fmt: skip
     seed = generator.initial_seed()
-    found = _Attention(query, key, value, None, dropout, is_causal, scale, seed)
+    found = Attention(query, key, value, None, dropout, is_causal, scale, seed, aligns_ends=True)
     output = torch.empty_like(query).copy_(found.output())
-    state = _number(seed).repeat(2).to(torch.uint64)
+    state = number(seed).repeat(2).to(torch.uint64)
     lengths = None, None, query.size(2), key.size(2)
     return output, found.sums, *lengths, state, state[0], query.new_empty(0)
 
@@ -84,7 +85,8 @@ def flash_backward(
     scale: float | None = None,
 ) -> tuple[Tensor, ...]:  # fmt: skip
     *_, dropout, is_causal, state, _ = rest
-    found = _Attention(query, key, value, None, dropout, is_causal, scale, state.tolist()[0])
+    seed = state.tolist()[0]
+    found = Attention(query, key, value, None, dropout, is_causal, scale, seed, aligns_ends=True)
     pairs = zip((query, key, value), found.gradients(gradient), strict=False)
     return tuple(torch.empty_like(like).copy_(each) for like, each in pairs)
 
@@ -96,13 +98,13 @@ def efficient(
     generator: torch.Generator,
 ) -> tuple[Tensor, ...]:  # fmt: skip
     seed = generator.initial_seed()
-    found = _Attention(query, key, value, bias, dropout, is_causal, scale, seed)
-    sums = torch.nn.functional.pad(found.sums, (0, -query.size(2) % _PADDED_TOKENS), value=math.inf)
+    found = Attention(query, key, value, bias, dropout, is_causal, scale, seed)
+    sums = torch.nn.functional.pad(found.sums, (0, -query.size(2) % PADDED_TOKENS), value=math.inf)
     return (
         _by_tokens(found.output(), query.dtype),
         sums if keeps_sums else sums[..., :0],
-        _number(seed),
-        _number(0),
+        number(seed),
+        number(0),
     )
 
 
@@ -112,7 +114,7 @@ def efficient_backward(
     output: Tensor, sums: Tensor, seed: Tensor, offset: Tensor, dropout: float, wanted: list[bool],
     is_causal: bool = False, *, scale: float | None = None,
 ) -> tuple[Tensor | None, ...]:  # fmt: skip
-    found = _Attention(query, key, value, bias, dropout, is_causal, scale, int(seed))
+    found = Attention(query, key, value, bias, dropout, is_causal, scale, int(seed))
     *inputs, of_scores = found.gradients(gradient)
     of_bias = of_scores.to(query.dtype) if wanted[3] else None
     return *(_by_tokens(each, query.dtype) for each in inputs), of_bias

@@ -39,9 +39,13 @@ def _declare_softmax(name: str) -> None:
 
     @own(f"{name}_backward_data")
     def backward(gradient: Tensor, output: Tensor, axis: int, dtype: torch.dtype) -> Tensor:
-        return getattr(aten, f"{name}_backward_data")(gradient, output, axis, gradient.dtype).to(
-            dtype
-        )
+        function = getattr(aten, f"{name}_backward_data")
+        return function(gradient, output, axis, gradient.dtype).to(dtype)
+
+    @own(f"{name}_backward_data.out")
+    def backward_into(*args: Any, **outputs: Tensor) -> Tensor:
+        result, (out,) = backward(*args), outputs.values()
+        return out.resize_(result.shape).copy_(result)
 
 
 def _declare_widening(name: str, factors: int) -> None:

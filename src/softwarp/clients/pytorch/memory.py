@@ -42,8 +42,8 @@ def _with_bits_of(tensor: Tensor, view: Tensor) -> Tensor:
 
 
 def on_host(tensor: Tensor) -> Tensor:
-    """A sparse one is copied."""
-    if tensor.layout is not _STRIDED:
+    """A sparse or nested one is copied."""
+    if tensor.layout is not _STRIDED or tensor.is_nested:
         return tensor.detach().cpu()
     offset, size = tensor.data_ptr() - _CLOSED_START, tensor.itemsize
     if not 0 <= offset < _SIZE or offset % size:
@@ -62,7 +62,7 @@ def note_written(tensor: Tensor) -> None:
 
 
 def to_device(result: Tensor, device: torch.device) -> Tensor:
-    if result.layout is not _STRIDED:
+    if result.layout is not _STRIDED or result.is_nested or result.is_quantized:
         return result.to(device)
     made = torch.empty_like(result, device=device)
     on_host(made).copy_(result)

@@ -2,12 +2,15 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
 
 import torch
 
-from softwarp.clients.pytorch import attention, fused  # noqa: F401, they add to OWN
-from softwarp.clients.pytorch.operators import Operator
+from softwarp.clients.pytorch import attention, fused, packed_attention  # noqa: F401, they add to OWN
 from softwarp.clients.pytorch.rules import OWN
+from softwarp.clients.pytorch.signatures import Signature, refuse_quantised
 
 # These only allocate, describe or view memory, or copy it through the runtime.
 _KEPT = re.compile(
@@ -22,7 +25,28 @@ _KEPT_SPARSE = re.compile(
 )
 # These serve all devices, and choose a GPU's kernel without asking the dispatcher.
 _CHOOSING = ("copy_", "convolution", "_convolution", "convolution_backward")
+# The other operators on nested tensors only call those on ordinary ones.
+_NESTED = (
+    "to_padded_tensor bmm _fused_sdp_choice _transform_bias_rescale_qkv"
+    " _nested_tensor_softmax_with_shape _native_multi_head_attention _transformer_encoder_layer_fwd"
+)
 _library = torch.library.Library("aten", "IMPL")
+
+
+class Operator:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    @cached_property
+    def _run(self) -> Callable[..., Any]:
+        """The import starts the device, which a program may still want to do after a fork."""
+        torch.cuda._lazy_init()
+        from softwarp.clients.pytorch.operators import run_operator
+
+        return partial(run_operator, Signature(self._name))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._run(*args, **kwargs)
 
 
 def register_all() -> None:
@@ -35,3 +59,8 @@ def register_all() -> None:
                 is_added = key == "CUDA" and (name in _CHOOSING or name in OWN)
                 if is_added or (has_kernel(f"aten::{name}", key) and not kept.match(name)):
                     _library.m.impl(name, key, Operator(name), False)
+        for name in names:
+            if has_kernel(f"aten::{name}", "QuantizedCUDA"):
+                _library.m.impl(name, "QuantizedCUDA", refuse_quantised, False)
+        for name in _NESTED.split():
+            _library.m.impl(name, "NestedTensorCUDA", Operator(name), False)

@@ -43,7 +43,10 @@ WIDENED: dict[str, int] = (
 )
 
 # These take tensors on the CPU, or on another device, beside their own.
-MIXING = {"copy", "index", "index_put", "_index_put_impl", "_ctc_loss", "_ctc_loss_backward"}
+MIXING = {
+    "copy", "index", "index_put", "_index_put_impl", "_ctc_loss", "_ctc_loss_backward",
+    "_nested_from_padded",
+}  # fmt: skip
 
 
 def own(names: str) -> Callable[[Function], Function]:

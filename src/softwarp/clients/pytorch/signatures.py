@@ -12,6 +12,7 @@ _ON_THE_HOST = (
     "CPU",
     "CompositeExplicitAutograd",
     "CompositeImplicitAutograd",
+    "NestedTensorCPU",
     "SparseCPU",
     "SparseCsrCPU",
 )
@@ -25,6 +26,10 @@ def _lacking(name: str) -> Callable[..., Any]:
         )
 
     return refuse
+
+
+def refuse_quantised(*args: Any, **kwargs: Any) -> None:
+    raise NotImplementedError("softwarp does not serve quantised tensors on the GPU")
 
 
 class Signature:
