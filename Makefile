@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint random fuzz clients suites bench docs record clean
+.PHONY: demo test lint random fuzz clients pytorch suites bench docs record clean
 
 demo: $(VENV)/.installed
 	$(BIN)/softwarp run examples/dot.cu
@@ -30,6 +30,10 @@ PACKAGES_numba := 'numba-cuda[cu13]==0.30.4' cffi filecheck ml_dtypes psutil pyt
 PACKAGES_cuda_core := 'cuda-core[cu13]'
 PACKAGES_cuda_bindings := cuda-bindings nvidia-cuda-nvrtc numpy
 PACKAGES_triton := triton numpy
+PACKAGES_old_triton := triton==3.6.0 numpy
+PACKAGES_jax := 'jax[cuda13]'
+PACKAGES_cupy := cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime
+PACKAGES_taichi := taichi
 PACKAGES_tinygrad := tinygrad nvidia-cuda-nvrtc
 PACKAGES_headers := --no-deps nvidia-cublas nvidia-cufft nvidia-cusolver nvidia-cusparse nvidia-nccl-cu13 nvidia-cudnn-cu13
 PACKAGES_torch := torch expecttest ninja pytest pytest-xdist --editable .
@@ -38,9 +42,15 @@ RUN := $(BIN)/softwarp run --require-launch --
 # PyTorch pins some of NVIDIA's wheels to versions that do not suit the others, so it is kept apart too.
 PYTORCH_TEST := tests/arrays/test_exchange.py::test_pytorch
 
-clients: $(VENV)/.installed-test $(foreach name,numba cuda_core cuda_bindings triton tinygrad pycuda torch headers,$(CLIENTS)/$(name))
+ALL_CLIENTS := numba cuda_core cuda_bindings triton old_triton tinygrad pycuda torch jax cupy taichi headers
+
+clients: $(VENV)/.installed-test $(VENV)/.installed-cupy $(addprefix $(CLIENTS)/,$(ALL_CLIENTS))
 	$(BIN)/pytest -n auto -m heavy --deselect $(PYTORCH_TEST) $(ARGS)
 	$(CLIENTS)/torch/bin/pytest -m heavy $(PYTORCH_TEST)
+
+# The part of `clients` that CI runs too.
+pytorch: $(VENV)/.installed-test $(CLIENTS)/torch
+	$(BIN)/pytest -n auto -m heavy tests/pytorch
 
 # Other projects' own tests, and the conformance cases through the stand-in driver.
 suites: $(VENV)/.installed-test $(CLIENTS)/numba $(CLIENTS)/torch
@@ -58,7 +68,7 @@ $(CLIENTS)/%:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet $(PACKAGES_$*) || { rm -r $@; false; }
 
-bench: $(VENV)/.installed-bench
+bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/compare.py --avx2 --runner softwarp-ptx,opencl
 	$(BIN)/python benchmarks/bandwidth.py
@@ -73,6 +83,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/libraries.py
 	$(BIN)/python benchmarks/editing.py
+	$(BIN)/python benchmarks/pytorch.py $(CLIENTS)/torch/bin/python
 
 docs: $(VENV)/.installed
 	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions library_functions; do $(BIN)/python -m support.$$page || exit; done

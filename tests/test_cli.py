@@ -77,6 +77,22 @@ def test_names_cannot_steer_the_terminal(capsys):
     assert capsys.readouterr().err == "softwarp: \\x1b[2J.ptx: No such file or directory\n"
 
 
+@pytest.mark.parametrize(
+    ("name", "version", "line"),
+    [
+        ("torch", "2.14.1", "ok       PyTorch    2.14.1 (tested"),
+        ("torch", "2.13.0+cpu", "ok       PyTorch    2.13.0+cpu: it has no `cuda`"),
+        ("jax-cuda12-plugin", "0.4.38", "missing  JAX        softwarp serves JAX from 0.10 on"),
+    ],
+)
+def test_doctor_on_frameworks(name, version, line, capsys, monkeypatch, tmp_path):
+    (tmp_path / "some-1.dist-info").mkdir()
+    (tmp_path / "some-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert main(["doctor"]) == 0
+    assert line in capsys.readouterr().out
+
+
 def test_doctor(capsys, monkeypatch):
     assert main(["doctor"]) == 0
     assert "gave the right answer" in capsys.readouterr().out

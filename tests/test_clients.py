@@ -11,7 +11,7 @@ from support import oracles, running
 
 EXAMPLES = Path(__file__).parents[1] / "examples/clients"
 # `make clients` installs each of these in an environment of its own.
-HEAVY = ("numba", "cuda_core", "cuda_bindings", "triton", "tinygrad", "pycuda")
+HEAVY = ("numba", "cuda_core", "cuda_bindings", "triton", "tinygrad", "pycuda", "torch", "jax", "cupy", "taichi")  # fmt: skip
 SYSTEM_PYTHON = "/usr/bin/python3"
 
 
@@ -58,3 +58,8 @@ def test_pygpu():
 @pytest.mark.parametrize("client", HEAVY)
 def test_python_client(client):
     assert_right(Path(sys.prefix, "clients", client, "bin/python"), EXAMPLES / f"with_{client}.py")
+
+
+@pytest.mark.heavy
+def test_the_oldest_triton():
+    assert_right(Path(sys.prefix, "clients/old_triton/bin/python"), EXAMPLES / "with_triton.py")

@@ -18,6 +18,7 @@ KERNEL_TIMEOUT, FACTS = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_FACTS"
 JOURNAL = "_SOFTWARP_JOURNAL"  # the file that `softwarp check` and `softwarp profile` read
 OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
 STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins
+TOOLKIT_FOR_XLA = "xla"
 OPENBLAS_LINK = "openblas"  # among them, since a native program has no site-packages
 REAL_TOOLKIT = "toolkit"  # another link there
 STAND_IN_HEADERS = "headers"  # their folder among the stand-ins

@@ -1,5 +1,8 @@
 """Users' own kernels on PyTorch's tensors. It needs `softwarp run`."""
 
+import subprocess
+import sys
+
 import pytest
 import torch
 import triton
@@ -48,3 +51,23 @@ def test_an_extension():
         TORCH_LIBRARY(example, m) { m.def("squared", squared); }"""
     load_inline("example", binding, source, is_python_module=False, no_implicit_headers=True)
     assert torch.ops.example.squared(torch.arange(4.0, device="cuda")).tolist() == [1, 2, 5, 10]
+
+
+def test_an_extension_that_setuptools_builds(tmp_path):
+    (tmp_path / "filling.cu").write_text("""
+        #include <torch/library.h>
+        #include <ATen/core/Tensor.h>
+        __global__ void count(int *x) { x[threadIdx.x] = threadIdx.x; }
+        TORCH_LIBRARY(filling, m) {
+            m.def("count", [](at::Tensor x) { count<<<1, x.numel()>>>(x.data_ptr<int>()); });
+        }""")
+    (tmp_path / "setup.py").write_text(
+        "import setuptools, torch.utils.cpp_extension as e\n"
+        "setuptools.setup(name='filling', ext_modules=[e.CUDAExtension('filling', ['filling.cu'])],"
+        " cmdclass={'build_ext': e.BuildExtension})"
+    )
+    subprocess.run([sys.executable, "setup.py", "build_ext", "--inplace"], cwd=tmp_path, check=True)
+    torch.ops.load_library(str(*tmp_path.glob("*.so")))
+    x = torch.zeros(5, dtype=torch.int32, device="cuda")
+    torch.ops.filling.count(x)
+    assert x.tolist() == [0, 1, 2, 3, 4]

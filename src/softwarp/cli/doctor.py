@@ -3,12 +3,14 @@
 import argparse
 import os
 import platform
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from importlib import metadata
+from importlib.util import find_spec
 
 from softwarp import settings
 from softwarp._version import __version__
@@ -17,6 +19,8 @@ from softwarp.api.nvidia_driver import Driver
 from softwarp.building.clang import nvidia_headers
 from softwarp.building.diagnostics import EXTRA
 from softwarp.cli.output import printable
+from softwarp.clients.cupy import rebuilding
+from softwarp.clients.frameworks import CUPY, FRAMEWORKS, Framework
 from softwarp.errors import DeviceError, Error
 from softwarp.host import nvidia
 from softwarp.loading.binary import current_cache
@@ -70,6 +74,7 @@ def run(options: argparse.Namespace) -> int:
         "headers": _headers,
         "ptxas": _ptxas,
         "g++": _system_compiler,
+        **{each.name: partial(_framework, each) for each in FRAMEWORKS},
     }
     healthy = True
     for name, check in checks.items():
@@ -153,3 +158,21 @@ def _system_compiler() -> str:
     if not path:
         raise _Absent("optional; without it, the first C++ program waits while libc++ is built")
     return path
+
+
+def _framework(framework: Framework) -> str:
+    installed = (each for each in metadata.distributions() if each.name)
+    found = next((e for e in installed if re.fullmatch(framework.distribution, e.name)), None)
+    if not found:
+        raise _Absent("optional; it may be in another environment than softwarp")
+    try:
+        framework.require(found.version)
+    except Error as error:
+        raise _Absent(str(error)) from None
+    if found.version.endswith("+cpu"):
+        return f"{found.version}: it has no `cuda`, but Triton's kernels take its tensors"
+    if framework is CUPY and not all(
+        [*map(find_spec, ("Cython", "unearth")), nvidia.program("nvcc")]
+    ):
+        raise _Absent(f"{found.version} is there, but needs {rebuilding.EXTRA}")
+    return f"{found.version} (tested: {framework.tested}): {framework.how}"

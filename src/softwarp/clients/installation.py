@@ -26,12 +26,13 @@ from softwarp.standins.nvjitlink.descriptor import ASAN_OPTIONS
 _PACKAGE = Path(__file__).parents[1]
 _KEPT_INSTALLATIONS = 8
 _IN_MEMORY = Path("/dev/shm")
-_TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "triton"}
+_TOOLS = {"nvcc": "nvcc", "nvidia-smi": "nvidia_smi", "softwarp-ptxas": "ptxas"}
 # Clients' caches would otherwise keep PTX that poses as a cubin, and give it to a real GPU.
 _CLIENT_CACHES = {
     "NUMBA_CACHE_DIR": "numba/",
     "TRITON_CACHE_DIR": "triton/",
     "PYCUDA_CACHE_DIR": "pycuda/",
+    "CUPY_CACHE_DIR": "cupy/",
     "PYTORCH_KERNEL_CACHE_PATH": "torch-kernels/",
     "TORCHINDUCTOR_CACHE_DIR": "torch-inductor/",
     "TORCH_EXTENSIONS_DIR": "torch-extensions/",
@@ -100,6 +101,9 @@ def _build(folder: Path, final: Path) -> None:
             f'#!/bin/sh\nexec {shlex.join([sys.executable, "-E", "-P", "-c", script])} "$@"\n'
         )
         tool.chmod(0o755)
+    (folder / settings.TOOLKIT_FOR_XLA / "bin").mkdir(parents=True)
+    (folder / settings.TOOLKIT_FOR_XLA / "bin/ptxas").symlink_to("../../bin/softwarp-ptxas")
+    (folder / settings.TOOLKIT_FOR_XLA / "nvvm").symlink_to("../nvvm")
     for name, text in plugins.plugin_files(bootstrap).items():
         (folder / "python" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "python" / name).write_text(text)
@@ -213,12 +217,14 @@ def environment(folder: Path) -> dict[str, str]:
     prepend("LD_PRELOAD", *(folder / "lib" / name for name in early))
     prepend("ASAN_OPTIONS", ASAN_OPTIONS)
     variables |= _client_caches(folder)
+    variables.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     return variables | {
         "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),
         "TRITON_LIBCUDA_PATH": str(folder / "lib"),
         "TRITON_DEFAULT_BACKEND": "softwarp",
         settings.OWN_PACKAGES: sysconfig.get_path("purelib"),
         "TORCH_DEVICE_BACKEND_AUTOLOAD": "1",
+        "JAX_SKIP_CUDA_CONSTRAINTS_CHECK": "1",
         "PYTORCH_NVCC": str(folder / "bin/nvcc"),
         "CUDACXX": str(folder / "bin/nvcc"),
     }

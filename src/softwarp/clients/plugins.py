@@ -6,6 +6,14 @@ softwarp = softwarp_plugins
 
 [torch.backends]
 softwarp = softwarp_plugins.pytorch:activate
+
+[jax_plugins]
+softwarp = softwarp_plugins.jax
+"""
+_BEFORE_CUPY = """\
+import os, softwarp_plugins
+from softwarp.clients.cupy.redirection import redirect
+redirect(os.path.dirname(__path__[0]))
 """
 
 
@@ -17,5 +25,7 @@ def plugin_files(bootstrap: str) -> dict[str, str]:
         "softwarp_plugins/__init__.py": bootstrap,
         "softwarp_plugins/compiler.py": "from softwarp.clients.triton_plugin import Compiler\n",
         "softwarp_plugins/driver.py": "from softwarp.clients.triton_plugin import Driver\n",
+        "cupy_backends/__init__.py": _BEFORE_CUPY,
+        "softwarp_plugins/jax.py": "from softwarp.clients.jax import initialize\n",
         "softwarp_plugins/pytorch.py": "from softwarp.clients.pytorch.activation import activate\n",
     }

@@ -3,6 +3,7 @@
 Without one, tensors on the CPU can be given to kernels.
 """
 
+import ctypes
 import sys
 import threading
 import time
@@ -11,13 +12,15 @@ from contextlib import ExitStack
 from statistics import median
 from typing import Any
 
+import triton
 from triton.backends.nvidia import compiler, driver
 
 from softwarp.clients import triton_tuning
+from softwarp.clients.frameworks import TRITON
 from softwarp.clients.importing import after_import
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import functions
-from softwarp.standins.cuda.machine import finish_all
+from softwarp.standins.cuda.machine import finish_all, gpu
 from softwarp.standins.cuda.status import description_of
 
 after_import("triton.testing", triton_tuning.adapt)  # by then the autotuner exists
@@ -77,6 +80,11 @@ class _Launcher(driver.CudaLauncher):  # type: ignore[misc]
             raise RuntimeError(f"the kernel failed: {description_of(status)}")
 
 
+def _runtime(name: str, argument: int) -> None:
+    if status := getattr(ctypes.CDLL(None), name)(ctypes.c_size_t(argument)):
+        raise RuntimeError(f"{name} failed: {description_of(status)}")
+
+
 class Driver(driver.CudaDriver):  # type: ignore[misc]
     def __new__(cls) -> Any:
         has_cuda = "torch" in sys.modules and sys.modules["torch"].cuda.is_available()
@@ -84,14 +92,27 @@ class Driver(driver.CudaDriver):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.utils, self.launcher_cls = driver.CudaUtils(), _Launcher
-        self.get_device_capability = self.utils.get_device_capability
-        self.get_current_stream = self.utils.get_default_stream
-        self.get_current_device = self.utils.get_current_device
-        self.set_current_device = self.utils.set_current_device
+
+    def get_current_device(self) -> int:
+        device = ctypes.c_int()
+        _runtime("cudaGetDevice", ctypes.addressof(device))
+        self.set_current_device(device.value)  # so that it has a context
+        return device.value
+
+    def set_current_device(self, device: int) -> None:
+        _runtime("cudaSetDevice", device)
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        return 0
+
+    def get_device_capability(self, device: int) -> tuple[int, int]:
+        return divmod(gpu(device).architecture, 10)
 
     @staticmethod
     def is_active() -> bool:
-        return bool(driver._cuda_driver_is_active())
+        """Triton 3.6 cannot be told which to take, so only one may be active."""
+        TRITON.require(triton.__version__)
+        return hasattr(driver, "_cuda_driver_is_active") or not driver.CudaDriver.is_active()
 
     def get_active_torch_device(self) -> object:
         import torch

@@ -8,13 +8,13 @@ from typing import Any
 import torch
 
 from softwarp import settings
+from softwarp.clients.frameworks import PYTORCH
 from softwarp.clients.importing import after_import
 from softwarp.clients.pytorch.registration import register_all
 from softwarp.errors import Error
 from softwarp.standins.cuda.core import call
 from softwarp.standins.cuda.fatbins import registered, registered_versions
 
-OLDEST = (2, 9)
 _CYCLES_IN_A_MICROSECOND = 1410
 
 
@@ -52,16 +52,13 @@ def _has_own_kernels() -> bool:
     return 2 * len([*registered_versions()]) > len(registered)
 
 
-def _refuse_version() -> None:
-    oldest = ".".join(map(str, OLDEST))
-    raise Error(f"softwarp serves PyTorch from {oldest} on, and this is {torch.__version__}")
-
-
 def activate() -> None:
     if not torch.version.cuda:
         return
-    if tuple(map(int, torch.__version__.split(".")[:2])) < OLDEST:
-        torch.cuda._lazy_call(_refuse_version)  # the CPU can still be used
+    try:
+        PYTORCH.require(torch.__version__)
+    except Error:  # the CPU can still be used
+        torch.cuda._lazy_call(lambda: PYTORCH.require(torch.__version__))
         return
     if settings.journal():  # so that the checks know where each tensor ends
         os.environ.setdefault("PYTORCH_NO_CUDA_MEMORY_CACHING", "1")

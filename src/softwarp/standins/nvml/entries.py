@@ -98,9 +98,19 @@ def list_processes(handle: int, count: int, out: int) -> None:
     raw.put(count, "I", 0)
 
 
+@entry("nvmlDeviceGetCurrPcieLinkGeneration nvmlDeviceGetMaxPcieLinkGeneration")
+def get_link_generation(handle: int, out: int) -> None:
+    raw.put(out, "I", 4)
+
+
+@entry("nvmlDeviceGetCurrPcieLinkWidth nvmlDeviceGetMaxPcieLinkWidth")
+def get_link_width(handle: int, out: int) -> None:
+    raw.put(out, "I", 16)
+
+
 @entry(
-    "nvmlDeviceGetNvLinkRemoteDeviceType nvmlDeviceGetNvLinkRemotePciInfo_v2"
-    " nvmlDeviceGetGpuFabricInfoV"
+    "nvmlDeviceGetNvLinkState nvmlDeviceGetNvLinkCapability nvmlDeviceGetNvLinkRemoteDeviceType"
+    " nvmlDeviceGetNvLinkRemotePciInfo_v2 nvmlDeviceGetGpuFabricInfoV"
 )
 def describe_links() -> int:
     """As for a GPU that has none."""

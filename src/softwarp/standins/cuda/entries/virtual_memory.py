@@ -94,10 +94,9 @@ def unreserve(address: int, size: int) -> None:
 
 @entry("cuMemCreate")
 def create(out: int, size: int, properties: int, flags: int) -> None:
-    kind, shareable, location_type, number = raw.get(properties, "4i")
+    """XLA asks for memory that could be shared, so only exporting it is refused."""
+    kind, _, location_type, number = raw.get(properties, "4i")
     require(out and size and size % GRANULARITY == 0 and kind and location_type and not flags)
-    if shareable:
-        raise raw.unsupported("virtual memory that other processes can open")
     require(size <= gpu(number if location_type == 1 else 0).capacity, Status.OUT_OF_MEMORY)
     raw.put(out, "Q", Backing(size, location_type != _ON_DEVICE).handle)
 

@@ -1,5 +1,6 @@
-"""For Triton: a `ptxas` whose "cubin" is the PTX itself."""
+"""For Triton and XLA: a `ptxas` whose "cubin" is the PTX itself."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -13,8 +14,9 @@ def main(stand_ins: str) -> None:
         print("ptxas: softwarp's stand-in")
         print(f"Cuda compilation tools, release {CUDA_RELEASE}, V{CUDA_RELEASE}.0")
         return
-    sources = [word for word in words if word.endswith(".ptx")]
-    if len(sources) != 1 or "-o" not in words[:-1]:
-        sys.exit("softwarp: this stand-in for ptxas takes one .ptx file and -o")
+    output = words[words.index("-o") + 1] if "-o" in words[:-1] else None
+    sources = [word for word in words if word != output and os.path.isfile(word)]
+    if len(sources) != 1 or not output:
+        sys.exit("softwarp: this stand-in for ptxas takes one file of PTX and -o")
     content = Path(sources[0]).read_bytes() + PtxasOptions.among(words).comment
-    Path(words[words.index("-o") + 1]).write_bytes(content)
+    Path(output).write_bytes(content + b"\0")  # the driver is not told its length
