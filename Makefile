@@ -68,6 +68,7 @@ $(CLIENTS)/%:
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet $(PACKAGES_$*) || { rm -r $@; false; }
 
+bench: export SOFTWARP_TIER := compiled
 bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/compare.py --avx2 --runner softwarp-ptx,opencl
@@ -79,6 +80,7 @@ bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/tools.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/first_launch.py
+	$(BIN)/python benchmarks/tiers.py
 	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/libraries.py

@@ -66,7 +66,7 @@ def empty_launches_of_peers() -> None:
 
 
 def compile_times() -> None:
-    """With branches and stores, and on a grid that is large enough for optimised code."""
+    """With branches and stores."""
     for count in (500, 5000, 50_000):
         body = "".join(f"{BODY.format(i)} st.global.u32 [%d], %r; l{i}:" for i in range(count // 5))
         text = EMPTY.decode().replace("() { ret; }", "(.param .u64 x) {")
@@ -85,7 +85,9 @@ if __name__ == "__main__":
             "POCL_CACHE_DIR": scratch,
             "PYOPENCL_NO_CACHE": "1",
         }
+        os.environ["SOFTWARP_TIER"] = "auto"
         first_launches(Path(scratch))
+        os.environ["SOFTWARP_TIER"] = "compiled"
         empty_launches()
         empty_launches_of_peers()
         compile_times()

@@ -1,6 +1,7 @@
 """Where the workloads are, and their PTX."""
 
 import importlib.util
+import os
 import runpy
 import subprocess
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 WORKLOADS = Path(__file__).with_name("workloads")
 CASES = runpy.run_path(str(WORKLOADS / "cases.py"))["CASES"]
+os.environ.setdefault("SOFTWARP_TIER", "compiled")  # most benchmarks are about throughput
 
 
 def nvcc() -> Path | str:

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 # These are not about the compiler, so they run as users' programs do.
-WITH_HASTY_CODE = (
+IN_BOTH_TIERS = (
     "arrays.", "test_building", "test_cli", "test_cuda_", "test_device_math", "test_docs",
     "gcn3.test_memory", "test_images", "test_run", "test_source", "tools.test_checking", "tools.test_profile_reports",
 )  # fmt: skip
@@ -18,10 +18,11 @@ def _private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def _verified_passes(request):
-    """The IR is verified after every pass, which also means that no launch gets hasty code."""
+    """The IR is verified after every pass. Kernels are compiled, unless another tier is asked for."""
     with pytest.MonkeyPatch.context() as patch:
-        if not request.module.__name__.startswith(WITH_HASTY_CODE):
+        if not request.module.__name__.startswith(IN_BOTH_TIERS):
             patch.setenv("SOFTWARP_VERIFY", "1")
+            patch.setenv("SOFTWARP_TIER", os.environ.get("SOFTWARP_TIER", "compiled"))
         yield
 
 

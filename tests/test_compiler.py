@@ -9,8 +9,8 @@ from support import ptx
 from support.kernel_files import CASES
 
 import softwarp as sw
+from softwarp.compiler.machine_code import compile_program
 from softwarp.compiler.options import Compilation, Options, Target
-from softwarp.compiler.pipeline import compile_program
 from softwarp.ir import F32, I32, Builder, Const, Function, Op, Program, Reg
 from softwarp.ir.verifier import InvalidIR, verify
 from softwarp.ptx.module import Module

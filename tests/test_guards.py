@@ -68,7 +68,7 @@ def at_a_pages_end():
     return pages[mmap.PAGESIZE - 4 * COUNT : mmap.PAGESIZE].view(np.uint32)
 
 
-@pytest.mark.parametrize("variant", ["default", "hasty", "avx2"])
+@pytest.mark.parametrize("variant", ["default", "interpreted", "avx2"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_only_registered_bytes_are_reached(shape, variant, at_a_pages_end, monkeypatch):
     variants.select(monkeypatch, variant)

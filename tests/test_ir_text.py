@@ -11,7 +11,8 @@ from support.kernel_files import CASES
 from softwarp.abi.tools import Check
 from softwarp.building.modules import compile_text
 from softwarp.compiler.options import Compilation, Optimisation, Options, Target
-from softwarp.compiler.pipeline import PASSES, run_passes
+from softwarp.compiler.pipeline import PASSES
+from softwarp.compiler.running import run_passes
 from softwarp.ir import F32, F64, Builder, Const, Function, Op, Program, Reg, Site
 from softwarp.ir.attribute_types import ATTRIBUTE_TYPES
 from softwarp.ir.graph import reverse_postorder

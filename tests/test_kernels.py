@@ -20,6 +20,6 @@ def test_no_switch_changes_a_result(variant, monkeypatch):
 
 @pytest.mark.parametrize("only", [["out-of-bounds"], ["race", "barrier", "uninitialized"]])
 def test_no_tool_changes_a_result(only, monkeypatch):
-    variants.select(monkeypatch, "hasty")
+    variants.select(monkeypatch, "interpreted")
     with sw.checking(only), sw.profiling():
         assert [line for case in CASES for line in judge(case, sw.device()).differences] == []

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import pytest
 
+from softwarp.compiler.machine_code import compile_program
 from softwarp.compiler.options import Compilation, Optimisation, Options, Target
-from softwarp.compiler.pipeline import PASSES, compile_program, run_passes
+from softwarp.compiler.pipeline import PASSES
+from softwarp.compiler.running import run_passes
 from softwarp.ir.printer import format_program
 from softwarp.ir.reader import read_program
 

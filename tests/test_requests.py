@@ -12,7 +12,7 @@ from softwarp.loading import binary
 from softwarp.loading.worker_process import WorkerDied
 
 FILES = (requests.ModuleFile("a.ptx", 3, "ab"),)
-BUILD = requests.Compile("k", Variant((8, 4, 1), 99, hasty=True), settings.compiler_options())
+BUILD = requests.Compile("k", Variant((8, 4, 1), 99, partial=True), settings.compiler_options())
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from enum import StrEnum, auto
 from functools import cache
 from pathlib import Path
 
@@ -102,8 +103,32 @@ def tunes_all() -> bool:
     return choice == "all"
 
 
+class Tier(StrEnum):
+    AUTO = auto()
+    INTERPRETER = auto()
+    COMPILED = auto()
+
+
+def tier() -> Tier:
+    """The switches that only concern compiled code ask for that."""
+    is_implied = _get("CPU") or _get("DISABLE") or _get("PRINT_AFTER")
+    name = _get("TIER") or (Tier.COMPILED if is_implied else Tier.AUTO)
+    if name not in [*Tier]:
+        raise SettingsError(f"SOFTWARP_TIER is {name!r}, not one of {', '.join(Tier)}")
+    return Tier(name)
+
+
 def check_all() -> None:
-    for setting in (shuffle_seed, cache_size, memory_size, threads, devices, target, tunes_all):
+    for setting in (
+        shuffle_seed,
+        cache_size,
+        memory_size,
+        threads,
+        devices,
+        target,
+        tunes_all,
+        tier,
+    ):
         setting()
 
 

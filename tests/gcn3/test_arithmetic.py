@@ -240,14 +240,14 @@ ROUNDED = "v_(add|sub|subrev|mul|mad|mac|fma|ldexp|fract|cvt)_f.*"
 def test_instructions(batch, monkeypatch):
     """LLVM's optimisers take most of the time, so they see only some of the batches."""
     if [*BATCHES].index(batch) % 4:
-        variants.select(monkeypatch, "hasty")
+        variants.select(monkeypatch, "interpreted")
     assert list(problems(BATCHES[batch])) == []
 
 
 @pytest.mark.parametrize("mode", ["rp", "rm", "rz"])
 def test_rounding_modes(mode, monkeypatch):
     if mode != "rm":
-        variants.select(monkeypatch, "hasty")
+        variants.select(monkeypatch, "interpreted")
     assert list(problems(forms("VOP3", pattern=ROUNDED), mode)) == []
 
 

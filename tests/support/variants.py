@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from softwarp.compiler.options import OFF_WHEN_HASTY, Optimisation
+from softwarp.compiler.options import Optimisation
 
 VARIANTS = {
     "default": {},
     "no-optimisation": {"SOFTWARP_DISABLE": "all"},
     **{f"no-{name}": {"SOFTWARP_DISABLE": name} for name in Optimisation},
-    "hasty": {"SOFTWARP_DISABLE": ",".join(sorted(OFF_WHEN_HASTY))},
+    "interpreted": {"SOFTWARP_TIER": "interpreter"},
     "avx2": {"SOFTWARP_CPU": "x86-64-v3"},
     "sse4": {"SOFTWARP_CPU": "x86-64-v2"},
 }

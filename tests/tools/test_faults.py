@@ -33,7 +33,7 @@ def lines_of(finding):
 @on_each_target("faults.cu")
 def test_a_fault_and_its_clean_twin(case, producer, monkeypatch):
     if case.kind != "out-of-bounds":
-        variants.select(monkeypatch, "hasty")
+        variants.select(monkeypatch, "interpreted")
     report = check(case, producer, faulty=True)
     assert case.lines in [lines_of(f) for f in report.findings if f.kind == case.kind], str(report)
     # A thread that runs too early also reads what is still unset.

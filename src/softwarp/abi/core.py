@@ -200,3 +200,17 @@ class Awaited(IntEnum):
     DONE = 0
     PENDING = auto()
     INTERRUPTED = auto()  # by a signal
+
+
+@record
+class Promotion(Record):
+    """How interpreted code comes to be compiled. Times are in nanoseconds.
+
+    Python sets the first, and leaves room after the last for the code's words of `Launch`.
+    """
+
+    compile_time: int  # an estimate
+    spent: int  # in the interpreter, by all workers together
+    wanted_at: int  # when compiling came to be worth it, or 0
+    is_awaited: int  # a launch has stopped to wait for it
+    settled_at: int  # when the compiler gave code or failed, or 0

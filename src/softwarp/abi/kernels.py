@@ -59,6 +59,9 @@ class Context(IntEnum):
     GRID_X = auto()
     GRID_Y = auto()
     GRID_Z = auto()
+    BLOCK_SIZE_X = auto()
+    BLOCK_SIZE_Y = auto()
+    BLOCK_SIZE_Z = auto()
     DYNAMIC_SHARED = auto()
     ARGUMENTS = auto()
     GRID_WORKSPACE = auto()
@@ -95,7 +98,9 @@ class Context(IntEnum):
 class Launch(IntEnum):
     """The 64-bit words that describe a launch to the native runtime. Its arguments follow them."""
 
+    # The first belong to the code, and change when compiled code replaces the interpreter.
     ENTRY = 0
+    PROGRAM = auto()  # the interpreter's bytecode, or 0
     SCHEDULED = auto()  # whether a call runs one turn of one warp, or else a whole block
     WARPS = auto()
     LANES = auto()
@@ -103,7 +108,11 @@ class Launch(IntEnum):
     STACK_SIZE = auto()
     SCRATCH_SIZE = auto()
     FRAME_SIZE = auto()
+    # These stay.
     STATIC_SHARED = auto()
+    BLOCK_SIZE_X = auto()
+    BLOCK_SIZE_Y = auto()
+    BLOCK_SIZE_Z = auto()
     # How many blocks the GPU holds at once.
     MULTIPROCESSORS = auto()
     BLOCKS_ON_EACH = auto()  # if shared memory is no limit
@@ -119,7 +128,7 @@ class Launch(IntEnum):
     SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
     MAY_GET_STUCK = auto()  # a deadlock is a finding, and need not fail the domain
     TAG = auto()  # by which Python knows the code
-    TIME_SPENT = auto()  # the address of a word to which its nanoseconds are added
+    PROMOTION = auto()  # a `Promotion`, if the code is interpreted and may be compiled
     ARGUMENTS = auto()  # whether it needs them in global memory; the core puts their address here
     # Those from here on differ between launches of the same code.
     GRID_X = auto()

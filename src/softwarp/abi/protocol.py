@@ -12,6 +12,7 @@ from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 from softwarp.targets import DEFAULT
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
+ANY_BLOCK = (0, 0, 0)
 _LENGTHS = struct.Struct("<QQ")
 
 
@@ -133,11 +134,20 @@ class Variant(NamedTuple):
     checks: int = 0  # a set of `Check`
     profile: bool = False
     spread_from: int = 0  # as in `Tracing`
-    hasty: bool = False  # quick to compile, and a few times slower to run
     shuffled: bool = False  # the scheduler must choose among a GPU's own warps
     guards: int = Guards.NONE.value
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
     architecture: int = DEFAULT.architecture  # of the GPU
+
+    @property
+    def is_traced(self) -> bool:
+        return bool(self.checks or self.profile)
+
+    @property
+    def as_interpreted(self) -> "Variant":
+        """Without what bytecode does not depend on. The tools' probes do depend on the block."""
+        general = self._replace(guards=Guards.NONE.value)
+        return general if self.is_traced else general._replace(block=ANY_BLOCK, max_grid_x=0)
 
 
 class Switches(TypedDict):
@@ -173,15 +183,17 @@ class ToolManifest(TypedDict):
 
 
 class CodeManifest(TypedDict):
-    """What a launch needs to know of a compiled kernel. The blob is its shared object."""
+    """What a launch needs to know of a kernel. The blob is its shared object, or its bytecode."""
 
     scheduled: bool
-    warps: int
+    yields: bool  # so that its blocks can be parked
+    warps: int  # or 0 if it suits any block
     lanes: int
     full_mask: int
     stack_size: int
-    scratch_size: int
+    has_own_stacks: bool  # for each warp; otherwise the warps take turns with one set
     frame_size: int
+    operations: int  # in its IR
     uses_module_data: bool  # of either segment
     uses_argument_address: bool
     services: list[int]

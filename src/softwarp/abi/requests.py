@@ -42,7 +42,7 @@ class CountRegisters(NamedTuple):
     name: str
     architecture: int
     ptxas: str  # its path
-    installed: int  # when that file was last changed, so that an upgrade gives a new answer
+    size: int  # of that file, so that an upgrade gives a new answer
 
 
 class Compile(NamedTuple):
@@ -52,6 +52,21 @@ class Compile(NamedTuple):
     variant: Variant
     switches: Switches
     llvm_optimises: bool = True  # false in a second attempt, after LLVM has crashed or hung
+
+
+class Encode(NamedTuple):
+    """Answered by a `CodeManifest`, for the interpreter."""
+
+    name: str
+    variant: Variant
+    switches: Switches
+
+
+class LocateInBytecode(NamedTuple):
+    """Answered by `place`: the `Place` of the instruction at that position, or None."""
+
+    build: Encode
+    position: int
 
 
 class Locate(NamedTuple):
@@ -64,7 +79,7 @@ class Locate(NamedTuple):
 
 Question = (
     Describe | Demangle | ExtractPtx | Disassemble | DescribeData | DescribeKernel
-    | CountRegisters | Compile | Locate
+    | CountRegisters | Compile | Locate | Encode | LocateInBytecode
 )  # fmt: skip
 
 
@@ -84,6 +99,9 @@ class AskModule(NamedTuple):
     architecture: int  # of the GPU, which chooses among a fatbin's versions
     question: Question
     attached: bool = False  # the blob holds the files' contents, one after another
+
+
+CORE, INTERPRETER = "devices/native", "devices/interpreter"
 
 
 class BuildLibrary(NamedTuple):

@@ -48,8 +48,8 @@ if "softwarp" not in sys.modules:
     spec = importlib.util.spec_from_file_location("softwarp", {init!r})
     sys.modules["softwarp"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["softwarp"])
-from softwarp.loading.binary import WORKER
-WORKER.interpreter = [{python!r}, "-E"]
+from softwarp.loading.worker_process import WorkerProcess
+WorkerProcess.interpreter = [{python!r}, "-E"]
 """
 
 

@@ -8,7 +8,7 @@ from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.probes import Probes
-from softwarp.ir import Program
+from softwarp.ir import Program, Query
 
 
 class Optimisation(StrEnum):
@@ -36,20 +36,6 @@ class Optimisation(StrEnum):
     BYPASS_SCHEDULER = auto()  # let the kernel itself go round its warps at plain barriers
     OPTIMISE_LLVM_IR = auto()  # run LLVM's optimiser
     OPTIMISE_MACHINE_CODE = auto()  # let LLVM's back end optimise
-
-
-# Hasty code does without LLVM's optimisers, and without those of our own that add code.
-OFF_WHEN_HASTY = frozenset(
-    {
-        Optimisation.CLONE_UNMASKED_CODE,
-        Optimisation.WIDEN_STRIDED_ACCESSES,
-        Optimisation.TEST_CONTIGUITY,
-        Optimisation.PREFETCH_MEMORY,
-        Optimisation.SPLIT_LONG_VECTORS,
-        Optimisation.OPTIMISE_LLVM_IR,
-        Optimisation.OPTIMISE_MACHINE_CODE,
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -117,11 +103,25 @@ class Compilation:
     options: Options
     layout: Layout = field(init=False)
     probes: Probes = field(default_factory=Probes)
-    stack_size: int = 0  # bytes of local memory for each thread; `choose_layout` adds the dynamic
-    dynamic_stack: bool = False
-    scratch_size: int = 0  # bytes of local memory for each block
+    static_stack: int = 0
+    has_dynamic_stack: bool = False
+    has_own_stacks: bool = False  # for each warp; otherwise the warps take turns with one set
     frame_size: int = 0  # bytes in which each warp keeps its registers while others run
     scheduled: bool = False  # whether the runtime's scheduler runs the warps, or the kernel itself
 
+    @property
+    def stack_size(self) -> int:
+        """The bytes of local memory for each thread."""
+        return self.static_stack + self.options.dynamic_stack * self.has_dynamic_stack
+
     def enabled(self, optimisation: Optimisation) -> bool:
         return optimisation not in self.options.disabled
+
+    def known_queries(self) -> dict[Query, int]:
+        """Those whose answers are the same for every launch."""
+        return {
+            Query.STATIC_SHARED: self.program.shared_size,
+            Query.STACK_SIZE: self.stack_size,
+            Query.MULTIPROCESSORS: self.options.gpu.multiprocessors,
+            Query.RESIDENT_THREADS: self.options.gpu.threads_per_multiprocessor,
+        }

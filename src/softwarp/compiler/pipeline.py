@@ -1,14 +1,7 @@
-"""The passes, in order."""
-
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
-from typing import NamedTuple
+"""The passes that lead to compiled code, in order."""
 
 from softwarp.compiler import tools
-from softwarp.compiler.llvm.machine import Effort, compile_text
-from softwarp.compiler.llvm.module import emit_module
-from softwarp.compiler.llvm.sites import SiteTable
-from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.options import Optimisation
 from softwarp.compiler.passes.avoid_rounding_modes import avoid_rounding_modes
 from softwarp.compiler.passes.canonicalise_nans import canonicalise_nans
 from softwarp.compiler.passes.check_alignments import check_alignments
@@ -31,23 +24,11 @@ from softwarp.compiler.passes.merge_waiting_callees import merge_waiting_callees
 from softwarp.compiler.passes.outline_accesses import outline_accesses
 from softwarp.compiler.passes.propagate_constants import propagate_constants
 from softwarp.compiler.passes.remove_dead_code import remove_dead_code
-from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.compiler.passes.simplify_instructions import simplify_instructions
 from softwarp.compiler.passes.split_live_ranges import split_live_ranges
 from softwarp.compiler.passes.split_table_loads import split_table_loads
+from softwarp.compiler.running import Pass
 from softwarp.compiler.vectorise import vectorise_functions
-from softwarp.ir.printer import format_program
-from softwarp.ir.verifier import InvalidIR, verify
-
-
-class Pass(NamedTuple):
-    run: Callable[[Compilation], None]
-    switch: Optimisation | None = None  # the pass is left out if this is turned off
-
-    @property
-    def name(self) -> str:
-        return self.run.__name__
-
 
 _TIDY = [
     Pass(split_live_ranges),
@@ -55,8 +36,8 @@ _TIDY = [
     Pass(remove_dead_code),
 ]
 
-PASSES = [
-    # Per thread.
+# Instrumented bytecode has these too, so that both tiers have the same probes.
+UP_TO_PROBES = [
     Pass(tools.mark_accesses),
     Pass(canonicalise_nans),
     Pass(tools.note_lifetimes),
@@ -75,6 +56,11 @@ PASSES = [
     Pass(outline_accesses, Optimisation.OUTLINE_ACCESSES),
     Pass(lower_address_spaces),
     Pass(tools.watch_accesses),
+]
+
+PASSES = [
+    # Per thread.
+    *UP_TO_PROBES,
     Pass(interleave_stacks),
     Pass(flatten_branches, Optimisation.FLATTEN_BRANCHES),
     Pass(avoid_rounding_modes, Optimisation.AVOID_ROUNDING_MODES),
@@ -92,73 +78,3 @@ PASSES = [
     Pass(remove_dead_code),
     Pass(loop_over_warps),
 ]
-
-
-# LLVM's time grows faster than a program's operations, and than its blocks times its variables.
-_MOST_OPERATIONS = 20_000
-_MOST_JOINS = 400_000
-
-STAGES = (
-    "input",
-    *dict.fromkeys(each.name for each in PASSES),
-    "llvm",
-    "llvm-optimised",
-    "assembly",
-)
-
-
-def compile_program(
-    compilation: Compilation,
-    report: Callable[[str], None],
-    watch: Callable[[int], AbstractContextManager[object]] = nullcontext,
-    sites: SiteTable | None = None,
-) -> bytes:
-    """An object file. `report` receives the text that `print_after` asks for.
-
-    LLVM runs inside `watch`, which is told the length of its input. With `sites`, the code is the
-    same, but has a table of lines.
-    """
-    options, program = compilation.options, compilation.program
-
-    def show(stage: str, text: Callable[[], str]) -> None:
-        if options.print_after & {stage, "all"}:
-            report(f"; after {stage}\n{text()}")
-
-    run_passes(compilation, PASSES, lambda stage: show(stage, lambda: format_program(program)))
-    effort = _affordable_effort(compilation)
-    text, back_end = (
-        emit_module(compilation, sites),
-        compilation.enabled(Optimisation.OPTIMISE_MACHINE_CODE),
-    )
-    back_end &= effort is not Effort.NONE or program.kernel.size <= _MOST_OPERATIONS
-    with watch(len(text)):
-        return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
-
-
-def run_passes(
-    compilation: Compilation, passes: Iterable[Pass], after: Callable[[str], None]
-) -> None:
-    """Runs those that are not turned off. `after` is told of the input, and then of each."""
-
-    def finish(stage: str) -> None:
-        after(stage)
-        if compilation.options.verify:
-            try:
-                verify(compilation.program)
-            except InvalidIR as error:
-                raise InvalidIR(f"after {stage}: {error}") from None
-
-    finish("input")
-    for each in passes:
-        if each.switch is None or compilation.enabled(each.switch):
-            each.run(compilation)
-            finish(each.name)
-
-
-def _affordable_effort(compilation: Compilation) -> Effort:
-    functions = compilation.program.functions
-    joins = sum(len(function.blocks) * len(reassigned(function)) for function in functions)
-    if joins > _MOST_JOINS or not compilation.enabled(Optimisation.OPTIMISE_LLVM_IR):
-        return Effort.NONE
-    small = sum(function.size for function in functions) <= _MOST_OPERATIONS
-    return Effort.FULL if small else Effort.REGISTERS

@@ -1,4 +1,4 @@
-"""Compiled kernels, and the words that describe their launches to the core."""
+"""A kernel for one shape of block, and the words that describe its launches to the core."""
 
 import ctypes
 import math
@@ -7,22 +7,28 @@ import weakref
 from itertools import count
 from typing import TYPE_CHECKING
 
+from softwarp import settings
+from softwarp.abi.core import Promotion
 from softwarp.abi.implicit import filled, launch_facts
-from softwarp.abi.kernels import ENTRY_SYMBOL, Fault, Launch, Service
-from softwarp.abi.protocol import KernelManifest, Variant
+from softwarp.abi.kernels import Fault, Launch, Service
+from softwarp.abi.protocol import Variant
+from softwarp.abi.requests import Compile, Encode
 from softwarp.abi.tools import STATEFUL_CHECKS, Check
 from softwarp.devices import observation
 from softwarp.devices.backend import Configuration
 from softwarp.devices.faults import Culprit, Failure
-from softwarp.host import libc
+from softwarp.devices.tiers import Loaded, lasting_zeros
 from softwarp.host.word_functions import words_of
+from softwarp.loading.worker_process import WorkerProcess
+from softwarp.settings import Tier
 from softwarp.supervision import Fact, note
 from softwarp.targets import occupancy
 
 if TYPE_CHECKING:
-    from softwarp.devices.modules import CpuModule
+    from softwarp.devices.launching import CpuKernel
 
-HASTY_TIME = 10_000_000  # ns for which hasty code runs before it is replaced
+# In nanoseconds: what compiling takes for any kernel, and for each operation of its IR.
+_COMPILE_TIME, _TIME_PER_OPERATION = 60_000_000, 200_000
 _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
 _HEAP_SERVICES = {Service.ALLOCATE, Service.ALLOCATE_ALIGNED, Service.FREE}
 _packets, _tags = count(), count(1)
@@ -30,22 +36,24 @@ by_tag: "weakref.WeakValueDictionary[int, Code]" = weakref.WeakValueDictionary()
 
 
 class Code:
-    """A kernel, compiled for one shape of block."""
+    """It starts in the interpreter, unless its compiled code is in the cache."""
 
-    def __init__(self, module: "CpuModule", kernel: KernelManifest, variant: Variant) -> None:
-        manifest, content = module.binary.code(kernel["name"], variant)
-        library = libc.load_library(content)
-        weakref.finalize(self, libc.unload_library, library).atexit = False
-        self.module = module
-        self.name = kernel["name"]
-        self.variant = variant
-        self.manifest = manifest
-        self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
-        self._size, tag = len(content), next(_tags)
+    promotion: Promotion
+
+    def __init__(self, owner: "CpuKernel", variant: Variant) -> None:
+        module, kernel, tier = owner.module, owner.manifest, settings.tier()
+        self.module, self.name, self.variant = module, kernel["name"], variant
+        self._build = Compile(self.name, variant, settings.compiler_options())
+        if tier is Tier.COMPILED or (tier is Tier.AUTO and module.binary.has_code(self._build)):
+            first = Loaded(self._build, *module.binary.code(self._build))
+        else:
+            first = owner.bytecode(Encode(self.name, variant.as_interpreted, self._build.switches))
+        self.tiers, self.promotion_address = [first], 0
+        manifest = self.manifest = first.manifest
+        if tier is Tier.AUTO and isinstance(first.build, Encode):
+            self._offer_for_promotion()
+        tag = next(_tags)
         by_tag[tag] = self
-        # It is not Python's memory, since a kernel can still be running when Python ends.
-        self._time_spent = ctypes.c_uint64.from_address(libc.allocate_word())
-        weakref.finalize(self, libc.free, ctypes.addressof(self._time_spent)).atexit = False
         self._implicit, self.static_shared = kernel.get("implicit"), kernel["shared_size"]
         self.prints = Service.PRINT in manifest["services"]
         self.uses_heap = not _HEAP_SERVICES.isdisjoint(manifest["services"])
@@ -65,15 +73,8 @@ class Code:
             )
         data = module.data() if manifest["uses_module_data"] else None
         words = {
-            Launch.ENTRY: self._entry,
-            Launch.SCHEDULED: manifest["scheduled"],
-            Launch.WARPS: manifest["warps"],
-            Launch.LANES: manifest["lanes"],
-            Launch.FULL_MASK: manifest["full_mask"],
-            Launch.STACK_SIZE: manifest["stack_size"],
-            Launch.SCRATCH_SIZE: manifest["scratch_size"],
-            Launch.FRAME_SIZE: manifest["frame_size"],
             Launch.STATIC_SHARED: shared_size,
+            **dict(enumerate(variant.block, Launch.BLOCK_SIZE_X)),
             **self._residence(),
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
             Launch.MODULE_DATA: data.ordinary.address if data else 0,
@@ -84,15 +85,31 @@ class Code:
             Launch.SHUFFLE: module.backend.shuffle_key,
             Launch.MAY_GET_STUCK: variant.checks >> Check.BARRIER & 1,
             Launch.TAG: tag,
-            Launch.TIME_SPENT: ctypes.addressof(self._time_spent),
+            Launch.PROMOTION: self.promotion_address,
             Launch.ARGUMENTS: manifest["uses_argument_address"],
         }
-        self.fixed_words = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+        rest = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+        self.fixed_words = first.words(variant.block) + rest
+
+    def _offer_for_promotion(self) -> None:
+        size = ctypes.sizeof(Promotion) + 8 * Launch.STATIC_SHARED
+        self.promotion_address = lasting_zeros(self, size)
+        self.promotion = Promotion.from_address(self.promotion_address)
+        self.promotion.compile_time = (
+            _COMPILE_TIME + _TIME_PER_OPERATION * self.manifest["operations"]
+        )
+        self.module.backend.promoter.consider(self)
+
+    def compile(self, worker: WorkerProcess) -> bytes:
+        """Gives the words that replace the interpreter's."""
+        compiled = Loaded(self._build, *self.module.binary.code(self._build, worker))
+        self.tiers.append(compiled)
+        return compiled.words(self.variant.block)
 
     def _residence(self) -> dict[Launch, int]:
         """Only blocks that can wait stay resident together, so only those need ptxas."""
         binary, target = self.module.binary, self.module.binary.target
-        registers = binary.registers(self.name) if self.manifest["scheduled"] else None
+        registers = binary.registers(self.name) if self.manifest["yields"] else None
         blocks = occupancy.resident_blocks(target, math.prod(self.variant.block), 0, registers)
         return {
             Launch.MULTIPROCESSORS: target.multiprocessors,
@@ -102,15 +119,13 @@ class Code:
             Launch.SHARED_UNIT: target.shared_unit,
         }
 
-    @property
-    def is_outgrown(self) -> bool:
-        return self.variant.hasty and self._time_spent.value > HASTY_TIME
-
     def culprit(self, failure: Failure) -> Culprit:
-        binary, distances = self.module.binary, (address - self._entry for address in failure.trace)
-        trace = [distance for distance in distances if abs(distance) < self._size]
-        wanted = trace and failure.fault != Fault.ASSERTION  # which tells its own line
-        place = binary.locate(self.name, self.variant, trace) if wanted else None
+        binary, place = self.module.binary, None
+        if failure.fault not in (Fault.ASSERTION, Fault.STOPPED):  # the first tells its own line
+            traces = ((tier, tier.distances(failure.trace)) for tier in self.tiers)
+            place = next(
+                (binary.locate(tier.build, trace) for tier, trace in traces if trace), None
+            )
         return Culprit(self.name, binary.demangled[self.name], place)
 
     def _facts(self, given: Configuration) -> dict[str, int]:

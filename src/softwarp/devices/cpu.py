@@ -5,12 +5,14 @@ import weakref
 from softwarp import settings
 from softwarp._version import __version__
 from softwarp.abi.core import Arena, Region
+from softwarp.abi.requests import CORE
 from softwarp.abi.tools import State
 from softwarp.devices import memory, observation
 from softwarp.devices.domains import Domain, Heap
 from softwarp.devices.ledger import Ledger
 from softwarp.devices.memory import CpuMemory
 from softwarp.devices.modules import CpuModule
+from softwarp.devices.promoting import Promoter
 from softwarp.errors import NoAddressSpace
 from softwarp.host.once import Once
 from softwarp.host.word_functions import WordFunctions
@@ -29,13 +31,14 @@ class CpuBackend:
         self.default_timeout = settings.kernel_timeout()
         self.description = f"softwarp {__version__} on {threads} threads"
         self.shuffle_key = 0 if seed is None else (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
-        self.core = core or WordFunctions(own_library("devices/native"))
+        self.core = core or WordFunctions(own_library(CORE))
         if not (arena := self.core.start(min(capacity, 2**63), threads)):
             raise NoAddressSpace(
                 "cannot reserve even 256 MiB of addresses for the device: lift `ulimit -v`"
             )
         self.arena, self.ledger = Arena.from_address(arena), Ledger(self.core)
         self.heaps: weakref.WeakSet[Heap] = weakref.WeakSet()
+        self.promoter = Promoter(self.core, threads)
         self._domain = Once(lambda: Domain(self))
         observation.add_backend(self)
 

@@ -3,18 +3,18 @@
 import codecs
 import ctypes
 import itertools
-import math
 from typing import TYPE_CHECKING
 
-from softwarp import settings
 from softwarp.abi.kernels import DYNAMIC_STACK, MAX_STATIC_STACK
 from softwarp.abi.protocol import KernelManifest, Variant
+from softwarp.abi.requests import Encode
 from softwarp.devices import observation
 from softwarp.devices.backend import Configuration
 from softwarp.devices.code import Code
 from softwarp.devices.domains import Domain
 from softwarp.devices.faults import describe_fault, failure_at
 from softwarp.devices.limits import check_registers
+from softwarp.devices.tiers import Loaded
 from softwarp.errors import OutOfMemory
 from softwarp.targets import MAX_GRID
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 # Below this many blocks along x, a thread's global index provably fits in 31 bits.
 SMALL_GRID_X = 1 << 20
-# Test suites mostly wait for the compiler. So a launch of so few threads gets hasty code.
-HASTY_THREADS = 1 << 14
 _LONGEST_TIMEOUT = 1e9  # seconds
 _WAIT_SLICE = 50_000_000  # ns: how soon Python gets to handle Ctrl-C
 _OUTPUT_CHUNK, _CHUNKS_PER_SLICE = 1 << 18, 64
@@ -39,13 +37,13 @@ class CpuKernel:
     def __init__(self, module: "CpuModule", manifest: KernelManifest) -> None:
         self.module, self.manifest = module, manifest
         self._variants: dict[Variant, Code] = {}
-        self._every_code: list[Code] = []  # even if it is replaced, since queued launches need it
+        self._bytecode: dict[Variant, Loaded] = {}
         self._last: tuple[object, object, Code | None] = None, None, None
 
     def compiled(self, configuration: Configuration) -> Code:
         (last, before, code), module = self._last, self.module
         conditions = observation.current, module.backend.arena.guards, module.domain.stack_limit
-        if not (code and last is configuration and before == conditions) or code.is_outgrown:
+        if not (code and last is configuration and before == conditions):
             code = self._choose(configuration, *conditions)
             self._last = configuration, conditions, code
         return code
@@ -69,17 +67,13 @@ class CpuKernel:
         )
         if observer:
             key = observer.instrument(self, key, configuration.shared)
-        code = self._variants.get(key)
-        if code and not code.variant.hasty:
-            return code
-        is_small = math.prod(configuration.threads) <= HASTY_THREADS
-        is_brief = is_small and not (code and code.is_outgrown)
-        if code and is_brief:
-            return code
-        hasty = is_brief and not any(settings.compiler_options().values())
-        code = self._variants[key] = Code(self.module, self.manifest, key._replace(hasty=hasty))
-        self._every_code.append(code)
-        return code
+        return self._variants.get(key) or self._variants.setdefault(key, Code(self, key))
+
+    def bytecode(self, build: Encode) -> Loaded:
+        """Blocks of every shape share it."""
+        if build.variant not in self._bytecode:
+            self._bytecode[build.variant] = Loaded(build, *self.module.binary.code(build))
+        return self._bytecode[build.variant]
 
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
         """An exception, such as that of Ctrl-C, stops the kernel."""
@@ -87,6 +81,7 @@ class CpuKernel:
         if configuration.timeout is None and backend.default_timeout:
             configuration = configuration._replace(timeout=backend.default_timeout)
         code, core, node = self.compiled(configuration), backend.core, 0
+        backend.promoter.keep_running()  # a fork has ended its threads
         words, watch = code.describe(configuration, arguments)
         try:
             printer = _Printer(domain) if code.prints else None

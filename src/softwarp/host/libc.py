@@ -30,9 +30,9 @@ def _checked(result: int) -> int:
     return result
 
 
-def allocate_word() -> int:
-    """The address of a zero, which lasts until `free`."""
-    address: int | None = _libc.calloc(1, 8)
+def allocate(size: int) -> int:
+    """The address of zeros, which last until `free`."""
+    address: int | None = _libc.calloc(1, size)
     if not address:
         raise MemoryError
     return address

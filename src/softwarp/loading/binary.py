@@ -19,11 +19,11 @@ from softwarp.abi.protocol import (
     Place,
     RegisterUse,
     Variable,
-    Variant,
 )
-from softwarp.abi.requests import Compile, Locate, Question, Request
+from softwarp.abi.requests import Compile, Encode, Locate, LocateInBytecode, Question, Request
 from softwarp.host import libc, nvidia
-from softwarp.loading.cache import Cache, key_of
+from softwarp.host.progress import progress
+from softwarp.loading.cache import Cache, Depends, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
 from softwarp.targets import DEFAULT, Target
 from softwarp.targets.compatibility import Versions, mismatch, usual_target
@@ -40,24 +40,20 @@ def current_cache() -> Cache:
     return _cache_at(settings.cache_folder(), settings.cache_size())
 
 
-def _send(request: Request, blob: bytes = b"") -> Message:
-    reply = WORKER.ask(requests.message_of(request, blob))
+def _send(request: Request, blob: bytes = b"", worker: WorkerProcess = WORKER) -> Message:
+    reply = worker.ask(requests.message_of(request, blob))
     if "error" in reply.fields:
         raise getattr(errors, reply.fields["error"])(reply.fields["message"])
     return reply
 
 
-def _cached(subject: object, ask: Callable[[], Message]) -> Message:
-    """`subject` is all that the answer depends on.
-
-    It leaves out the names of files, so a refusal or printed code, which has them, is not stored.
-    """
-    key, store = key_of(requests.to_json(subject)), current_cache()
-    reply = store.get(key)
+def _cached(key: str, ask: Callable[[], Message]) -> Message:
+    """Keys have no names of files, so a refusal or printed code, which has them, is not stored."""
+    reply = current_cache().get(key)
     if reply is None:
         reply = ask()
         if not (reply.fields.get("refusal") or reply.fields.get("printed")):
-            store.put(key, reply)
+            current_cache().put(key, reply)
     return reply
 
 
@@ -70,7 +66,9 @@ def _without_llvm_optimisers(question: Compile | Locate) -> Compile | Locate:
 def own_library(folder: str) -> ctypes.CDLL:
     """The C in this folder of the package, built and loaded."""
     request = requests.BuildLibrary(folder, settings.emulated_cpu())
-    return libc.load_library(_cached(request, lambda: _send(request)).blob)
+    key = key_of(request, Depends.ON_SYSTEM if folder == requests.CORE else Depends.ON_CPU)
+    with progress("building the virtual GPU"):
+        return libc.load_library(_cached(key, lambda: _send(request)).blob)
 
 
 class Binary:
@@ -111,26 +109,38 @@ class Binary:
                 error = errors.WrongArchitecture if is_fatbin else errors.LoadError
                 raise error(f"{self.name}: {mismatch(versions, architecture)}")
 
-    def _ask(self, question: Question) -> Message:
-        digests = [file.digest for file in self._identities]
-        subject = digests, self._architecture, question
-        return _cached(subject, lambda: self._ask_with_fallback(question))
+    def _key(self, question: Question) -> str:
+        build = question.build if isinstance(question, Locate | LocateInBytecode) else question
+        is_for_cpu = isinstance(build, Compile) or (
+            isinstance(build, Encode) and build.variant.is_traced
+        )
+        if isinstance(question, requests.CountRegisters):
+            question = question._replace(ptxas="")  # its size tells it apart, wherever it lies
+        subject = [file.digest for file in self._identities], self._architecture, question
+        return key_of(
+            requests.to_json(subject), Depends.ON_CPU if is_for_cpu else Depends.ON_NOTHING
+        )
 
-    def _ask_with_fallback(self, question: Question) -> Message:
-        try:
-            return self._ask_worker(question)
-        except WorkerDied:
-            if not isinstance(question, Compile | Locate):
-                raise
-            # LLVM crashed or hung, which it far more rarely does without its optimisers.
-            return self._ask_worker(_without_llvm_optimisers(question))
+    def _ask(self, question: Question, worker: WorkerProcess = WORKER) -> Message:
+        return _cached(self._key(question), lambda: self._ask_with_fallback(question, worker))
 
-    def _ask_worker(self, question: Question) -> Message:
+    def _ask_with_fallback(self, question: Question, worker: WorkerProcess) -> Message:
+        with progress(f"compiling {self.name}", lambda: worker is WORKER):
+            try:
+                return self._ask_worker(question, worker)
+            except WorkerDied:
+                if not isinstance(question, Compile | Locate):
+                    raise
+                # LLVM crashed or hung, which it far more rarely does without its optimisers.
+                return self._ask_worker(_without_llvm_optimisers(question), worker)
+
+    def _ask_worker(self, question: Question, worker: WorkerProcess) -> Message:
         request = requests.AskModule(self._identities, self._architecture, question)
-        reply = _send(request)
-        if "needs_files" in reply.fields:
+        # A new module is rarely open already, so its first question brings the files.
+        reply = None if isinstance(question, requests.Describe) else _send(request, worker=worker)
+        if reply is None or "needs_files" in reply.fields:
             contents = b"".join(data for _, data in self.files)
-            reply = _send(request._replace(attached=True), contents)
+            reply = _send(request._replace(attached=True), contents, worker)
         return reply
 
     @cached_property
@@ -160,7 +170,7 @@ class Binary:
         if not self.is_for_nvidia:
             return
         for ptxas in nvidia.programs("ptxas"):
-            version = str(ptxas), ptxas.stat().st_mtime_ns
+            version = str(ptxas), ptxas.stat().st_size
             question = requests.CountRegisters(name, self.target.architecture, *version)
             yield self._ask(question).fields["use"]
 
@@ -172,17 +182,24 @@ class Binary:
         reply = self._ask(requests.DescribeData())
         return cast(DataManifest, reply.fields), reply.blob
 
-    def code(self, name: str, variant: Variant) -> tuple[CodeManifest, bytes]:
-        reply = self._ask(Compile(name, variant, settings.compiler_options()))
+    def has_code(self, build: Compile) -> bool:
+        return current_cache().get(self._key(build)) is not None
+
+    def code(
+        self, build: Compile | Encode, worker: WorkerProcess = WORKER
+    ) -> tuple[CodeManifest, bytes]:
+        reply = self._ask(build, worker)
         if reply.fields["printed"]:
             print(reply.fields["printed"], file=sys.stderr)
         return cast(CodeManifest, reply.fields), reply.blob
 
-    def locate(self, name: str, variant: Variant, trace: Sequence[int]) -> Place | None:
-        """Where the kernel was, given its calls' distances from its entry."""
-        build = Compile(name, variant, settings.compiler_options())
+    def locate(self, build: Compile | Encode, trace: Sequence[int]) -> Place | None:
+        """Where the kernel was, given its calls' distances in bytes from its entry."""
         try:
-            reply = self._ask(Locate(build, self._ask(build).blob.hex(), trace))
+            if isinstance(build, Encode):
+                reply = self._ask(LocateInBytecode(build, trace[0] // 4))
+            else:
+                reply = self._ask(Locate(build, self._ask(build).blob.hex(), trace))
         except errors.Error:  # the fault is still reported, only without its place
             return None
         return cast(Place | None, reply.fields["place"])

@@ -8,7 +8,9 @@ import platform
 import re
 import tempfile
 from contextlib import suppress
+from enum import Enum, auto
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from softwarp.abi.protocol import Message
@@ -17,26 +19,45 @@ _OURS = re.compile(r"[0-9a-f]{64}(\.\w+\.tmp)?")
 _DIGEST_SIZE = 32
 
 
+class Depends(Enum):
+    """What an answer depends on, besides softwarp. It serves on all machines that share that."""
+
+    ON_NOTHING = auto()
+    ON_SYSTEM = auto()  # the instruction set and the C library
+    ON_CPU = auto()  # and its model too
+
+
 @cache
-def _environment() -> bytes:
-    """What every answer depends on: softwarp's own code, and the machine."""
-    digest = hashlib.sha256(f"{platform.machine()} {os.confstr('CS_GNU_LIBC_VERSION')}".encode())
+def _own_code() -> bytes:
+    digest = hashlib.sha256()
     for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
         for name in sorted(names):
             with open(os.path.join(folder, name), "rb") as file:
                 digest.update(file.read())
-    with suppress(OSError), open("/proc/cpuinfo", "rb") as cpus:
-        for line in iter(cpus.readline, b""):
-            if not line.strip():
-                break
-            if line.startswith((b"flags", b"Features", b"model", b"CPU part")):
-                digest.update(line)
     return digest.digest()
 
 
-def key_of(request: object) -> str:
-    return hashlib.sha256(_environment() + json.dumps(request, sort_keys=True).encode()).hexdigest()
+def _system() -> bytes:
+    return f"{platform.machine()} {os.confstr('CS_GNU_LIBC_VERSION')}".encode()
+
+
+@cache
+def _cpu() -> bytes:
+    with suppress(OSError), open("/proc/cpuinfo", "rb") as cpus:
+        first = takewhile(bytes.strip, cpus)
+        return b"".join(
+            e for e in first if e.startswith((b"flags", b"Features", b"model", b"CPU part"))
+        )
+    return b""
+
+
+def key_of(request: object, depends: Depends = Depends.ON_SYSTEM) -> str:
+    machine = b"" if depends is Depends.ON_NOTHING else _system()
+    machine += _cpu() if depends is Depends.ON_CPU else b""
+    return hashlib.sha256(
+        _own_code() + machine + json.dumps(request, sort_keys=True).encode()
+    ).hexdigest()
 
 
 class Cache:

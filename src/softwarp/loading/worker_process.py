@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,21 +28,23 @@ class WorkerDied(CompileError):
 
 
 class WorkerProcess:
+    interpreter: Sequence[str] = (sys.executable,)  # another, when a program has brought its own
+
     def __init__(self) -> None:
-        self.interpreter = [sys.executable]  # another, when a program has brought its own
+        self.is_ending = False
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._channel: socket.socket | None = None
         self._log, self._status, self._last_words = -1, 0, ""
         os.register_at_fork(after_in_child=self._disown)
-        atexit.register(self.stop)
+        atexit.register(self._end)
 
     def ask(self, request: Message) -> Message:
         with self._lock:
             for _ in range(2):  # someone may have killed it
                 with suppress(EOFError, ConnectionError):
                     return self._exchange(request)
-                if -self._status in _OWN_FAULTS:
+                if -self._status in _OWN_FAULTS or self.is_ending:
                     break
             how = f"signal {-self._status}" if self._status < 0 else f"exit status {self._status}"
             raise WorkerDied(f"the compiling process died of {how}\n{self._last_words}".strip())
@@ -84,6 +87,15 @@ class WorkerProcess:
             output = os.pread(self._log, _LAST_WORDS, max(0, size - _LAST_WORDS))
             self._last_words = output.decode(errors="replace")
             self._close()
+
+    def _end(self) -> None:
+        """A program does not wait for an answer that only another thread wants."""
+        if self._lock.acquire(blocking=False):
+            self.stop()
+            self._lock.release()
+        elif process := self._process:
+            self.is_ending = True
+            process.kill()
 
     def _close(self) -> None:
         assert self._channel

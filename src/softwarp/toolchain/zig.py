@@ -10,6 +10,7 @@ from pathlib import Path
 
 from softwarp.errors import CompileError
 from softwarp.host.memory_files import memory_file
+from softwarp.host.progress import progress
 
 
 @cache
@@ -46,6 +47,7 @@ def attempt(
 ) -> "subprocess.CompletedProcess[bytes]":
     """An argument of bytes stands for a file with that content. `given` is the standard input."""
     with ExitStack() as stack:
+        stack.enter_context(progress(f"running {tool}"))
         files = {a: stack.enter_context(_in_memory(a)) for a in arguments if isinstance(a, bytes)}
         words = [a if isinstance(a, str) else f"/proc/self/fd/{files[a]}" for a in arguments]
         stdin = stack.enter_context(_in_memory(given or b""))

@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from softwarp.abi.protocol import KernelManifest, Message, ModuleManifest, Place
-from softwarp.abi.requests import Compile, CountRegisters, Locate
+from softwarp.abi.protocol import CodeManifest, KernelManifest, Message, ModuleManifest, Place
+from softwarp.abi.requests import Compile, CountRegisters, Encode, Locate, LocateInBytecode
+from softwarp.compiler.options import Compilation
 from softwarp.errors import LoadError
 from softwarp.ir import Program, Site
 from softwarp.ir.tracing import Tracing, Work
 from softwarp.worker import declared_types
 from softwarp.worker.demangle import demangle
+from softwarp.worker.encoding import encode_kernel
+from softwarp.worker.instrumented import tool_manifest
 
 
 class OpenModule(ABC):
@@ -73,9 +76,9 @@ class OpenModule(ABC):
         sizes = {"shared_size": program.shared_size, "local_size": program.kernel.frame_size}
         return Message({**manifest, **sizes})
 
-    def _program(self, request: Compile, *, with_lines: bool = False) -> Program:
+    def _program(self, request: Compile | Encode, *, with_lines: bool = False) -> Program:
         name, variant = request.name, request.variant
-        tracing = Tracing(variant.spread_from) if variant.checks or variant.profile else None
+        tracing = Tracing(variant.spread_from) if variant.is_traced else None
         if not (variant.partial or tracing or with_lines) and name in self._described:
             return self._described.pop(name)
         return self._translate(name, with_lines or bool(tracing), variant.partial, tracing)
@@ -85,15 +88,25 @@ class OpenModule(ABC):
         source = site.source.chain if site.source else []
         return Place(position=self._position(site), line=line, text=site.text, source=source)
 
-    def compile(self, request: Compile) -> Message:
-        # Importing LLVM takes a while, and most requests do not need it.
-        from softwarp.worker.compiling import compile_kernel
-        from softwarp.worker.instrumented import tool_manifest
-
-        manifest, code, compilation = compile_kernel(self._program(request), request)
+    def _answer(self, manifest: CodeManifest, code: bytes, compilation: Compilation) -> Message:
         if compilation.options.is_traced:
             manifest["tools"] = tool_manifest(compilation, self._place, self._work_of)
         return Message(dict(manifest), code)
+
+    def encode(self, request: Encode) -> Message:
+        manifest, code, compilation = encode_kernel(self._program(request), request)
+        return self._answer(manifest, code.content(), compilation)
+
+    def locate_in_bytecode(self, request: LocateInBytecode) -> Message:
+        _, code, _ = encode_kernel(self._program(request.build, with_lines=True), request.build)
+        site = code.site_at(request.position)
+        return Message({"place": site and self._place(site)})
+
+    def compile(self, request: Compile) -> Message:
+        # Importing LLVM takes a while, and most requests do not need it.
+        from softwarp.worker.compiling import compile_kernel
+
+        return self._answer(*compile_kernel(self._program(request), request))
 
     def locate(self, request: Locate) -> Message:
         from softwarp.worker.compiling import locate

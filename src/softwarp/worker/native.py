@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from softwarp.abi import bytecode
+from softwarp.abi.requests import CORE, INTERPRETER
 from softwarp.toolchain import host
 from softwarp.toolchain.own_c import PACKAGE, unit_of
 
@@ -9,5 +11,6 @@ from softwarp.toolchain.own_c import PACKAGE, unit_of
 @cache
 def build_library(folder: str, cpu: str) -> bytes:
     """The core suits every CPU. All others use vectors."""
-    tuning = [f"-march={cpu}"] if cpu else host.FOR_THIS_CPU * (folder != "devices/native")
-    return host.link(host.compile_c(unit_of([folder]), PACKAGE, "-O2", "-fno-math-errno", *tuning))
+    tuning = [f"-march={cpu}"] if cpu else host.FOR_THIS_CPU * (folder != CORE)
+    unit = unit_of([folder], bytecode) if folder == INTERPRETER else unit_of([folder])
+    return host.link(host.compile_c(unit, PACKAGE, "-O2", "-fno-math-errno", *tuning))

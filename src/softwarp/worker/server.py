@@ -72,6 +72,10 @@ def _ask_module(module: OpenModule, question: Question) -> Message:
             return module.count_registers(question)
         case requests.Compile():
             return module.compile(question)
+        case requests.Encode():
+            return module.encode(question)
+        case requests.LocateInBytecode():
+            return module.locate_in_bytecode(question)
         case requests.Locate():
             return module.locate(question)
         case _:

@@ -14,6 +14,7 @@ from pathlib import Path
 from softwarp import settings
 from softwarp.errors import Error
 from softwarp.host.libc import library_path
+from softwarp.host.progress import progress
 from softwarp.loading.binary import WORKER
 
 THRUST = "cupy.cuda.thrust"
@@ -91,6 +92,7 @@ def rebuilt(wheel: Wheel, name: str) -> Path:
         if not module.exists():  # another process may have built it meanwhile
             wait, began = "minutes" if name == THRUST else "seconds", time.monotonic()
             print(f"softwarp: building {name} once, which takes some {wait}", file=sys.stderr)
-            _build(wheel, name, _sources(wheel, folder, Path(scratch))).rename(module)
+            with progress(f"building {name}"):
+                _build(wheel, name, _sources(wheel, folder, Path(scratch))).rename(module)
             print(f"softwarp: built it in {time.monotonic() - began:.0f} s", file=sys.stderr)
     return module

@@ -23,12 +23,7 @@ _SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at 
 def choose_layout(compilation: Compilation) -> None:
     program = compilation.program
     layout = compilation.layout = _best_layout(compilation)
-    compilation.stack_size += compilation.options.dynamic_stack * compilation.dynamic_stack
-    constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True))
-    constants[Query.STATIC_SHARED] = program.shared_size
-    constants[Query.STACK_SIZE] = compilation.stack_size
-    constants[Query.MULTIPROCESSORS] = compilation.options.gpu.multiprocessors
-    constants[Query.RESIDENT_THREADS] = compilation.options.gpu.threads_per_multiprocessor
+    constants = dict(zip(_BLOCK_SIZE, layout.block, strict=True)) | compilation.known_queries()
 
     def replace(b: Builder, inst: Inst) -> None:
         if inst.query in constants:

@@ -17,12 +17,11 @@ _WORD = 4
 
 
 def interleave_stacks(compilation: Compilation) -> None:
-    program, layout = compilation.program, compilation.layout
-    # Warps that each run to their end can take turns with one set of stacks.
-    stacks = layout.warps if program.kernel in CallGraph(program).may_wait else 1
-    compilation.scratch_size = compilation.stack_size * layout.lanes * stacks
+    program = compilation.program
+    compilation.has_own_stacks = program.kernel in CallGraph(program).may_wait
+    own_stacks = compilation.has_own_stacks and compilation.layout.warps > 1
     for function in program.functions:
-        rewrite(function, MEMORY, _Lowering(compilation, stacks > 1).replace)
+        rewrite(function, MEMORY, _Lowering(compilation, own_stacks).replace)
 
 
 def _operands_and_guard(inst: Inst) -> tuple[tuple[Value, ...], tuple[Value, ...]]:

@@ -14,6 +14,7 @@ def lower_stack(compilation: Compilation) -> None:
     program = compilation.program
     graph = CallGraph(program)
     depth: dict[Function, int] = {}
+    is_dynamic = False
     for function in graph.bottom_up:
         recursive = function in graph.recursive
         # A recursive call always takes some stack, so that its depth is bounded.
@@ -22,14 +23,14 @@ def lower_stack(compilation: Compilation) -> None:
         below = max((depth.get(callee, 0) for callee in graph.callees[function]), default=0)
         depth[function] = padding + size + below
         allocates = any(inst.op is Op.ALLOCA for inst in function.instructions())
-        compilation.dynamic_stack |= recursive or allocates
+        is_dynamic |= recursive or allocates
         if depth[function] > MAX_STATIC_STACK:
             raise LoadError(
                 f"`{function.name}` needs {depth[function]:,} bytes of local memory for each"
                 f" thread, and the limit is {MAX_STATIC_STACK:,}"
             )
         _lower(function, size, below, is_kernel=function is program.kernel, check=recursive)
-    compilation.stack_size = depth[program.kernel]
+    compilation.static_stack, compilation.has_dynamic_stack = depth[program.kernel], is_dynamic
 
 
 def check_room(b: Builder, top: Value) -> None:

@@ -34,7 +34,7 @@ def merge_waiting_callees(compilation: Compilation) -> None:
     joined = {f.name: _prepare(f) for f in graph.bottom_up if f in waiting and f is not kernel}
     if not joined:
         return
-    compilation.dynamic_stack = True
+    compilation.has_dynamic_stack = True
     for function in (kernel, *(callee.function for callee in joined.values())):
         _replace_calls(function, joined)
     for callee in joined.values():

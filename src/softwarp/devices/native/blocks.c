@@ -5,7 +5,6 @@
 
 #define LARGEST_BATCH 512
 #define BATCHES_PER_WORKER 32
-#define LAUNCH_TIME 50000 /* ns */
 
 static size_t shared_size(const struct launch *launch) {
     return launch->words[LAUNCH_STATIC_SHARED] + launch->words[LAUNCH_DYNAMIC_SHARED];
@@ -17,6 +16,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_GRID_X] = launch[LAUNCH_GRID_X];
     context[CONTEXT_GRID_Y] = launch[LAUNCH_GRID_Y];
     context[CONTEXT_GRID_Z] = launch[LAUNCH_GRID_Z];
+    memcpy(&context[CONTEXT_BLOCK_SIZE_X], &launch[LAUNCH_BLOCK_SIZE_X], 3 * sizeof(word));
     context[CONTEXT_DYNAMIC_SHARED] = launch[LAUNCH_DYNAMIC_SHARED];
     context[CONTEXT_ARGUMENTS] = launch[LAUNCH_ARGUMENTS];
     context[CONTEXT_GRID_WORKSPACE] = launch[LAUNCH_GRID_WORKSPACE];
@@ -49,6 +49,28 @@ static void enter(struct worker *worker, word index) {
     context[CONTEXT_SCRATCH] = (word)worker->block->scratch;
 }
 
+/* The worker leaves the launch too. */
+_Noreturn void abandon_block(struct worker *worker) {
+    struct launch *launch = worker->launch;
+    pthread_mutex_lock(&launch->lock);
+    worker->block->next = launch->abandoned, launch->abandoned = worker->block;
+    pthread_mutex_unlock(&launch->lock);
+    worker->block = NULL, worker->in_kernel = false;
+    _longjmp(worker->escape, 1);
+}
+
+static bool take_abandoned(struct launch *launch, word *index) {
+    if (!launch->abandoned)
+        return false;
+    pthread_mutex_lock(&launch->lock);
+    struct block *block = launch->abandoned;
+    if (block)
+        launch->abandoned = block->next, *index = block->index;
+    pthread_mutex_unlock(&launch->lock);
+    free_block(block);
+    return block;
+}
+
 /* These never wait for each other, so they can be dealt out in batches, which keeps memory
    accesses in long streams. */
 static void run_whole_blocks(struct worker *worker, unsigned peers) {
@@ -59,6 +81,8 @@ static void run_whole_blocks(struct worker *worker, unsigned peers) {
     word batch = blocks / peers / BATCHES_PER_WORKER;
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
     need_block(worker);
+    while (take_abandoned(launch, &index))
+        enter(worker, index), kernel(context);
     while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
         word end = index + batch < blocks ? index + batch : blocks;
         enter(worker, index);
@@ -96,17 +120,24 @@ static bool is_crowded(const struct launch *launch, word next_block) {
     return next_block < launch->blocks && next_block >= launch->finished_blocks + most_resident(launch->words);
 }
 
-static bool start_next_block(struct worker *worker) {
-    struct launch *launch = worker->launch;
-    word index = launch->next_block;
+static bool take_new(struct launch *launch, word *index) {
+    word next = launch->next_block;
     do {
-        if (index >= launch->blocks || is_crowded(launch, index))
+        if (next >= launch->blocks || is_crowded(launch, next))
             return false;
-    } while (!atomic_compare_exchange_weak(&launch->next_block, &index, index + 1));
+    } while (!atomic_compare_exchange_weak(&launch->next_block, &next, next + 1));
+    *index = shuffled_block(launch, next);
+    return true;
+}
+
+static bool start_next_block(struct worker *worker) {
+    word index;
+    if (!take_abandoned(worker->launch, &index) && !take_new(worker->launch, &index))
+        return false;
     need_block(worker);
-    worker->block->index = shuffled_block(launch, index);
-    worker->block->rounds = 0;
-    start_warps(worker->block, launch->words);
+    worker->block->index = index;
+    worker->block->rounds = worker->block->has_effects = 0;
+    start_warps(worker->block, worker->launch->words);
     return true;
 }
 
@@ -174,7 +205,7 @@ static bool resume_parked_block(struct worker *worker, bool only_at_limit) {
 static void run_scheduled_blocks(struct worker *worker) {
     struct launch *launch = worker->launch;
     bool finished = true;
-    for (;;) {
+    while (!leaves_for_compiled_code(worker)) {
         /* After a block finishes, a parked one that waited for it goes before any new one. */
         bool any_parked = launch->parked_count;
         if (!(any_parked && resume_parked_block(worker, !finished)) && !start_next_block(worker) &&
@@ -196,7 +227,9 @@ static void run_scheduled_blocks(struct worker *worker) {
     }
 }
 
-bool has_blocks_left(const struct launch *launch) { return launch->parked_count || launch->next_block < launch->blocks; }
+bool has_blocks_left(const struct launch *launch) {
+    return launch->parked_count || launch->abandoned || launch->next_block < launch->blocks;
+}
 
 /* Until none is left, or those that are left spin while other work waits. `peers` may be at it too. */
 void run_blocks(struct worker *worker, unsigned peers) {
@@ -223,16 +256,12 @@ void settle_sums(struct worker *worker) {
     memset(&worker->sums, 0, sizeof worker->sums);
 }
 
-/* What any launch takes says nothing about whether better code would pay. */
-void count_time(const struct launch *launch, word nanoseconds) {
-    if (nanoseconds > LAUNCH_TIME)
-        __atomic_fetch_add((word *)launch->words[LAUNCH_TIME_SPENT], nanoseconds - LAUNCH_TIME, __ATOMIC_RELAXED);
-}
-
 void free_parked_blocks(struct launch *launch) {
     while (launch->parked) {
         struct block *block = launch->parked;
         launch->parked = block->next;
         free_block(block);
+    }
+    for (word index; take_abandoned(launch, &index);) {
     }
 }

@@ -27,7 +27,9 @@ _Noreturn void fail(word *context, word fault) {
     struct worker *worker = (struct worker *)context;
     worker->in_kernel = false;
     worker->fault = fault;
-    if (fault != FAULT_STOPPED)
+    if (worker->instruction)
+        worker->trace[worker->traced++] = (word)worker->instruction;
+    else if (fault != FAULT_STOPPED)
         _Unwind_Backtrace(note_frame, worker);
     _longjmp(worker->escape, 1);
 }

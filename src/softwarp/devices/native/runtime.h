@@ -50,6 +50,7 @@ struct block {
     word index, rounds;
     word fingerprint; /* of its state, when it was last parked in a crowded launch */
     uint32_t live_warps;
+    bool has_effects; /* outside itself; only the interpreter says so */
     struct barrier barriers[BARRIERS];
     struct warp *warps;
     char *frames, *scratch, *saved_shared;
@@ -78,6 +79,7 @@ struct launch {
     /* Under its own. */
     pthread_mutex_t lock;
     struct block *parked, *last_parked;
+    struct block *_Atomic abandoned; /* by the interpreter, so they must start again */
     word resident_limit, quiet_turns;
     _Atomic word parked_count, fruitless_turns, finished_blocks;
     _Atomic word stuck_since; /* when all that fit on the device were first seen to go round in circles, or 0 */
@@ -94,6 +96,10 @@ struct worker {
     struct launch *launch;
     struct block *block;
     word block_index, device, peers, joined_at;
+    /* For the interpreter. */
+    const void *instruction;
+    word polls, charged_at;
+    void (*reconsider_tier)(struct worker *worker);
     bool (*should_give_way)(const struct worker *worker);
     void *(*reachable_pointer)(const struct worker *worker, word address); /* or else it faults */
     bool (*is_in_arena)(word address);
@@ -176,5 +182,12 @@ void run_blocks(struct worker *worker, unsigned peers);
 word most_resident(const word *launch);
 bool has_blocks_left(const struct launch *launch);
 void settle_sums(struct worker *worker);
-void count_time(const struct launch *launch, word nanoseconds);
+_Noreturn void abandon_block(struct worker *worker);
 void free_parked_blocks(struct launch *launch);
+
+/* promotion.c */
+bool can_promote(const struct launch *launch);
+void promote(struct launch *launch);
+bool leaves_for_compiled_code(struct worker *worker);
+void reconsider_tier(struct worker *worker);
+word timed_from(const struct launch *launch, word started_at);

@@ -132,7 +132,7 @@ static void stop_if_hopeless(struct node *node, word time) {
     if (!node || !node->launch || !node->started_at)
         return;
     word stuck_since = node->launch->stuck_since;
-    if (node->work.timeout && time - node->started_at >= node->work.timeout)
+    if (node->work.timeout && time >= timed_from(node->launch, node->started_at) + node->work.timeout)
         stop_launch(node);
     else if (stuck_since && time > stuck_since + CROWDED_TIME)
         end_launch(node, FAULT_CROWDED, most_resident(node->launch->words));
@@ -163,7 +163,9 @@ static void prepare_guards(struct worker *worker) {
 
 static void help_with_launch(struct worker *worker, struct node *node) {
     struct launch *launch = worker->launch = node->launch;
-    worker->joined_at = now(), worker->context[CONTEXT_STOP] = 0;
+    if (!launch->workers && can_promote(launch))
+        promote(launch);
+    worker->charged_at = worker->joined_at = now(), worker->context[CONTEXT_STOP] = 0;
     worker->device = node->domain->device, worker->peers = node->domain->peers;
     node->started_at = node->started_at ?: worker->joined_at;
     may_hang |= node->work.timeout || launch->words[LAUNCH_SCHEDULED];
@@ -176,6 +178,7 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     prepare_guards(worker);
     if (!_setjmp(worker->escape))
         run_blocks(worker, peers);
+    worker->instruction = NULL;
     settle_sums(worker);
     if (tool_of(launch))
         tool_of(launch)->end(worker);
@@ -200,13 +203,16 @@ static void run_launch(struct worker *worker, struct node *node) {
         help_with_launch(worker, node);
     unqueue(node);
     searching++;
+    bool is_promoted = can_promote(launch);
+    if (is_promoted && launch->workers)
+        return; /* the last to leave the interpreter queues it again */
     if (!launch->outcome[OUTCOME_FAULT] && has_blocks_left(launch)) {
         push_node(&for_workers, node); /* behind the work that it may be waiting for */
         launch->is_queued = true;
+        if (is_promoted)
+            announce_work(node);
     } else if (!launch->workers) {
         free_parked_blocks(launch);
-        if (!launch->outcome[OUTCOME_FAULT])
-            count_time(launch, now() - node->started_at);
         complete(node);
     }
 }
@@ -253,7 +259,7 @@ static bool start_worker(void) {
         return false;
     memset(worker, 0, sizeof *worker);
     worker->should_give_way = should_give_way, worker->reachable_pointer = reachable_pointer;
-    worker->is_in_arena = is_in_arena;
+    worker->is_in_arena = is_in_arena, worker->reconsider_tier = reconsider_tier;
     worker->context[CONTEXT_WINDOW] = arena.start - REACH, worker->context[CONTEXT_WINDOW_SIZE] = arena.size + 2 * REACH;
     worker->context[CONTEXT_CLOSED_OFFSET] = arena.closed_offset;
     worker->context[CONTEXT_RANGES] = (word)worker->ranges;

@@ -86,7 +86,6 @@ class _Plan:
         self.steps = (records.Work * len(steps))(*steps)
         self.edges = words_of([*edges, len(leaves), *leaves])
         self._originals = steps  # which keep what the copies point to
-        self.hasty = {launch.code for launch in self.launches if launch.code.variant.hasty}
 
 
 class Executable(Holder):
@@ -166,7 +165,7 @@ class Executable(Holder):
             return
         plan, guards = self._plan, machine().backend.arena.guards
         is_current = plan and plan.guards == guards and plan.steps[0].event == self.event
-        if not (plan and is_current) or any(code.is_outgrown for code in plan.hasty):
+        if not (plan and is_current):
             plan = self._plan = _Plan(self, guards)
         check(
             native().submit_graph(stream.handle, plan.steps, len(plan.steps), start_of(plan.edges))

@@ -8,8 +8,7 @@ from typing import Any
 
 from softwarp.abi import core as records
 from softwarp.devices.backend import Configuration, Triple
-from softwarp.devices.code import HASTY_TIME
-from softwarp.devices.launching import HASTY_THREADS, SMALL_GRID_X
+from softwarp.devices.launching import SMALL_GRID_X
 from softwarp.devices.limits import check_configuration
 from softwarp.devices.observation import Watch
 from softwarp.errors import LaunchError
@@ -24,7 +23,6 @@ from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.work import KERNEL, Work
 from softwarp.targets import MAX_THREADS, occupancy
 
-_UNLIMITED = 2**64 - 1
 _END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
 
 
@@ -139,9 +137,7 @@ class Launch(Work):
             return
         limits = Prepared(
             most_grid_x=SMALL_GRID_X,
-            most_blocks=HASTY_THREADS // math.prod(block) if code.variant.hasty else _UNLIMITED,
             most_shared=self.function.max_dynamic_shared(),
-            most_time=HASTY_TIME if code.variant.hasty else _UNLIMITED,
             cooperative_blocks=self._room() if self.cooperative else 0,
             cooperative_shared=shared,
             parameters=len(self.function.layout),

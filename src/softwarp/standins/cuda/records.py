@@ -55,9 +55,7 @@ class Prepared(Record):
     """
 
     most_grid_x: int
-    most_blocks: int
     most_shared: int
-    most_time: int  # that the code may have run for, in nanoseconds
     cooperative_blocks: int
     cooperative_shared: int  # for which so many blocks are resident
     parameters: int

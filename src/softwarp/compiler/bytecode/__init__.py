@@ -1,0 +1,1 @@
+"""Writes per-thread IR in the form that the interpreter runs."""
