@@ -18,7 +18,7 @@ lint: $(VENV)/.installed-test
 	$(BIN)/lint-imports
 
 random: $(VENV)/.installed-test
-	cd tests && SOFTWARP_VERIFY=1 $(BIN)/python -m random_kernels $(ARGS)
+	cd tests && for tier in interpreter compiled; do SOFTWARP_TIER=$$tier SOFTWARP_VERIFY=1 $(BIN)/python -m random_kernels $(ARGS) || exit; done
 	HSAIL_KERNELS=200 $(BIN)/pytest -n auto tests/hsail/test_random.py
 
 fuzz: $(VENV)/.installed-test $(VENV)/.installed-fuzz

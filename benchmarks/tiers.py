@@ -1,4 +1,4 @@
-"""Times a cold start against ptxas, the interpreter against compiled code, and the change between them.
+"""Times a cold start, the interpreter, and the change to compiled code.
 
 usage: tiers.py [cold] [thrust] [interpreter] [promotion]
 """
@@ -54,7 +54,8 @@ def ptxas_time(text: bytes) -> float:
 def summarise(what: str, figures: dict[str, float]) -> None:
     worst = max(figures, key=figures.__getitem__)
     print(" ".join(f"{name} {figure:.2f}" for name, figure in figures.items()))
-    print(f"{what}: geometric mean {geometric_mean(figures.values()):.2f}, worst {figures[worst]:.2f}, {worst}")
+    mean = geometric_mean(figures.values())
+    print(f"{what}: geometric mean {mean:.2f}, worst {figures[worst]:.2f}, {worst}")
 
 
 def cold() -> None:
@@ -75,7 +76,10 @@ def thrust() -> None:
         environment = os.environ | {"PATH": f"{Path(nvcc()).parent}:{os.environ['PATH']}"}
         for attempt in range(ROUNDS):  # each build is new to the cache
             program, flag = f"{folder}/program", f"-DATTEMPT={attempt}"
-            run([*UNDER_SOFTWARP, "nvcc", "-arch=sm_80", flag, source, "-o", program], env=environment)
+            run(
+                [*UNDER_SOFTWARP, "nvcc", "-arch=sm_80", flag, source, "-o", program],
+                env=environment,
+            )
             times.append([best_time(partial(run, [*UNDER_SOFTWARP, program]), 1) for _ in range(2)])
     (own, warm), theirs = np.min(times, axis=0), ptxas_time(ptx_of(source))
     print(f"a Thrust program: {own:.2f} s cold and {warm:.2f} s warm; ptxas takes {theirs:.2f} s")
@@ -85,7 +89,9 @@ def interpreter() -> None:
     ratios = {}
     for case in CASES:
         launch = case.make(MEDIUM)
-        slow, fast = (best_time(launcher(case.name, launch, t), 4) for t in ("interpreter", "compiled"))
+        slow, fast = (
+            best_time(launcher(case.name, launch, t), 4) for t in ("interpreter", "compiled")
+        )
         ratios[case.name] = slow / fast
     summarise("the interpreter's time, over that of compiled code", ratios)
 

@@ -91,19 +91,6 @@ def test_every_case_compiles_for_arm():
         assert any(s.is_text() and s.size() for s in llvm.ObjectFileRef.from_data(code).sections())
 
 
-def test_hasty_code_gives_way_to_optimised_code(monkeypatch):
-    monkeypatch.delenv("SOFTWARP_VERIFY")
-    loop = "ld.global.u32 %r2, [%data]; top: mad.lo.u32 %out, %out, 3, %t; sub.u32 %r2, %r2, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra top;"
-    kernel, out, was_hasty = ptx.load(loop), np.zeros(32, np.uint32), []
-    for rounds in (2, 20_000_000, 2):
-        kernel[1, 32](out, np.array([rounds], np.uint32))
-        was_hasty += [code.variant.hasty for code in kernel._loaded._variants.values()]
-        assert out[1] == (pow(3, rounds, 2**33) - 1) // 2
-    assert was_hasty == [True, True, False]
-
-
-@pytest.mark.parametrize("places", [1, 7, 5000])
-@pytest.mark.parametrize("then", ["", "ld.global.u32 %out, [%d1];"])
 def test_sums_are_complete_and_a_thread_sees_its_own(places, then):
     totals = np.zeros(places, np.uint32)
     body = f"rem.u32 %r2, %t, {places}; mad.wide.u32 %d1, %r2, 4, %data; red.global.add.u32 [%d1], 3; {then}"

@@ -42,7 +42,8 @@ def test_only_a_compilation_is_tried_again_after_llvm_has_crashed(monkeypatch, t
         return ask(message)
 
     monkeypatch.setattr(binary.WORKER, "ask", crash_unless_careful)
-    assert module.code("test", Variant((32, 1, 1), 1))[1].startswith(b"\x7fELF")
+    build = requests.Compile("test", Variant((32, 1, 1), 1), settings.compiler_options())
+    assert module.code(build)[1].startswith(b"\x7fELF")
     assert [question.llvm_optimises for question in questions] == [True, False]
     with pytest.raises(WorkerDied):
         module.text()

@@ -2,8 +2,10 @@
 
 import ctypes
 import itertools
+import os
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from support import oracles
@@ -73,3 +75,20 @@ def disagreements(kernels, producer):
         if wrong := sum(np.count_nonzero(a != b) for a, b in zip(arrays, expected, strict=True)):
             found.append(f"{kernel.name}, block {kernel.block}: {wrong} words differ")
     return found
+
+
+def differences_between_tiers(kernels, producer):
+    """Under the checks and the profiler. A line for each kernel that differs, in a result or a report."""
+
+    def outcomes(tier):
+        with mock.patch.dict(os.environ, SOFTWARP_TIER=tier):
+            module = PRODUCERS[producer](_source("device", kernels))
+            for kernel in kernels:
+                arrays = [sw.to_device(each) for each in _arrays(kernel)]
+                with sw.checking() as report, sw.profiling() as profile:
+                    module[kernel.name].launch(kernel.grid, kernel.block, *arrays, kernel.n)
+                counts = [(each.line, each.counters) for each in profile.kernels[0].instructions]
+                yield [each.get().tobytes() for each in arrays], str(report), counts
+
+    pairs = zip(kernels, [*outcomes("interpreter")], [*outcomes("compiled")], strict=True)
+    return [f"{kernel.name}: the tiers differ" for kernel, one, other in pairs if one != other]

@@ -63,10 +63,10 @@ class Encode(NamedTuple):
 
 
 class LocateInBytecode(NamedTuple):
-    """Answered by `place`: the `Place` of the instruction at that position, or None."""
+    """Answered by `place`: as for `Locate`."""
 
     build: Encode
-    position: int
+    positions: Sequence[int]  # of the instruction, and of the call that it is in
 
 
 class Locate(NamedTuple):

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # In nanoseconds: what compiling takes for any kernel, and for each operation of its IR.
 _COMPILE_TIME, _TIME_PER_OPERATION = 60_000_000, 200_000
+_ANY_COUNT = 2**64 - 1
 _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
 _HEAP_SERVICES = {Service.ALLOCATE, Service.ALLOCATE_ALIGNED, Service.FREE}
 _packets, _tags = count(), count(1)
@@ -75,7 +76,6 @@ class Code:
         words = {
             Launch.STATIC_SHARED: shared_size,
             **dict(enumerate(variant.block, Launch.BLOCK_SIZE_X)),
-            **self._residence(),
             Launch.ARGUMENT_SIZE: kernel["argument_size"],
             Launch.MODULE_DATA: data.ordinary.address if data else 0,
             Launch.MANAGED_DATA: data.managed.address if data and data.managed else 0,
@@ -88,8 +88,12 @@ class Code:
             Launch.PROMOTION: self.promotion_address,
             Launch.ARGUMENTS: manifest["uses_argument_address"],
         }
-        rest = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
-        self.fixed_words = first.words(variant.block) + rest
+        self._words, self._first_words = words, first.words(variant.block)
+        self._describe_residence(None)
+        # So many blocks fit whatever their registers. Only those that yield stay resident together.
+        self.most_blocks = (
+            module.binary.target.multiprocessors if manifest["yields"] else _ANY_COUNT
+        )
 
     def _offer_for_promotion(self) -> None:
         size = ctypes.sizeof(Promotion) + 8 * Launch.STATIC_SHARED
@@ -106,18 +110,18 @@ class Code:
         self.tiers.append(compiled)
         return compiled.words(self.variant.block)
 
-    def _residence(self) -> dict[Launch, int]:
-        """Only blocks that can wait stay resident together, so only those need ptxas."""
-        binary, target = self.module.binary, self.module.binary.target
-        registers = binary.registers(self.name) if self.manifest["yields"] else None
+    def _describe_residence(self, registers: int | None) -> None:
+        target = self.module.binary.target
         blocks = occupancy.resident_blocks(target, math.prod(self.variant.block), 0, registers)
-        return {
+        words = self._words | {
             Launch.MULTIPROCESSORS: target.multiprocessors,
             Launch.BLOCKS_ON_EACH: blocks,
             Launch.SHARED_ON_EACH: target.shared_per_multiprocessor,
             Launch.SHARED_TAKEN: self.static_shared + target.reserved_shared,
             Launch.SHARED_UNIT: target.shared_unit,
         }
+        rest = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
+        self.fixed_words = self._first_words + rest
 
     def culprit(self, failure: Failure) -> Culprit:
         binary, place = self.module.binary, None
@@ -141,6 +145,9 @@ class Code:
         self, configuration: Configuration, arguments: bytes, cooperative: bool = False
     ) -> tuple[bytes, observation.Watch | None]:
         """The words of `Launch` and the arguments, and the watch that the caller must close."""
+        if math.prod(configuration.grid) > self.most_blocks:  # only now is ptxas worth its time
+            self._describe_residence(self.module.binary.registers(self.name))
+            self.most_blocks = _ANY_COUNT
         if self._implicit:
             arguments = filled(arguments, self._implicit, self._facts(configuration))
         watch = None

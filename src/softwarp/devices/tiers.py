@@ -66,5 +66,5 @@ class Loaded:
     def distances(self, trace: list[int]) -> list[int]:
         """From the start, of those addresses that are in this code."""
         if self._program:
-            return [a - self._program for a in trace[:1] if 0 <= a - self._program < self._size]
+            return [a - self._program for a in trace if 0 <= a - self._program < self._size]
         return [a - self._entry for a in trace if abs(a - self._entry) < self._size]

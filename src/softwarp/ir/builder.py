@@ -13,6 +13,7 @@ from softwarp.ir.types import I1, I32, INTEGERS, Type
 
 Operand = Value | int | float  # a Python number takes the type of the operands beside it
 
+_VALUES = (Reg, Const)
 _ZERO_IS_NEUTRAL = frozenset({Op.ADD, Op.SUB, Op.OR, Op.XOR, Op.SHL, Op.LSHR, Op.ASHR})
 
 
@@ -25,8 +26,10 @@ def _unary(op: Op) -> Callable[["Builder", Value], Value]:
 
 
 def _typed(operands: Sequence[Operand]) -> tuple[Value, ...]:
-    type_ = next(x.type for x in operands if isinstance(x, Reg | Const))
-    return tuple(x if isinstance(x, Reg | Const) else Const.of(type_, x) for x in operands)
+    values = [x for x in operands if isinstance(x, _VALUES)]
+    if len(values) < len(operands):
+        values = [x if isinstance(x, _VALUES) else Const.of(values[0].type, x) for x in operands]
+    return tuple(values)
 
 
 class Builder:
@@ -61,7 +64,7 @@ class Builder:
         vector: bool = False,
     ) -> Reg:
         dest = Reg(type_, "", vector)
-        self.emit(op, (dest,), args, attr)
+        self.block.insts.append(Inst(op, (dest,), tuple(args), attr, self.site))
         return dest
 
     def compute(self, op: Op, type_: Type, args: Sequence[Value], attr: Attribute = None) -> Value:
@@ -83,7 +86,8 @@ class Builder:
         return self.compute(op, args[0].type, args, rounding)
 
     def assign(self, dest: Reg, value: Operand) -> None:
-        self.emit(Op.MOV, (dest,), _typed((dest, value))[1:])
+        source = value if isinstance(value, _VALUES) else Const.of(dest.type, value)
+        self.block.insts.append(Inst(Op.MOV, (dest,), (source,), None, self.site))
 
     def copy(self, value: Value) -> Reg:
         return self.result(Op.MOV, value.type, (value,), vector=value.vector)

@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import cast
@@ -63,12 +64,35 @@ def _without_llvm_optimisers(question: Compile | Locate) -> Compile | Locate:
     return question._replace(llvm_optimises=False)
 
 
-def own_library(folder: str) -> ctypes.CDLL:
-    """The C in this folder of the package, built and loaded."""
+def _built(folder: str, worker: WorkerProcess = WORKER) -> bytes:
     request = requests.BuildLibrary(folder, settings.emulated_cpu())
     key = key_of(request, Depends.ON_SYSTEM if folder == requests.CORE else Depends.ON_CPU)
-    with progress("building the virtual GPU"):
-        return libc.load_library(_cached(key, lambda: _send(request)).blob)
+
+    def build() -> Message:
+        with progress("building the virtual GPU", lambda: worker is WORKER), ExitStack() as beside:
+            if folder == requests.CORE:
+                beside.enter_context(building_interpreter())
+            return _send(request, worker=worker)
+
+    return _cached(key, build).blob
+
+
+@contextmanager
+def building_interpreter() -> Iterator[None]:
+    """Beside the core, since the first launch will need both. If it fails, that launch says so."""
+    from concurrent.futures import ThreadPoolExecutor  # a warm start does without it
+
+    worker = WorkerProcess()
+    with ThreadPoolExecutor() as thread:
+        if settings.tier() is not settings.Tier.COMPILED:
+            thread.submit(_built, requests.INTERPRETER, worker)
+        yield
+    worker.stop()
+
+
+def own_library(folder: str) -> ctypes.CDLL:
+    """The C in this folder of the package, built and loaded."""
+    return libc.load_library(_built(folder))
 
 
 class Binary:
@@ -96,6 +120,7 @@ class Binary:
         self._versions = [Versions(*unit) for unit in self.manifest.get("versions", ())]
         self.target = target or usual_target(self._versions)
         self._register_uses: dict[str, RegisterUse | None] = {}
+        self._suitable_ptxas: list[Path] = []
 
     @property
     def is_for_nvidia(self) -> bool:
@@ -163,16 +188,18 @@ class Binary:
     def register_use(self, name: str) -> RegisterUse | None:
         """None without a ptxas that takes the kernel."""
         if name not in self._register_uses:
-            self._register_uses[name] = next(filter(None, self._reports_of_ptxas(name)), None)
+            self._register_uses[name] = self._ask_ptxas(name) if self.is_for_nvidia else None
         return self._register_uses[name]
 
-    def _reports_of_ptxas(self, name: str) -> Iterator[RegisterUse | None]:
-        if not self.is_for_nvidia:
-            return
-        for ptxas in nvidia.programs("ptxas"):
+    def _ask_ptxas(self, name: str) -> RegisterUse | None:
+        """One that has taken another kernel of the module goes first."""
+        for ptxas in dict.fromkeys([*self._suitable_ptxas, *nvidia.programs("ptxas")]):
             version = str(ptxas), ptxas.stat().st_size
             question = requests.CountRegisters(name, self.target.architecture, *version)
-            yield self._ask(question).fields["use"]
+            if use := self._ask(question).fields["use"]:
+                self._suitable_ptxas = [ptxas]
+                return cast(RegisterUse, use)
+        return None
 
     def registers(self, name: str) -> int | None:
         use = self.register_use(name)
@@ -197,7 +224,7 @@ class Binary:
         """Where the kernel was, given its calls' distances in bytes from its entry."""
         try:
             if isinstance(build, Encode):
-                reply = self._ask(LocateInBytecode(build, trace[0] // 4))
+                reply = self._ask(LocateInBytecode(build, [each // 4 for each in trace]))
             else:
                 reply = self._ask(Locate(build, self._ask(build).blob.hex(), trace))
         except errors.Error:  # the fault is still reported, only without its place

@@ -1,6 +1,7 @@
 """How the matrices of tensor-core instructions are spread over a warp's registers."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from softwarp.ir import F32, F64, I16, I32, Builder, Type, Value
@@ -87,6 +88,7 @@ class Fragment(NamedTuple):
             cell: (lane, i) for i, cells in enumerate(self.cells) for lane, cell in enumerate(cells)
         }
 
+    @cache  # noqa: B019, there are only so many
     def transposed(self) -> "Fragment":
         cells = tuple(tuple(Cell(c.column, c.row, c.matrix) for c in cells) for cells in self.cells)
         return Fragment(self.element, cells)
@@ -109,14 +111,17 @@ def _tiled(element: Element, rows: int, columns: int, run: int, *, down_first: b
     return _fragment(element, down * across * run, cell)
 
 
+@cache
 def left(element: Element, m: int, k: int) -> Fragment:
     return _tiled(element, m, k, element.per_register, down_first=True)
 
 
+@cache
 def right(element: Element, k: int, n: int) -> Fragment:
     return _tiled(element, n, k, element.per_register, down_first=False).transposed()
 
 
+@cache
 def accumulator(element: Element, m: int, n: int) -> Fragment:
     return _tiled(element, m, n, 2, down_first=True)
 

@@ -1,7 +1,9 @@
 """Parses a function's body. It knows the grammar of statements, and no instruction by name."""
 
 import re
+from functools import lru_cache
 
+from softwarp.errors import LoadError
 from softwarp.ptx.declarations import (
     LINKAGES,
     SPACES,
@@ -28,6 +30,13 @@ from softwarp.ptx.syntax import (
 _MAX_TARGETS = 1 << 16
 
 _CALL_IN_COMMENT = re.compile(r"@\[ ([^@\n]{1,4096}?):([0-9]{1,9})(?::[0-9]+)?(?= [@\]])")
+_OPERAND = re.compile(r"\{[\w%$, ]++\}|[\w%$\[-][\w%$.+\]-]*+", re.ASCII)
+_USUAL = re.compile(
+    r"(?:@(?P<sign>!?)(?P<guard>%\w{1,64}+) )?"
+    r"(?P<opcode>[a-z]\w{0,32}+(?:\.\w{1,32}+){0,16}+)[ \t]++"
+    rf"(?P<operands>(?:{_OPERAND.pattern})(?:, *+(?:{_OPERAND.pattern}))*+);",
+    re.ASCII,
+)
 
 
 def parse_body(source: Source, start: int, end: int) -> Scope:
@@ -51,7 +60,7 @@ def _scope(tokens: Tokens) -> Scope:
         elif first == ".pragma":
             skip_pragma(tokens)
         elif not tokens.accept(";"):
-            statements.append(_statement(tokens))
+            statements.append(_usual_instruction(tokens) or _statement(tokens))
     return scope
 
 
@@ -72,6 +81,30 @@ def _location(tokens: Tokens) -> Location:
                 parse_count(tokens)
     calls = _CALL_IN_COMMENT.findall(tokens.source.text, start, tokens.at)
     return Location(here, inlined_at, [(file, int(line)) for file, line in calls])
+
+
+@lru_cache(1 << 14)
+def _operand_spelt(text: str) -> Operand | None:
+    """None if it is not just one operand."""
+    tokens = Tokens(Source("", text), 0, len(text))
+    try:
+        operand = _operand(tokens, 0)
+    except LoadError:
+        return None
+    return None if tokens.current else operand
+
+
+def _usual_instruction(tokens: Tokens) -> Instruction | None:
+    """Compilers write nearly all in one way, and with operands that recur. Any other gives None."""
+    if not (match := _USUAL.match(tokens.source.text, tokens.at)):
+        return None
+    operands = [*map(_operand_spelt, _OPERAND.findall(match["operands"]))]
+    if None in operands:
+        return None
+    opcode, *modifiers = match["opcode"].split(".")
+    guard = Name(match["guard"], sign=match["sign"]) if match["guard"] else None
+    tokens.skip_to(match.end())
+    return Instruction(*match.span(), opcode, modifiers, operands, guard)  # type: ignore[arg-type]
 
 
 def _statement(tokens: Tokens) -> Instruction | Label:

@@ -53,12 +53,12 @@ class Gathering:
             self.untranslated.append(function)
         return self._names[function]
 
-    def built_in(self, name: str, key: Hashable, build: Callable[[Builder], None]) -> str:
-        """The name of a function that stands for a long instruction, built once for each key."""
+    def built_in(self, name: str, key: Hashable, build: Callable[[Builder], None]) -> Function:
+        """A function that stands for a long instruction, built once for each key."""
         if key not in self._built_in:
             self._built_in[key] = Function(f"{name}.{len(self._built_in)}")
             build(Builder(self._built_in[key]))
-        return self._built_in[key].name
+        return self._built_in[key]
 
     def place(self, linked: LinkedVariable) -> InMemory:
         """Where a shared, global or constant variable lies."""

@@ -12,6 +12,8 @@ from softwarp.errors import SettingsError
 from softwarp.ir import Inst, Op, Program, Query, Space
 from softwarp.targets import target_of
 
+_TELLING = frozenset({Op.QUERY, Op.SERVICE, Op.WAIT, Op.PARK})
+
 
 def options_of(request: Compile | Encode, target: Target) -> Options:
     variant, switches = request.variant, request.switches
@@ -76,9 +78,7 @@ def manifest_of(
     compilation: Compilation, is_communicating: bool, printed: str = ""
 ) -> CodeManifest:
     program, layout = compilation.program, getattr(compilation, "layout", None)
-    special = [
-        i for i in program.instructions() if i.op in (Op.QUERY, Op.SERVICE, Op.WAIT, Op.PARK)
-    ]
+    special = [i for i in program.instructions() if i.op in _TELLING]
     queries = {inst.query for inst in special if inst.op is Op.QUERY}
     return CodeManifest(
         scheduled=compilation.scheduled,

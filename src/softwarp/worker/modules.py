@@ -99,7 +99,7 @@ class OpenModule(ABC):
 
     def locate_in_bytecode(self, request: LocateInBytecode) -> Message:
         _, code, _ = encode_kernel(self._program(request.build, with_lines=True), request.build)
-        site = code.site_at(request.position)
+        site = next(filter(None, map(code.site_at, request.positions)), None)
         return Message({"place": site and self._place(site)})
 
     def compile(self, request: Compile) -> Message:

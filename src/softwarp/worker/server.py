@@ -103,7 +103,8 @@ def serve() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the program's blocked signals are inherited
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     threading.Thread(target=_end_with_the_program, daemon=True).start()
-    gc.set_threshold(100_000)  # the IR is many small objects that all stay alive
+    gc.freeze()
+    gc.set_threshold(300_000)  # the IR is many small objects that all stay alive
     server = Server()
     while True:
         try:

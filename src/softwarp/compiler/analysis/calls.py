@@ -3,6 +3,8 @@
 from softwarp.ir import Function, Inst, Op, Order, Program
 from softwarp.ir.graph import components
 
+_MAY_WAIT = frozenset({Op.WAIT, Op.EXIT, Op.FENCE, Op.ATOMIC, Op.LOAD})
+
 
 def polls(inst: Inst) -> bool:
     """Whether this may be how a thread watches for another's write."""
@@ -27,15 +29,17 @@ class CallGraph:
 
     def _waits(self, function: Function) -> bool:
         return not self.may_wait.isdisjoint(self.callees[function]) or any(
-            inst.op in (Op.WAIT, Op.EXIT, Op.FENCE) or polls(inst)
+            inst.op is not Op.LOAD or polls(inst)
             for inst in function.instructions()
+            if inst.op in _MAY_WAIT
         )
 
 
 def calls_in(function: Function) -> list[Inst]:
-    return [inst for inst in function.instructions() if inst.op is Op.CALL]
+    call = Op.CALL  # looking up an enumeration's member is slow
+    return [inst for block in function.blocks for inst in block.insts if inst.op is call]
 
 
 def drop_uncalled(program: Program) -> None:
-    called = CallGraph(program).bottom_up
+    called = CallGraph(program).bottom_up if program.callees else []
     program.callees = {f.name: f for f in called if f is not program.kernel}

@@ -3,7 +3,7 @@
 from softwarp.compiler.bytecode.encoding import encode
 from softwarp.compiler.bytecode.program import Bytecode
 from softwarp.compiler.options import Compilation, Optimisation
-from softwarp.compiler.passes.inline_calls import inline_calls
+from softwarp.compiler.passes.inline_calls import inline_waiting_calls
 from softwarp.compiler.passes.insert_loop_latches import insert_loop_latches
 from softwarp.compiler.passes.lower_address_spaces import lower_address_spaces
 from softwarp.compiler.passes.lower_stack import lower_stack
@@ -16,7 +16,7 @@ from softwarp.compiler.running import Pass, run_passes
 _FOR_ANY_BLOCK = [
     Pass(lower_stack),
     Pass(remove_dead_code),
-    Pass(inline_calls, Optimisation.INLINE_CALLS),
+    Pass(inline_waiting_calls, Optimisation.INLINE_CALLS),
     Pass(merge_waiting_callees),
     Pass(lower_address_spaces),
 ]

@@ -6,7 +6,7 @@ from functools import cache
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
-from softwarp.ir import Builder, Function, Inst, Op, Reg, Site, Value
+from softwarp.ir import Builder, Function, Inst, Op, Program, Reg, Site, Value
 from softwarp.ir.nodes import SourceLine
 
 _TRIVIAL = 24  # no larger than the code that would call it
@@ -16,7 +16,15 @@ _GROWTH = 8_000  # what further copies of callees may add to the whole program
 
 
 def inline_calls(compilation: Compilation) -> None:
-    program = compilation.program
+    _inline(compilation.program, _BUDGET)
+
+
+def inline_waiting_calls(compilation: Compilation) -> None:
+    """For the interpreter, to which any other call costs little."""
+    _inline(compilation.program, 0)
+
+
+def _inline(program: Program, usual_budget: int) -> None:
     graph = CallGraph(program)
     sizes: dict[Function, int] = {}
     calls = Counter(inst.callee for inst in program.instructions() if inst.op is Op.CALL)
@@ -25,7 +33,7 @@ def inline_calls(compilation: Compilation) -> None:
     def consider(b: Builder, call: Inst) -> None:
         nonlocal room
         caller, callee = b.function, program.callees[call.callee]
-        budget = _WAITING_BUDGET if callee in graph.may_wait else _BUDGET
+        budget = _WAITING_BUDGET if callee in graph.may_wait else usual_budget
         growth = sizes.get(callee, 0) * (calls[call.callee] > 1)
         if callee not in graph.recursive and (
             sizes[callee] <= _TRIVIAL
@@ -56,7 +64,7 @@ def _copy_body(b: Builder, callee: Function, call: Inst) -> None:
     def within_call(site: Site | None) -> Site | None:
         caller = call.site and call.site.source
         if not (site and caller):
-            return site
+            return site or call.site
         for file, line in reversed(site.source.chain if site.source else ()):
             caller = SourceLine(file, line, caller)
         return site._replace(source=caller)

@@ -66,7 +66,10 @@ static void call_function(struct call *call, u32 head, const u32 *words) {
     begin_call(&callee, call, frame, prologue);
     for (u32 i = 0; i < prologue[PROLOGUE_PARAMETERS]; i++)
         copy_lanes(&callee, prologue[PROLOGUE_COUNT + i], place_of(call, arguments[i]), ~0ull);
+    const void *outer = call->worker->calling_instruction;
+    call->worker->calling_instruction = words;
     run_function(&callee, first_instruction(prologue), call, arguments + prologue[PROLOGUE_PARAMETERS]);
+    call->worker->calling_instruction = outer;
 }
 
 /* Where the values that lanes bring to a wait lie, and how often they have come to a yield. */

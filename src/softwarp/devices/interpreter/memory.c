@@ -193,6 +193,7 @@ void store(struct call *call, u32 head, const u32 *reach) {
 /* An update that is a function of the old value and the operands. It runs for one lane. */
 static u64 apply(const struct call *call, const u32 *prologue, const u64 *arguments, u32 dest) {
     _Alignas(64) char frame[prologue[PROLOGUE_FRAME_SIZE] + 1];
+    const void *atomic = call->worker->instruction;
     vector result;
     struct call callee, receiver = *call;
     u32 into = dest & OPERAND_WIDE;
@@ -202,6 +203,7 @@ static u64 apply(const struct call *call, const u32 *prologue, const u64 *argume
     for (u32 i = 0; i < prologue[PROLOGUE_PARAMETERS]; i++)
         set_lane(&callee, prologue[PROLOGUE_COUNT + i], 0, arguments[i]);
     run_function(&callee, first_instruction(prologue), &receiver, &into);
+    call->worker->instruction = atomic;
     return get_lane(&receiver, into, 0);
 }
 

@@ -28,7 +28,7 @@ _Noreturn void fail(word *context, word fault) {
     worker->in_kernel = false;
     worker->fault = fault;
     if (worker->instruction)
-        worker->trace[worker->traced++] = (word)worker->instruction;
+        worker->trace[0] = (word)worker->instruction, worker->trace[1] = (word)worker->calling_instruction, worker->traced = 2;
     else if (fault != FAULT_STOPPED)
         _Unwind_Backtrace(note_frame, worker);
     _longjmp(worker->escape, 1);

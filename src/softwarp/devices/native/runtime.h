@@ -97,7 +97,7 @@ struct worker {
     struct block *block;
     word block_index, device, peers, joined_at;
     /* For the interpreter. */
-    const void *instruction;
+    const void *instruction, *calling_instruction;
     word polls, charged_at;
     void (*reconsider_tier)(struct worker *worker);
     bool (*should_give_way)(const struct worker *worker);

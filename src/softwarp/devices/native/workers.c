@@ -178,7 +178,7 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     prepare_guards(worker);
     if (!_setjmp(worker->escape))
         run_blocks(worker, peers);
-    worker->instruction = NULL;
+    worker->instruction = worker->calling_instruction = NULL;
     settle_sums(worker);
     if (tool_of(launch))
         tool_of(launch)->end(worker);

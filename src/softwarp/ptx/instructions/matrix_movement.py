@@ -1,7 +1,7 @@
 """Fragments to and from memory: `wmma.load`, `wmma.store`, `ldmatrix` and `movmatrix`."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, reduce
 
 from softwarp.abi.kernels import Fault
 from softwarp.ir import I16, I32, Access, Builder, Const, Op, Query, Reg, Space, Type, Value
@@ -27,6 +27,7 @@ _MULTIPLICANDS = {"f16": "f16", "f32": "f16 tf32", "s32": "s8 s4 b1", "f64": "f6
 _EIGHT_BY_EIGHT = fragments.left(ELEMENTS["f16"], 8, 8)
 
 
+@cache
 def _extent(fragment: Fragment) -> tuple[int, int]:
     """The rows, and the elements in each."""
     last = max(fragment.holders())
@@ -103,16 +104,45 @@ def _start_and_pitch(
     return location._replace(address=lanes.from_lane(b, location.address, first)), pitch
 
 
+def _as_one_operation(
+    ins: Operands, key: Hashable, build: Callable[..., list[Value]], *args: Value
+) -> list[Value]:
+    """A call of a function that is built once. But tools must see each instruction's accesses."""
+    gathering = ins.env.gathering
+    if gathering.tracing:
+        return build(ins.b, *args)
+
+    def define(b: Builder) -> None:
+        b.function.params = tuple(Reg(arg.type) for arg in args)
+        values = build(b, *b.function.params)
+        b.function.results = tuple(Reg(value.type) for value in values)
+        b.end(Op.RETURN, values)
+
+    function = gathering.built_in(ins.opcode, (ins.opcode, key), define)
+    results = [Reg(each.type) for each in function.results]
+    ins.b.emit(Op.CALL, results, args, function.name)
+    return [*results]
+
+
 @handles("wmma.load")
 def load_fragment(ins: Operands) -> None:
     b, role = ins.b, ins.choice("a b c")
     fragment, (dest, place, *stride) = _stored_matrix(ins, role), ins.take(2, 3)
     gather_whole_warp(ins)
     start, pitch = _start_and_pitch(ins, fragment, place, stride)
-    (rows, columns), type_ = _extent(fragment), fragment.element.register
-    lines = [b.add(start.address, b.mul(pitch, row)) for row in range(rows)]
-    words = _load_lines(b, lines, start, type_.storage, columns // fragment.element.per_register)
-    registers = _deal(b, words, fragment)
+    type_ = fragment.element.register
+
+    def load(b: Builder, address: Value, pitch: Value) -> list[Value]:
+        address, pitch = (lanes.from_lane(b, each, Const(I32, 0)) for each in (address, pitch))
+        rows, columns = _extent(fragment)
+        lines = [b.add(address, b.mul(pitch, row)) for row in range(rows)]
+        words = _load_lines(
+            b, lines, start, type_.storage, columns // fragment.element.per_register
+        )
+        return _deal(b, words, fragment)
+
+    start = start._replace(address=b.add(start.address, start.offset), offset=0)
+    registers = _as_one_operation(ins, (fragment, start.space), load, start.address, pitch)
     if role != "c" and fragment.element.name == "f16":
         registers *= WMMA_HALF_REGISTERS // len(registers)
     ins.write_vector(dest, registers, type_)
@@ -164,14 +194,21 @@ def load_matrices(ins: Operands) -> None:
     location = ins.location(
         place, Space.SHARED if ins.option("shared shared::cta") else Space.GENERIC
     )
-    if ins.env.gathering.tracing:
-        registers = _load_own_lines(b, location, count)
-    else:
-        _require_aligned_lines(b, location, count)
-        lines = [lanes.from_lane(b, location.address, Const(I32, i)) for i in range(8 * count)]
-        registers = _load_lines(b, lines, location, I32, 4)
-    if ins.flag("trans"):
-        registers = [_deal(b, [word], _EIGHT_BY_EIGHT.transposed())[0] for word in registers]
+    transposes = ins.flag("trans")
+
+    def load(b: Builder, address: Value) -> list[Value]:
+        own = Location(location.space, address, 0)
+        if ins.env.gathering.tracing:
+            registers = _load_own_lines(b, own, count)
+        else:
+            _require_aligned_lines(b, own, count)
+            lines = [lanes.from_lane(b, address, Const(I32, i)) for i in range(8 * count)]
+            registers = _load_lines(b, lines, own, I32, 4)
+        turned = _EIGHT_BY_EIGHT.transposed()
+        return [_deal(b, [word], turned)[0] for word in registers] if transposes else registers
+
+    key, address = (location.space, count, transposes), b.add(location.address, location.offset)
+    registers = _as_one_operation(ins, key, load, address)
     ins.write_vector(dest, registers, B32)
 
 

@@ -90,8 +90,8 @@ def multiply_matrices(ins: Operands) -> None:
         args.append(ins.read(sources[3], B32))
     type_ = product.d.element.register
     results = [Reg(type_.storage) for _ in range(product.d.registers)]
-    name = ins.env.gathering.built_in(ins.opcode, product, lambda b: _define(b, product))
-    ins.b.emit(Op.CALL, results, args, name)
+    function = ins.env.gathering.built_in(ins.opcode, product, lambda b: _define(b, product))
+    ins.b.emit(Op.CALL, results, args, function.name)
     ins.write_vector(dest, [canonical(ins.b, result) for result in results], type_)
 
 

@@ -1,6 +1,7 @@
 """One instruction as its handler sees it: modifiers to take, and operands to read and write."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from softwarp._text import quoted
@@ -18,6 +19,11 @@ from softwarp.ptx.types import OPAQUE, PRED, TYPES, PtxType
 _COMPONENTS = {letter: i % 4 for i, letter in enumerate("xyzwrgba")}
 _SINK = Name("_")
 _LARGEST_DISPLACEMENT = 1 << 24
+
+
+@cache
+def _words(names: str) -> frozenset[str]:
+    return frozenset(names.split())
 
 
 class Location(NamedTuple):
@@ -62,10 +68,12 @@ class Operands:
 
     def option(self, names: str) -> str:
         """The first modifier that is one of these, or the empty string."""
-        choices = names.split()
-        found = next((modifier for modifier in self.modifiers if modifier in choices), "")
-        self.flag(found)
-        return found
+        choices = _words(names)
+        for modifier in self.modifiers:
+            if modifier in choices:
+                self.modifiers.remove(modifier)
+                return modifier
+        return ""
 
     def choice(self, names: str) -> str:
         if found := self.option(names):
@@ -215,7 +223,8 @@ class Operands:
     def write_vector(
         self, operand: Operand, values: Sequence[Value], type_: PtxType, *, wider: bool = False
     ) -> None:
-        values = [self.b.copy(value) for value in values]  # a source may be a destination too
+        if len(values) > 1:  # a source may be a destination too
+            values = [self.b.copy(value) for value in values]
         for item, value in zip(self.elements(operand, len(values)), values, strict=True):
             self.write(item, value, type_, wider=wider)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from softwarp.ir import I32, I64, Builder, Const, Query, Value
 from softwarp.ir.library import threads
@@ -46,6 +47,7 @@ _SCALARS: dict[str, Callable[[Builder], Value]] = {
 _ANY = re.compile("|".join([*_TRIPLES, *_SCALARS, *_RESERVED, _ZERO.pattern, HOPPER_REGISTERS]))
 
 
+@lru_cache(1 << 14)
 def is_special(name: str) -> bool:
     return _ANY.fullmatch(name) is not None
 

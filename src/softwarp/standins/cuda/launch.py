@@ -137,6 +137,7 @@ class Launch(Work):
             return
         limits = Prepared(
             most_grid_x=SMALL_GRID_X,
+            most_blocks=code.most_blocks,
             most_shared=self.function.max_dynamic_shared(),
             cooperative_blocks=self._room() if self.cooperative else 0,
             cooperative_shared=shared,

@@ -55,6 +55,7 @@ class Prepared(Record):
     """
 
     most_grid_x: int
+    most_blocks: int
     most_shared: int
     cooperative_blocks: int
     cooperative_shared: int  # for which so many blocks are resident

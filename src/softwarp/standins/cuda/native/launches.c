@@ -35,8 +35,8 @@ static bool is_within(const struct prepared *prepared, const struct request *req
     word blocks = (word)grid[0] * grid[1] * grid[2];
     if (request->is_cooperative && (blocks > prepared->cooperative_blocks || request->shared > prepared->cooperative_shared))
         return false;
-    return blocks && grid[0] <= prepared->most_grid_x && MAX(grid[1], grid[2]) <= MOST_GRID_YZ &&
-           request->shared <= prepared->most_shared;
+    return blocks && blocks <= prepared->most_blocks && grid[0] <= prepared->most_grid_x &&
+           MAX(grid[1], grid[2]) <= MOST_GRID_YZ && request->shared <= prepared->most_shared;
 }
 
 static bool gather(const struct prepared *prepared, const struct request *request, char *arguments, word size) {
