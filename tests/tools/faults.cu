@@ -229,6 +229,7 @@ out[i] = i + 1; //!
 __threadfence();
 [[ | __syncthreads();]]
 if (t == 0) is_last = atomicAdd(&in[0], 1) == 1;
+__threadfence();
 __syncthreads();
 if (is_last) in[t + 1] = out[t] + out[t + 128]; //!
 

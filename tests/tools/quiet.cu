@@ -21,7 +21,7 @@ int v = in[t];
 if (t == 0) v = s[0];
 out[t] = v;
 
-//== none hoisted_out_of_a_loop only=ptx
+//== none hoisted_out_of_a_loop
 __shared__ int s[2];
 if (t == 70) s[in[0]] = in[7];
 int v = 0;

@@ -128,7 +128,13 @@ def test_the_command(tmp_path):
         "check", "--json", "r.json", "--sarif", "r.sarif", "a [1].cu", status=1, cwd=tmp_path
     )
     stored = json.loads((tmp_path / "r.json").read_text())
-    expected = [("out-of-bounds", 2), ("out-of-bounds", 9), ("use-after-free", 2), ("leak", 6)]
+    expected = [
+        ("out-of-bounds", 2),
+        ("out-of-bounds", 9),
+        ("use-after-free", 2),
+        ("api", 9),
+        ("leak", 6),
+    ]
     assert [(each["kind"], each["line"]) for each in stored["findings"]] == expected
     assert [note.rpartition(":")[2] for note in stored["findings"][2]["notes"]] == ["5", "10", "11"]
     assert (stored["version"], done.stdout) == (1, "")

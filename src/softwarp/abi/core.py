@@ -194,6 +194,7 @@ class Work(Record):
     event: int
     timeout: int  # in nanoseconds from its start; 0 for none
     launch: int  # the address of the words of `Launch`, which the arguments follow
+    label: int  # by which the checks name it, or 0
 
 
 class Awaited(IntEnum):

@@ -124,7 +124,7 @@ class Launch(IntEnum):
     MANAGED_DATA = auto()
     HEAP = auto()
     GUARDS = auto()
-    SERIAL = auto()  # whether it runs on one worker, and beside no other such launch
+    SERIAL = auto()  # whether it runs beside no other such launch, and mostly on one worker
     SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
     MAY_GET_STUCK = auto()  # a deadlock is a finding, and need not fail the domain
     TAG = auto()  # by which Python knows the code
@@ -203,6 +203,12 @@ class Service(IntEnum):
     ALLOCATE = auto()
     ALLOCATE_ALIGNED = auto()
     FREE = auto()
+    # Asynchronous copies to shared memory. These take the whole warp at once.
+    COPY_LATER = auto()  # warp, address, size, the low and the high half of the data
+    COMMIT_COPIES = auto()  # warp
+    AWAIT_COPIES = (
+        auto()
+    )  # warp, how many groups may stay under way, or -1 for not even the open one
     # These take the operands that `ImageOperand` lists.
     SAMPLE = auto()
     GATHER_TEXELS = auto()

@@ -119,7 +119,14 @@ class FindHostLines(NamedTuple):
     addresses: Sequence[int]
 
 
-Request = AskModule | BuildLibrary | FindHostLines
+class FollowResult(NamedTuple):
+    """Answered by `is_read`: whether a native program looks at what a call has returned."""
+
+    windows: Sequence[str]  # of each caller's code, innermost first, in hexadecimal
+    start: int  # where each goes on after its call
+
+
+Request = AskModule | BuildLibrary | FindHostLines | FollowResult
 
 _RECORDS: dict[str, Callable[..., object]] = {
     record.__name__: record

@@ -13,9 +13,12 @@ class Check(IntEnum):
     UNINITIALIZED = auto()
     BARRIER = auto()
     LEAK = auto()
+    API = auto()
+    NAN = auto()
 
 
-# These remember what threads did, so their launches run on one worker, with a GPU's warps.
+USUAL_CHECKS = (1 << Check.NAN) - 1  # many programs make infinities on purpose
+# These remember what threads did, so their launches run one at a time, with a GPU's warps.
 STATEFUL_CHECKS = 1 << Check.RACE | 1 << Check.UNINITIALIZED | 1 << Check.BARRIER
 
 
@@ -33,6 +36,10 @@ class Event(IntEnum):
     DEPART = auto()  # likewise
     MEET = auto()  # at a collective: its members
     PART = auto()  # likewise
+    COPY_BEGUN = auto()  # its address in shared memory
+    UNAWAITED = auto()  # the instruction reads a register that a load may not have filled yet
+    STORED_UNSET = auto()  # address, one more than the probe of the load that it was copied from
+    MADE_NAN = auto()  # the bits of the result and of up to three operands, as doubles
 
 
 class Memory(IntEnum):
@@ -59,11 +66,13 @@ class Probe(IntEnum):
     ELEMENT = auto()  # the size of each stored value that is passed, or 0
     ALIGN = auto()
     STRENGTH = auto()
+    IS_ATOMIC = auto()  # and not only a strong load or store
     ACQUIRES = auto()
     RELEASES = auto()
+    MANNER = auto()
     # Barriers of two groups must not meet, unless one is 0. For an access it is the instruction.
     GROUP = auto()
-    MOVED = auto()  # whether other probes stand for it in the search for races
+    CANNOT_RACE = auto()  # or other probes stand for it in the search for races
     PIECE = auto()  # 0 if the access is its whole instruction, and else its number from 1
 
 
@@ -73,7 +82,43 @@ class Slot(IntEnum):
     LOW = 0
     HIGH = auto()
     REGION = auto()
+    TOUCH = auto()  # where its bytes are noted, for races with other operations
     QUIET_HIGH = auto()  # the same as HIGH if such accesses need no call, and else 0
+
+
+class Manner(IntEnum):
+    """How a kernel, a copy or a library's call touches memory."""
+
+    READ = 0
+    WRITE = auto()
+    POLL = auto()  # a volatile or atomic load
+    UPDATE = auto()  # an atomic one
+    SIGNAL = auto()  # a volatile or atomic store, or an update that the host may see
+
+
+class Exposure(IntEnum):
+    """Whether the host can touch a region."""
+
+    NONE = 0
+    AMONG_OTHERS = auto()  # its first and last pages hold other things too
+    OWN_PAGES = auto()
+
+
+class Clash(IntEnum):
+    """The words of a finding between two operations. The host is one without a stream."""
+
+    CHECK = 0
+    ADDRESS = auto()
+    OCCURRENCES = auto()
+    LABEL = auto()
+    STREAM = auto()
+    MANNER = auto()
+    OTHER_LABEL = auto()
+    OTHER_STREAM = auto()
+    OTHER_MANNER = auto()
+
+
+DEFAULT_STREAM, IN_A_GRAPH = 1, 2  # in place of a stream's handle
 
 
 class Setup(IntEnum):
@@ -81,6 +126,8 @@ class Setup(IntEnum):
 
     CHECKS = 0
     LOCKSTEP = auto()
+    SUITS_MANY_WORKERS = auto()
+    HAS_STREAMS = auto()  # so other operations may run beside it, and copies to the host are seen
     CODE = auto()  # its number, in the upper half
     PROBES = auto()
     PROBE_TABLE = auto()
@@ -115,11 +162,24 @@ class Record(IntEnum):
     OTHER_BLOCK = auto()
     OTHER_THREAD = auto()
     FLAW = auto()
+    EXTENT = auto()
     # The nearest object of the kernels' heap. A maker is a code's number and a probe.
     OBJECT = auto()
     OBJECT_SIZE = auto()
     MAKER = auto()
     FREER = auto()
+
+
+class Extent(IntEnum):
+    """Of a race. What cures a wider one also cures those before it."""
+
+    VOLATILE_LANES = 0  # it is only a warning
+    LANES = auto()
+    WARPS = auto()
+    BLOCKS = auto()
+    COPY = auto()  # with an asynchronous copy that has not been waited for
+    LOAD = auto()  # likewise, with a wave's load
+    NO_ACQUIRE = auto()  # between blocks, where only the reader's fence is missing
 
 
 class Flaw(IntEnum):

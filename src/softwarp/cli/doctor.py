@@ -43,6 +43,7 @@ _PACKAGES = (
     "numpy",
     "llvmlite",
     "ziglang",
+    "capstone",
     "cramjam",
     "zstandard",
     "pyelftools",

@@ -53,7 +53,7 @@ class Checks:
         ):
             if name:
                 write_whole(name, text().encode())
-        return int(bool(report.findings))
+        return int(bool(report.errors))
 
 
 class Counts:

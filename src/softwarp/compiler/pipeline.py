@@ -39,6 +39,7 @@ _TIDY = [
 # Instrumented bytecode has these too, so that both tiers have the same probes.
 UP_TO_PROBES = [
     Pass(tools.mark_accesses),
+    Pass(tools.note_nans),
     Pass(canonicalise_nans),
     Pass(tools.note_lifetimes),
     Pass(lower_stack),

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 import struct
 import weakref
 from itertools import count
@@ -122,6 +123,12 @@ class Code:
         }
         rest = struct.pack(f"<{len(words)}Q", *(words[word] for word in sorted(words)))
         self.fixed_words = self._first_words + rest
+
+    @property
+    def demangled(self) -> str:
+        return re.sub(
+            r"\[abi:\w*\]", "", self.module.binary.demangled[self.name]
+        )  # Numba's are long
 
     def culprit(self, failure: Failure) -> Culprit:
         binary, place = self.module.binary, None

@@ -25,14 +25,14 @@ class CpuBackend:
     def __init__(self, capacity: int | None = None, core: WordFunctions | None = None) -> None:
         """A stand-in library brings the core that it contains. Its GPU's memory is closed to the
         host, whereas the Python interface shares all of its own with NumPy."""
-        self._closes_memory = core is not None
+        self.has_streams = self._closes_memory = core is not None
         threads, seed = settings.threads(), settings.shuffle_seed()
         capacity = settings.memory_size() if capacity is None else capacity
         self.default_timeout = settings.kernel_timeout()
         self.description = f"softwarp {__version__} on {threads} threads"
         self.shuffle_key = 0 if seed is None else (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
         self.core = core or WordFunctions(own_library(CORE))
-        if not (arena := self.core.start(min(capacity, 2**63), threads)):
+        if not (arena := self.core.start(min(capacity, 2**63), threads, self.shuffle_key)):
             raise NoAddressSpace(
                 "cannot reserve even 256 MiB of addresses for the device: lift `ulimit -v`"
             )

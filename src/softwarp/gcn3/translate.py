@@ -6,6 +6,7 @@ from operator import or_
 
 from softwarp.abi.kernels import LOCAL_WINDOW, Fault
 from softwarp.gcn3 import twins
+from softwarp.gcn3.awaiting import Use, mark_early_reads
 from softwarp.gcn3.chips import LANES
 from softwarp.gcn3.flow import CALL, Flow, Place, goes_on, mode_bits_written
 from softwarp.gcn3.instructions import translate_instruction
@@ -43,6 +44,7 @@ def translate(
     blocks = {place: b.new_block(f"at{code.file_offset(place.address):x}") for place in flow.edges}
     b.jump(blocks[flow.entry])
     events: dict[Place, list[twins.Event]] = {}
+    uses: dict[Place, list[Use]] = {place: [] for place in blocks}
     for place, b.block in blocks.items():
         wave.begin_run()
         context.exits = {address: blocks[target] for address, target in flow.edges[place].items()}
@@ -50,13 +52,17 @@ def translate(
             b.site = Site(code.name, ins.offset, str(ins), source_of(ins.offset))
             if ins.offset in flow.skippable:
                 b.leave_if(context.mode.has(SKIPPING), context.exit_to(ins.offset + ins.size))
-            (trace_instruction if tracing else translate_instruction)(context, ins)
+            if tracing:
+                uses[place].append(trace_instruction(context, ins))
+            else:
+                translate_instruction(context, ins)
         if goes_on(ins) and ins.mnemonic != CALL:
             b.jump(context.exit_to(ins.offset + ins.size))
         elif not b.block.insts or b.block.terminator.op not in (Op.JUMP, Op.EXIT):
             b.end(Op.TRAP, attr=Fault.TRAP)
         events[place] = wave.events
     _settle_twins(flow, events)
+    mark_early_reads(flow.entry, uses, lambda place: flow.edges[place].values())
     return Program(
         b.function, warp_size=LANES, argument_size=kernel.argument_size,
         shared_size=kernel.shared_size, implicit=kernel.implicit(), lockstep=True,

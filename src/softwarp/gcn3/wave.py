@@ -33,6 +33,7 @@ class Wave:
         self.mode_register = Reg(I32, "mode")
         self._registers: dict[int, Reg] = {}
         self._keepers: dict[int, Reg] = {}
+        self.read_numbers, self.written_numbers = set[int](), set[int]()  # for the checks
         self.begin_run()
 
     def begin_run(self) -> None:
@@ -103,6 +104,8 @@ class Wave:
 
     def word(self, number: int) -> Value:
         b = self.b
+        if number not in self.written_numbers:
+            self.read_numbers.add(number)
         if number in (EXEC, EXEC + 1):
             return self.split(self.exec)[number - EXEC]
         if number in (VCCZ, EXECZ):
@@ -139,6 +142,7 @@ class Wave:
             self.events.append(Combined(number & ~1, within if value.type is I64 else UNKNOWN))
         for i, word in enumerate(self.split(value), number):
             self.put(self._register(i), word)
+            self.written_numbers.add(i)
             if i >= VGPR:
                 self.events.append(Wrote(i - VGPR))
 

@@ -18,6 +18,7 @@ class Tracing(NamedTuple):
 
 class Step(StrEnum):
     ISSUED = auto()
+    TOO_EARLY = auto()  # likewise, but it reads a register whose load has not been waited for
     ENABLED = auto()  # a second step, for the threads whose predicate holds
 
 

@@ -235,3 +235,7 @@ class Binary:
 def host_lines(path: str, base: int, addresses: Sequence[int]) -> list[list[tuple[str, int]]]:
     """The source's lines at each address of a native program or library, innermost first."""
     return list(_send(requests.FindHostLines(path, base, addresses)).fields["lines"])
+
+
+def is_result_read(windows: Sequence[bytes], start: int) -> bool:
+    return bool(_send(requests.FollowResult([w.hex() for w in windows], start)).fields["is_read"])

@@ -1,5 +1,6 @@
 """Gives each finding to the test, or the fixture, that was running."""
 
+import sys
 from collections.abc import Generator
 from contextlib import ExitStack
 
@@ -35,7 +36,9 @@ class Checks:
     def _take_findings(self, is_last: bool) -> str:
         self._checking.close() if is_last else observers.collect()
         report, self._report = self._report, Report()
-        return f"softwarp's checks:\n\n{report}" * bool(report.findings)
+        if report.findings and not report.errors:
+            print(f"softwarp's checks:\n\n{report}", file=sys.stderr)
+        return f"softwarp's checks:\n\n{report}" * bool(report.errors)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self) -> Phase:

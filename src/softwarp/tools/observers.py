@@ -13,6 +13,7 @@ from softwarp.devices.backend import Configuration
 from softwarp.devices.code import Code
 from softwarp.devices.cpu import CpuBackend
 from softwarp.devices.launching import CpuKernel
+from softwarp.tools.labels import label_here
 from softwarp.tools.watching import Checker, Profiler, Watch, tools_of
 
 
@@ -21,7 +22,7 @@ class Observers(NamedTuple):
     profiler: Profiler | None = None
 
     def follow(self, backend: CpuBackend) -> None:
-        tools_of(backend).follow_memory(self.checker is not None)
+        tools_of(backend).follow(self.checker)
 
     def instrument(self, kernel: CpuKernel, plain: Variant, dynamic_shared: int) -> Variant:
         symbol, static_shared = kernel.manifest["name"], kernel.manifest["shared_size"]
@@ -75,3 +76,7 @@ def observing(observers: Observers) -> Iterator[None]:
         with _lock:
             _entered.remove(observers)
             _choose(observers.checker)
+
+
+def label_if_checked(name: str) -> int:
+    return label_here(name) if current.checker else 0

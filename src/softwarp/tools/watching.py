@@ -1,6 +1,7 @@
 """The native library of the checks and the profiler, and the launches that use it."""
 
 import itertools
+import math
 import threading
 from array import array
 from collections.abc import Iterator, Sequence
@@ -8,17 +9,19 @@ from functools import cache
 from typing import Protocol
 
 from softwarp.abi.kernels import MAX_LANES
-from softwarp.abi.tools import Flaw, Record, Setup, State, Traffic
+from softwarp.abi.tools import Check, Clash, Flaw, Probe, Record, Setup, State, Traffic
 from softwarp.devices.backend import Configuration
 from softwarp.devices.code import Code
 from softwarp.devices.cpu import CpuBackend
 from softwarp.devices.ledger import Ledger, Part, Region
 from softwarp.errors import OutOfMemory
 from softwarp.host.once import Once
-from softwarp.host.origins import here
+from softwarp.host.origins import Origin, here
 from softwarp.host.word_functions import WordFunctions, start_of, words_of
 from softwarp.loading.binary import own_library
 
+_WITH_HISTORY = 1 << Check.RACE | 1 << Check.UNINITIALIZED
+_MOST_THREADS_ON_ONE_WORKER = 1 << 14
 TRAFFIC_WORDS = Traffic.ADDRESSES + MAX_LANES
 
 
@@ -31,6 +34,10 @@ class Checker(Protocol):
 
     def found(self, watch: "Watch", record: Sequence[int]) -> bool:
         """Returns whether it is reported."""
+
+    def clashed(self, ledger: Ledger, clash: Sequence[int]) -> None: ...
+
+    def left_unread(self, origin: Origin, message: str, count: int) -> None: ...
 
     def left_on_heap(self, tools: "Tools", size: int, maker: int) -> None: ...
 
@@ -52,10 +59,15 @@ class Tools:
         self.backend = backend
         self.library = Once(lambda: WordFunctions(own_library("tools/native")))
         self.running: set[Watch] = set()
+        self.checker: Checker | None = None  # that hears of what operations do to each other
         self.makers: list[Code] = []  # the kernels that use a heap
 
-    def follow_memory(self, follows: bool) -> None:
-        ledger = self.backend.ledger
+    def follow(self, checker: Checker | None) -> None:
+        ledger, follows = self.backend.ledger, checker is not None
+        self.checker = checker if checker and checker.checks & _WITH_HISTORY else None
+        self.backend.core.appoint_historian(
+            self.checker and self.library().historian(self.checker.checks)
+        )
         heaps = {heap: list(heap.objects()) for heap in self.backend.heaps if follows}
         for heap, objects in heaps.items():
             ledger.describe(heap.memory.region, State.HEAP, objects)
@@ -66,9 +78,15 @@ class Tools:
     def collect(self, ending: Checker | None) -> None:
         for watch in list(self.running):
             watch.collect()
+        self.collect_clashes()
         if ending:
             for heap in list(self.backend.heaps):
                 self.report_leaks(heap.memory.address, ending)
+
+    def collect_clashes(self) -> None:
+        clash = words_of([0] * len(Clash))
+        while (checker := self.checker) and self.library().take_clash(start_of(clash)):
+            checker.clashed(self.backend.ledger, clash)
 
     def report_leaks(self, heap: int, checker: Checker) -> None:
         found, number = words_of([0] * 4), 0
@@ -124,6 +142,8 @@ class Watch:
         setup = {
             Setup.CHECKS: code.variant.checks,
             Setup.LOCKSTEP: facts["lockstep"],
+            Setup.SUITS_MANY_WORKERS: self._suits_many_workers(),
+            Setup.HAS_STREAMS: code.module.backend.has_streams,
             Setup.CODE: self.tools.makers.index(code) + 1 << 32 if code.uses_heap else 0,
             Setup.PROBES: len(facts["probes"]),
             Setup.PROBE_TABLE: start_of(code.probe_table),
@@ -140,6 +160,17 @@ class Watch:
         if not self.handle:
             raise OutOfMemory("the checks have no memory left")
         self.tools.running.add(self)
+
+    def _suits_many_workers(self) -> bool:
+        """Not if its blocks can order each other, nor a small one, whose report then repeats."""
+        code, probes = self.code, self.code.manifest["tools"]["probes"]
+        releases = any(words[Probe.RELEASES] and words[Probe.STRENGTH] for _, words in probes)
+        is_ordered = (
+            releases or code.uses_heap or code.manifest["communicates"] or code.variant.shuffled
+        )
+        return (
+            not is_ordered and math.prod(self.configuration.threads) > _MOST_THREADS_ON_ONE_WORKER
+        )
 
     def _shared_parts(self) -> list[Part]:
         facts, dynamic = self.code.manifest["tools"], self.configuration.shared

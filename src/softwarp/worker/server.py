@@ -33,6 +33,10 @@ class Server:
                 from softwarp.worker.dwarf import host_lines  # importing pyelftools is slow
 
                 return Message({"lines": host_lines(path, base, addresses)})
+            case requests.FollowResult(windows, start):
+                from softwarp.worker.host_code import is_result_read  # nor is Capstone often needed
+
+                return Message({"is_read": is_result_read([*map(bytes.fromhex, windows)], start)})
             case requests.AskModule(files, architecture, question, attached):
                 module = self._module(tuple(files), architecture, blob if attached else None)
                 return _ask_module(module, question) if module else Message({"needs_files": True})

@@ -61,6 +61,15 @@ class _Finder:
         return _spec_of(name) if name in DEVICE_SOURCES else None
 
 
+def _refuse_cub(cub: ModuleType) -> None:
+    """It is not rebuilt, and would ignore the errors of NVIDIA's runtime."""
+
+    def refuse(*args: Any, **kwargs: Any) -> None:
+        raise Error("softwarp cannot run CuPy's module for CUB: leave CUPY_ACCELERATORS empty")
+
+    vars(cub).update({name: refuse for name in vars(cub) if name.startswith(("cub_", "device_"))})
+
+
 def _allocate_each_array(cuda: Any) -> None:
     """Then the checks know where each ends. CuPy's last step in starting would install its pool."""
     set_allocator = cuda.set_allocator
@@ -72,7 +81,8 @@ def redirect(plugins: str) -> None:
     spec = PathFinder.find_spec(_BACKENDS, [path for path in sys.path if path != plugins])
     if spec is None:
         raise ModuleNotFoundError(f"No module named {_BACKENDS!r}", name=_BACKENDS)
-    os.environ.setdefault("CUPY_ACCELERATORS", "")  # its module for CUB is not rebuilt
+    os.environ.setdefault("CUPY_ACCELERATORS", "")
+    after_import("cupy.cuda.cub", _refuse_cub)
     sys.meta_path.insert(0, _Finder())
     sys.modules[THRUST] = _Thrust(THRUST)
     _load(spec)

@@ -2,13 +2,27 @@
 
 from softwarp.abi.tools import Check
 from softwarp.compiler.options import Compilation
-from softwarp.compiler.tools import accesses, counts, lifetimes, synchronisation, targets, unset
+from softwarp.compiler.tools import (
+    accesses,
+    counts,
+    lifetimes,
+    nans,
+    synchronisation,
+    targets,
+    unset,
+)
 
 
 def mark_accesses(compilation: Compilation) -> None:
     """Runs first, while every access still stands for an instruction of the module."""
     if compilation.options.is_traced:
         accesses.mark_accesses(compilation)
+
+
+def note_nans(compilation: Compilation) -> None:
+    """Runs while each instruction's operations are still together."""
+    if compilation.options.has(Check.NAN):
+        nans.note_nans(compilation)
 
 
 def note_lifetimes(compilation: Compilation) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from softwarp.abi.kernels import SERVICE_WORDS
-from softwarp.abi.tools import STATEFUL_CHECKS, Check, Event, Memory, Strength
+from softwarp.abi.tools import STATEFUL_CHECKS, Check, Event, Manner, Memory, Strength
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.probes import ALWAYS, note
-from softwarp.compiler.tools.idioms import atomic_in_effect, maybe_hoisted
+from softwarp.compiler.tools.hoisting import check_where_taken
+from softwarp.compiler.tools.idioms import atomic_in_effect
+from softwarp.compiler.tools.intervals import loads_without_writers
 from softwarp.ir import (
     I1,
     I64,
@@ -24,7 +26,6 @@ from softwarp.ir import (
     Reg,
     Scope,
     Space,
-    Value,
 )
 from softwarp.ir.marks import Watched
 from softwarp.ir.ops import MEMORY
@@ -57,6 +58,7 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
     options, unset_loads = compilation.options, UnsetLoads()
     polled = atomic_in_effect(function, compilation.program.lockstep)
     moved = _check_where_taken(compilation, function)
+    safe = loads_without_writers(compilation.program, function) if options.has(Check.RACE) else ()
 
     def watch(b: Builder, inst: Inst) -> None:
         access, watched = inst.access, inst.marks.watched
@@ -65,8 +67,10 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
             return
         operands = inst.args[1 : len(inst.args) - access.guarded]
         guard = inst.args[-1] if access.guarded else ALWAYS
-        facts = _facts(inst, is_polled=inst in polled) | {"moved": inst in moved}
-        probe = compilation.probes.add(inst.site, **facts)
+        facts = _facts(inst, inst in polled, compilation.program.lockstep)
+        probe = compilation.probes.add(
+            inst.site, **facts, cannot_race=inst in moved or inst in safe
+        )
         address = b.add(inst.args[0], access.offset)
         if options.profile and watched.space not in (Space.CONSTANT, Space.ARGUMENT):
             note(b, Event.TRAFFIC, probe, b.resize(address, I64, signed=True), guard=guard)
@@ -76,6 +80,7 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
         may_be_quiet = access.space is not Space.LOCAL and (
             not options.checks & STATEFUL_CHECKS
             or (inst.op, access.space) == (Op.LOAD, Space.GLOBAL)
+            or inst in safe
         )
         span = inst.span if may_be_quiet else None
         shown = operands if facts["element"] and options.has(Check.RACE) else ()
@@ -98,27 +103,12 @@ def watch_accesses(compilation: Compilation, function: Function) -> UnsetLoads:
 def _check_where_taken(compilation: Compilation, function: Function) -> Collection[Inst]:
     if not compilation.options.has(Check.RACE):
         return ()
-    hoisted = maybe_hoisted(function)
-    taken: dict[Inst, list[tuple[Inst, int]]] = defaultdict(list)
-    for load, takers in hoisted.items():
-        for inst, arm in takers:
-            taken[inst] += [(load, arm)] * bool(load.marks.watched)
-
-    b = Builder(function, function.entry)
-    for b.block in function.blocks if taken else ():
-        insts, b.block.insts = b.block.insts, []
-        active: Value = ALWAYS
-        for inst in insts:
-            active = inst.args[0] if inst.op is Op.STEP else active
-            for load, arm in taken.get(inst, ()):
-                probe = compilation.probes.add(load.site, **_facts(load, is_polled=False))
-                guard = b.and_(b.xor(inst.args[0], arm - 1), active) if arm else active
-                note(b, Event.ACCESS, probe, b.add(load.args[0], load.access.offset), guard=guard)
-            keep(b, inst)
-    return hoisted
+    return check_where_taken(
+        function, lambda load: compilation.probes.add(load.site, **_facts(load))
+    )
 
 
-def _facts(inst: Inst, is_polled: bool) -> dict[str, int]:
+def _facts(inst: Inst, is_polled: bool = False, is_machine_code: bool = False) -> dict[str, int]:
     access, watched, values = inst.access, inst.marks.watched, inst.accessed
     assert watched
     is_atomic = inst.op is Op.ATOMIC
@@ -132,9 +122,20 @@ def _facts(inst: Inst, is_polled: bool) -> dict[str, int]:
         "element": values[0].type.size * (inst.op is Op.STORE and len(values) < SERVICE_WORDS),
         "align": inst.span.align,
         "strength": strength_of(access.scope) if is_strong else Strength.WEAK,
-        # Code from before the memory model takes a lock with an atomic alone.
-        "acquires": is_atomic or (inst.op is Op.LOAD and access.order in ACQUIRING),
+        "manner": _manner(inst, is_strong, only_writes),
+        "is_atomic": is_atomic,
+        # Machine code does not show the fence that follows an atomic.
+        "acquires": (is_atomic and is_machine_code)
+        or (inst.op is not Op.STORE and access.order in ACQUIRING),
         "releases": inst.op is not Op.LOAD and access.order in RELEASING,
         "group": watched.instruction,
         "piece": watched.piece,
     }
+
+
+def _manner(inst: Inst, is_strong: bool, only_writes: bool) -> Manner:
+    if inst.op is Op.LOAD:
+        return Manner.POLL if is_strong else Manner.READ
+    if not is_strong:
+        return Manner.WRITE
+    return Manner.SIGNAL if only_writes or inst.access.scope is Scope.SYSTEM else Manner.UPDATE

@@ -1,9 +1,9 @@
 """Counts instructions and branches. Those that always run together share their tallies."""
 
-from softwarp.abi.tools import STATEFUL_CHECKS
+from softwarp.abi.tools import STATEFUL_CHECKS, Check, Event
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep
-from softwarp.compiler.probes import ALWAYS, Tallied
+from softwarp.compiler.probes import ALWAYS, Tallied, note
 from softwarp.ir import I1, I64, Builder, Const, Op, Value
 from softwarp.ir.tracing import Step
 from softwarp.ir.types import INTEGERS
@@ -29,6 +29,9 @@ def count_steps(compilation: Compilation) -> None:
         for b.block in function.blocks:
             insts, b.block.insts, shared = b.block.insts, [], dict[Value, int]()
             for inst in insts:
+                if inst.attr is Step.TOO_EARLY and options.has(Check.RACE):
+                    b.site = inst.site
+                    note(b, Event.UNAWAITED, probes.add(inst.site), guard=inst.args[0])
                 if inst.op in (Op.STEP, Op.FORK) and options.profile and inst.site:
                     active, counted = inst.args[0], probes.tallied.setdefault(inst.site, Tallied())
                     if inst.op is Op.FORK:
@@ -36,7 +39,7 @@ def count_steps(compilation: Compilation) -> None:
                         continue
                     if active not in shared:
                         shared[active] = tally(b, b.apply(Op.POPCOUNT, lanes(b, active)))
-                    (counted.issued if inst.attr is Step.ISSUED else counted.enabled).append(
+                    (counted.enabled if inst.attr is Step.ENABLED else counted.issued).append(
                         shared[active]
                     )
                 elif inst.op in (Op.CALL, Op.WAIT):  # the active lanes may change here

@@ -1,12 +1,12 @@
-"""Tells the checks of all that orders threads: barriers, collectives and fences."""
+"""Tells the checks of all that orders threads: barriers, collectives, fences and late copies."""
 
-from softwarp.abi.kernels import Wait
-from softwarp.abi.tools import Event
+from softwarp.abi.kernels import Service, Wait
+from softwarp.abi.tools import Check, Event, Memory, Strength
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.probes import note
 from softwarp.compiler.tools.accesses import ACQUIRING, RELEASING, strength_of
-from softwarp.ir import I64, Builder, Inst, Op
+from softwarp.ir import I32, I64, Builder, Const, Inst, Op
 
 
 def note_synchronisation(compilation: Compilation) -> None:
@@ -22,7 +22,11 @@ def note_synchronisation(compilation: Compilation) -> None:
         # A compiler may copy a barrier, so those of one line count as the same.
         place = (inst.site and inst.site.source) or inst.site
         group = groups.setdefault(place, len(groups) + 1) * inst.waiting.is_aligned
-        probe, threads = probes.add(inst.site, group=group), b.copy(inst.args[1])
+        is_counted = inst.args[1] != Const(I32, 0)  # and then it releases as a fence does
+        probe = probes.add(
+            inst.site, group=group, releases=is_counted, strength=is_counted * Strength.BLOCK
+        )
+        threads = b.copy(inst.args[1])
         note(b, Event.ARRIVE, probe, threads)
         keep(b, inst)
         if inst.waiting.kind is Wait.BARRIER:
@@ -41,6 +45,15 @@ def note_synchronisation(compilation: Compilation) -> None:
             if inst.waiting.orders_memory:
                 note(b, Event.PART, probe, b.result(Op.ACTIVE_MASK, I64))
 
+    def copy(b: Builder, inst: Inst) -> None:
+        keep(b, inst)
+        if inst.service is Service.COPY_LATER and compilation.options.has(Check.RACE):
+            _, address, size, *_ = inst.args
+            assert isinstance(size, Const)
+            probe = probes.add(inst.site, memory=Memory.SHARED, writes=True, size=size.bits)
+            note(b, Event.COPY_BEGUN, probe, address)
+
     for function in compilation.program.functions:
+        rewrite(function, (Op.SERVICE,), copy)
         rewrite(function, (Op.FENCE,), fence)
         rewrite(function, (Op.WAIT,), wait)

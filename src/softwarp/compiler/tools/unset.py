@@ -6,16 +6,20 @@ Each register that such a load can reach gets a shadow, which is 0 or tells the 
 from collections import defaultdict
 from functools import reduce
 
-from softwarp.abi.kernels import Wait
-from softwarp.abi.tools import Event
+from softwarp.abi.kernels import Service, Wait
+from softwarp.abi.tools import Event, Memory
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep
 from softwarp.compiler.probes import ALWAYS, note
 from softwarp.compiler.tools.accesses import UnsetLoads
 from softwarp.ir import I1, I32, Builder, Const, Effect, Function, Inst, Op, Reg, Value
+from softwarp.ir.graph import postorder
 from softwarp.ir.ops import MEMORY
 
 _CLEAN = Const(I32, 0)
+_COPIES = frozenset(
+    {Op.MOV, Op.BITCAST, Op.SELECT, Op.SHUFFLE, Op.WAIT, Op.TRUNC, Op.ZEXT, Op.SEXT}
+)
 
 
 def _carried(inst: Inst) -> dict[Reg, tuple[Value, ...]]:
@@ -32,6 +36,8 @@ def _carried(inst: Inst) -> dict[Reg, tuple[Value, ...]]:
 def _is_use(inst: Inst) -> bool:
     if inst.op in MEMORY:
         return inst.marks.watched is not None
+    if inst.attr is Service.COPY_LATER:
+        return False
     return not _carried(inst) and inst.op not in (Op.WATCH, Op.NOTE, Op.TALLY)
 
 
@@ -50,9 +56,25 @@ def _reached(function: Function, loads: UnsetLoads) -> dict[Value, Reg]:
     return shadows
 
 
+def _computed(function: Function, shadows: dict[Value, Reg], loads: UnsetLoads) -> set[Value]:
+    """The registers that may hold more than a copy of something unset."""
+    copies: dict[Value, list[Value]] = defaultdict(list)
+    made: list[Value] = []
+    for inst in function.instructions() if shadows else ():
+        for dest, args in _carried(inst).items():
+            is_copy = inst.op in _COPIES and not (inst.op is Op.SELECT and args[0] in shadows)
+            if not is_copy and inst not in loads and any(arg in shadows for arg in args):
+                made.append(dest)
+            for arg in args:
+                copies[arg].append(dest)
+    return set(postorder(made, lambda value: copies.get(value, ())))
+
+
 def follow_unset_values(compilation: Compilation, function: Function, loads: UnsetLoads) -> None:
     """This also removes the STEPs, which tell it the active lanes of lockstep code."""
     shadows, b = _reached(function, loads), Builder(function, function.entry)
+
+    computed = _computed(function, shadows, loads)
 
     def shadow(value: Value) -> Value:
         return shadows.get(value, _CLEAN)
@@ -76,6 +98,25 @@ def follow_unset_values(compilation: Compilation, function: Function, loads: Uns
             return any_of(*unless, b.min_u(*found))
         return any_of(*found)
 
+    def note_copied(store: Inst) -> None:
+        """Its bytes stay unset where they land."""
+        access, guard = store.access, store.args[-1] if store.access.guarded else ALWAYS
+        for i, value in enumerate(store.accessed):
+            if value in shadows and value not in computed:
+                size, is_unset = value.type.size, b.compare(shadows[value], "ne", 0)
+                probe = compilation.probes.add(
+                    store.site, memory=Memory[access.space.name], size=size
+                )
+                address = b.add(store.args[0], access.offset + i * size)
+                note(
+                    b,
+                    Event.STORED_UNSET,
+                    probe,
+                    address,
+                    shadows[value],
+                    guard=b.and_(is_unset, guard),
+                )
+
     for b.block in list(function.blocks):
         insts, b.block.insts = b.block.insts, []
         active: Value = ALWAYS
@@ -84,7 +125,9 @@ def follow_unset_values(compilation: Compilation, function: Function, loads: Uns
             if inst.op is Op.STEP:
                 active = inst.args[0]
                 continue
-            if _is_use(inst) and (used := any_of(*map(shadow, inst.args))) != _CLEAN:
+            copied = {*inst.accessed} - computed if inst.op is Op.STORE and _is_use(inst) else ()
+            args = (arg for i, arg in enumerate(inst.args) if arg not in copied or not i)
+            if _is_use(inst) and (used := any_of(*map(shadow, args))) != _CLEAN:
                 lanes = inst.args[-1] if inst.op in MEMORY and inst.access.guarded else active
                 guard = b.and_(b.compare(used, "ne", 0), lanes)
                 note(b, Event.USE, compilation.probes.add(inst.site), used, guard=guard)
@@ -97,3 +140,5 @@ def follow_unset_values(compilation: Compilation, function: Function, loads: Uns
             for reg, value in results.items():
                 b.assign(reg, value)
             keep(b, inst)
+            if copied:
+                note_copied(inst)

@@ -16,7 +16,7 @@ void call_service(struct call *call, u32 head, const u32 *words) {
     word *context = call->worker->context, rows[SERVICE_WORDS][MAX_LANES];
     word results = words[0], operands = LENGTH(head) - 1 - results;
     bool is_once = DETAIL(head) == SERVICE_CLOCK;
-    call->worker->block->has_effects |= !is_once;
+    call->worker->block->has_effects |= !is_once && !is_copy(DETAIL(head));
     for (word i = 0; i < operands; i++)
         memcpy(rows[i], place_of(call, words[1 + results + i]), call->width * sizeof(word));
     ((__typeof__(&serve))context[CONTEXT_SERVICE])(context, DETAIL(head), is_once ? 1 : call->active, rows, operands, results);

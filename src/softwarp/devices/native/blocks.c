@@ -82,7 +82,7 @@ static void run_whole_blocks(struct worker *worker, unsigned peers) {
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
     need_block(worker);
     while (take_abandoned(launch, &index))
-        enter(worker, index), kernel(context);
+        enter(worker, index), worker->block->has_copied = false, kernel(context);
     while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
         word end = index + batch < blocks ? index + batch : blocks;
         enter(worker, index);
@@ -92,6 +92,7 @@ static void run_whole_blocks(struct worker *worker, unsigned peers) {
             poll_stop(worker);
             if (tool)
                 tool->enter_block(worker, true);
+            worker->block->has_copied = false;
             kernel(context);
             if (tool)
                 tool->finish_block(worker);
@@ -136,7 +137,7 @@ static bool start_next_block(struct worker *worker) {
         return false;
     need_block(worker);
     worker->block->index = index;
-    worker->block->rounds = worker->block->has_effects = 0;
+    worker->block->rounds = worker->block->has_effects = worker->block->has_copied = 0;
     start_warps(worker->block, worker->launch->words);
     return true;
 }

@@ -49,6 +49,7 @@ static void call_host(const struct node *node) {
     if (work->task == TASK_CALL && node->domain->fault)
         return;
     word status = work->task == TASK_NOTIFY ? status_of_domain(node->domain) : 0;
+    tell_host_of(node); /* the function may well tell the program's other threads */
     unlock_core();
     if (work->task == TASK_NOTIFY)
         ((void (*)(word, int, word))work->function)(work->source, status, work->value);

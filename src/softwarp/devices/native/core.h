@@ -79,7 +79,7 @@ struct region {
 };
 /* The functions through which the checks keep their own copy of the regions. */
 struct mirror {
-    bool (*add)(word start, word size, word state, const word *parts, word part_count);
+    bool (*add)(word start, word size, word state, const word *parts, word part_count, word exposure);
     void (*remove)(word start);
     void (*written)(word start, word size, word source);
 };
@@ -125,6 +125,7 @@ struct node {
     bool is_joined; /* with the hub of its domain */
     word sequence, started_at, finished_at;
     struct launch *launch;
+    struct operation *operation; /* while there is a historian */
     struct region *scratch[2];
     void *staged; /* a copy of its source; that of a routine lasts as long as the node */
 };
@@ -139,6 +140,7 @@ struct domain {
     struct node *oldest, *newest, *failed;
     word unfinished, joined_up_to;
     struct stream *hub;
+    struct clock of_all, of_joined; /* what comes before the end of its work */
     struct output output;
     word bystander_table[BYSTANDERS][2];
     struct domain *next;
@@ -156,6 +158,18 @@ struct node *hold(struct node *node);
 void drop(struct node *node);
 static inline bool is_done(const struct node *node) { return !node || node->progress == NODE_DONE; }
 
+/* clocks.c */
+extern const struct historian *historian;
+extern struct clock host_clock;
+void appoint_historian(const struct historian *wanted);
+void begin_operation(struct node *node);
+void inherit_clock(struct node *later, const struct node *earlier);
+void join_chain(struct node *node, const struct stream *stream);
+void follow_everything(struct node *node);
+void note_touch(struct node *node, word address, word width, word pitch, word height, word manner);
+void finish_operation(struct node *node);
+void tell_host_of(const struct node *node);
+
 /* transfers.c */
 void transfer(const struct work *work, struct mirror observer);
 
@@ -165,6 +179,8 @@ void end_routines_at_exit(void);
 void run_routine(struct node *node);
 
 /* workers.c */
+extern word stream_shuffle; /* a key, or 0 */
+extern unsigned waiting_hosts;
 bool set_up_workers(unsigned threads);
 bool have_workers(void);
 void forget_workers(void);
@@ -196,7 +212,8 @@ void destroy_event(struct event *event);
 struct node *append_node(struct stream *stream, const struct work *work);
 struct node *submit(struct stream *stream, const struct work *work);
 struct node *submit_eagerly(struct stream *stream, const struct work *work, bool however_long);
-bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges);
+bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges, struct node **launches);
+void tell_host_of_stream(const struct stream *stream);
 bool is_idle(const struct stream *stream);
 struct node *unfinished_joined(const struct domain *domain, word up_to);
 
@@ -214,7 +231,7 @@ struct pool *create_pool(word kind);
 struct region *reuse_from_pool(struct pool *pool, word size, const struct stream *stream);
 void add_to_pool(struct pool *pool, struct region *region);
 void leave_pool(struct region *region);
-bool free_in_stream(struct region *region, struct stream *stream);
+bool free_in_stream(struct region *region, struct stream *stream, word label);
 void trim_pool(struct pool *pool, word kept);
 void trim_pools(bool wholly);
 

@@ -46,6 +46,7 @@ void drop(struct node *node) {
         return;
     if (node->launch)
         free((char *)node->launch->outcome[OUTCOME_MESSAGE]);
+    free(node->operation);
     free(node);
 }
 
@@ -92,10 +93,12 @@ struct node *new_node(struct domain *domain, const struct work *work) {
     }
     *(domain->newest ? &domain->newest->newer : &domain->oldest) = node;
     domain->newest = node, domain->unfinished++;
+    begin_operation(node);
     return node;
 }
 
 void order_after(struct node *later, struct node *earlier) {
+    inherit_clock(later, earlier);
     if (is_done(earlier))
         return;
     struct edge *edge = later->edges_used < 2 ? &later->own_edges[later->edges_used++] : malloc(sizeof *edge);
@@ -138,6 +141,7 @@ static void retire(struct node *node, struct queue *finished) {
     *(node->newer ? &node->newer->older : &domain->newest) = node->older;
     domain->unfinished--;
     release_scratch(node);
+    finish_operation(node);
     if (node->work.task == TASK_RELEASE)
         release_region((struct region *)node->work.target);
     if (node->work.task == TASK_RECORD)
@@ -154,6 +158,7 @@ static void retire(struct node *node, struct queue *finished) {
         reversed = edge->next;
         if (edge != &follower->own_edges[0] && edge != &follower->own_edges[1])
             free(edge);
+        inherit_clock(follower, node);
         unblock(follower, finished);
     }
     drop(node);

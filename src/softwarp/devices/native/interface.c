@@ -17,8 +17,9 @@ static void begin_child(void) {
     }
 }
 
-EXPORT struct arena *softwarp_start(word capacity, word threads) {
+EXPORT struct arena *softwarp_start(word capacity, word threads, word shuffle) {
     LOCKED;
+    stream_shuffle = shuffle;
     if (!reserve_arena(capacity, threads) || !set_up_workers(threads))
         return NULL;
     set_up_callers();
@@ -99,6 +100,11 @@ EXPORT word softwarp_nearest_region(word address, void *record) {
 EXPORT void softwarp_mirror_to(void *add, void *remove, void *written) {
     LOCKED;
     mirror_to((struct mirror){add, remove, written});
+}
+
+EXPORT void softwarp_appoint_historian(const struct historian *wanted) {
+    LOCKED;
+    appoint_historian(wanted);
 }
 
 EXPORT word softwarp_reserve(word size) {

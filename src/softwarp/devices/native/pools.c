@@ -65,9 +65,10 @@ void leave_pool(struct region *region) {
 }
 
 /* Under the checks nothing is reused, so that a later use is seen. False if memory is short. */
-bool free_in_stream(struct region *region, struct stream *stream) {
+bool free_in_stream(struct region *region, struct stream *stream, word label) {
     struct pool *pool = mirror.add ? NULL : (struct pool *)region->pool;
-    struct work work = {pool || region->is_kept ? TASK_MARK : TASK_RELEASE, (word)region};
+    struct work work = {pool || region->is_kept ? TASK_MARK : TASK_RELEASE, (word)region,
+                        .source = region->address, .width = region->size, .label = label};
     struct node *node = append_node(stream, &work);
     if (!node)
         return false;

@@ -31,9 +31,17 @@ static struct region **host_regions; /* by address */
 static size_t host_region_count, host_region_capacity, uneven_regions;
 static word last_identity, devices_in_use;
 
+static bool is_exposed(word kind) { return kind == KIND_PINNED || kind == KIND_MANAGED; }
+
+static word exposure_of(const struct region *region) {
+    if (is_exposed(region->kind))
+        return region->extent->slot_size ? EXPOSURE_NONE : EXPOSURE_OWN_PAGES;
+    return region->kind == KIND_REGISTERED ? EXPOSURE_AMONG_OTHERS : EXPOSURE_NONE;
+}
+
 static void add_to_mirror(const struct region *region) {
     if (mirror.add)
-        mirror.add(region->address, region->size, region->state, region->parts, region->part_count);
+        mirror.add(region->address, region->size, region->state, region->parts, region->part_count, exposure_of(region));
 }
 
 static void remove_from_mirror(const struct region *region) {
@@ -127,7 +135,9 @@ struct region *allocate_region(word size, word state, word kind, bool is_closed)
     if (size > arena.capacity || room > arena.capacity - arena.used)
         return NULL;
     struct region *region;
-    while (!(region = room <= LARGEST_IN_SLAB ? take_slot(room) : take_pages(room)) && quarantine.count)
+    /* The checks can watch the host only through whole pages. */
+    bool shares_slab = room <= LARGEST_IN_SLAB && !(historian && is_exposed(kind));
+    while (!(region = shares_slab ? take_slot(room) : take_pages(room)) && quarantine.count)
         end_oldest_quarantine();
     if (!region)
         return NULL;

@@ -48,6 +48,7 @@ static word locate_operand(struct node *node, const struct operand *operand, wor
     }
     unsigned __int128 span = (unsigned __int128)operand->pitch * (operand->height - 1) + operand->width;
     TRY(require_range(node, address, MIN(span, INT64_MAX), operand->alignment, operand->is_written));
+    note_touch(node, address, operand->width, operand->pitch, operand->height, operand->is_written ? MANNER_WRITE : MANNER_READ);
     *area = address;
     return 0;
 }
@@ -143,6 +144,8 @@ void run_routine(struct node *node) {
     for (word item = 0; item < routine->batch && !fault && !node->domain->fault && !is_exiting; item++)
         fault = run_item(node, item, areas);
     free((void *)areas[SCRATCH]);
+    if (routine->may_wait)
+        follow_everything(node);
     if (fault && !node->domain->fault) {
         node->domain->outcome = (word)routine;
         fail_domain(node->domain, fault, node);

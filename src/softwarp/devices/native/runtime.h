@@ -50,6 +50,8 @@ struct block {
     word index, rounds;
     word fingerprint; /* of its state, when it was last parked in a crowded launch */
     uint32_t live_warps;
+    bool has_copied;
+    struct copy_queue *copy_queues;
     bool has_effects; /* outside itself; only the interpreter says so */
     struct barrier barriers[BARRIERS];
     struct warp *warps;
@@ -123,11 +125,44 @@ struct tool {
     void (*enter_block)(struct worker *worker, bool is_new);
     void (*finish_block)(struct worker *worker);
     void (*end)(struct worker *worker); /* also after a fault */
+    void (*land_copy)(struct worker *worker, word warp, word mask, const word *addresses);
+    bool suits_many_workers; /* though the launch is serial */
 };
 
 static inline const struct tool *tool_of(const struct launch *launch) {
     return (const struct tool *)launch->words[LAUNCH_TOOL];
 }
+
+/* The order that CUDA promises. Work is dealt to chains, in each of which all is ordered. A clock has
+   the sequence number of the last node of each chain that is known to come before. */
+#define CHAINS 64
+struct clock { word reached[CHAINS]; };
+
+static inline void merge_clock(struct clock *clock, const struct clock *more) {
+    for (int chain = 0; chain < CHAINS; chain++)
+        clock->reached[chain] = clock->reached[chain] > more->reached[chain] ? clock->reached[chain] : more->reached[chain];
+}
+
+/* A node as the checks see it. */
+struct operation {
+    const struct historian *historian;
+    word label, stream, chain, sequence;
+    struct clock clock;
+    struct touch *touches;
+};
+
+/* How the checks look for races between operations. The core calls these under its lock. */
+struct historian {
+    void (*touch)(struct operation *, word address, word width, word pitch, word height, word manner);
+    void (*finish)(struct operation *, const struct tool *, struct clock *of_host);
+    void (*forget_awaited)(const struct clock *of_host);
+    bool (*has_exposed_memory)(void);
+    /* Until they are lifted, the host faults where it would race with finished work. */
+    void (*set_traps)(const struct clock *of_host), (*lift_traps)(void);
+    bool (*is_trap)(word address); /* these two come from a signal's handler */
+    void (*spring_trap)(word address, word label);
+    bool (*has_findings)(void);
+};
 
 /* faults.c */
 #define STACK_GUARD (1 * MIB)
@@ -173,6 +208,11 @@ bool heap_free(struct heap *heap, word address);
 
 /* surfaces.c */
 void serve_image(struct worker *worker, word service, word *values);
+
+/* late_copies.c */
+void serve_copies(struct worker *worker, word service, word mask, word (*rows)[MAX_LANES]);
+void free_copy_queues(struct block *block);
+static inline bool is_copy(word service) { return service >= SERVICE_COPY_LATER && service <= SERVICE_AWAIT_COPIES; }
 
 /* services.c */
 void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results);

@@ -29,6 +29,8 @@ static void serve_lane(struct worker *worker, word service, unsigned lane, word 
 
 /* Row i of `rows` has each lane's operand i, and then its result i. */
 void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results) {
+    if (is_copy(service))
+        return serve_copies((struct worker *)context, service, mask, rows);
     EACH_LANE (lane, mask) {
         word values[SERVICE_WORDS];
         for (word i = 0; i < operands; i++)

@@ -81,6 +81,7 @@ static void make_last(struct stream *stream, struct node *node) {
                 order_after(node, other);
         domain->joined_up_to = node->sequence;
     }
+    join_chain(node, stream);
     drop(stream->last);
     stream->last = hold(node);
 }
@@ -108,7 +109,7 @@ struct node *submit_eagerly(struct stream *stream, const struct work *work, bool
         return NULL;
     bool is_routine = work->task == TASK_ROUTINE;
     bool is_brief = is_routine ? is_brief_routine(work) : work->width * work->height * work->depth <= BRIEF_TRANSFER;
-    if (node->blockers > 1 || node->domain->fault || !(however_long || is_brief)) {
+    if (node->blockers > 1 || node->domain->fault || !(however_long || (is_brief && !stream_shuffle))) {
         let_run(node);
         return node;
     }
@@ -125,8 +126,9 @@ struct node *submit_eagerly(struct stream *stream, const struct work *work, bool
 }
 
 /* The first step enters the stream and the last one leaves it. For each of the others, `edges` has
-   a count and then so many earlier steps. Each but the last must come before another. */
-bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges) {
+   a count and then so many earlier steps. Each but the last must come before another.
+   If `launches` is given, it gets the node of each instrumented launch, which the caller must drop. */
+bool submit_graph(struct stream *stream, const struct work *steps, word count, const word *edges, struct node **launches) {
     struct node **nodes = malloc(count * sizeof *nodes);
     word made = 0;
     for (; nodes && made < count && (nodes[made] = node_for(stream->owner, &steps[made])); made++) {
@@ -134,6 +136,10 @@ bool submit_graph(struct stream *stream, const struct work *steps, word count, c
             order_after(nodes[made], nodes[*edges++]);
         if (!made || made == count - 1)
             make_last(stream, nodes[made]);
+        else
+            join_chain(nodes[made], NULL);
+        if (launches && nodes[made]->launch && tool_of(nodes[made]->launch))
+            *launches++ = hold(nodes[made]);
     }
     if (made && made < count) /* half a graph must not run */
         fail_domain(stream->owner, FAULT_NO_RESOURCES, NULL);
@@ -141,6 +147,15 @@ bool submit_graph(struct stream *stream, const struct work *steps, word count, c
         let_run(nodes[i]);
     free(nodes);
     return made == count;
+}
+
+/* The host has seen that it is idle. */
+void tell_host_of_stream(const struct stream *stream) {
+    tell_host_of(stream->last);
+    if (stream->role == ROLE_JOINED)
+        tell_host_of(stream->owner->hub->last);
+    if (historian && stream->role == ROLE_HUB)
+        merge_clock(&host_clock, &stream->owner->of_joined);
 }
 
 /* Whether new work in the stream would have nothing to wait for. */

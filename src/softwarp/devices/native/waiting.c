@@ -20,6 +20,7 @@ static bool sleep_on(struct node *node, word nanoseconds) {
 word await_node(struct node *node, word patience) {
     bool is_interrupted = false;
     if (!is_done(node) && patience) {
+        waiting_hosts++;
         unlock_core();
         word began = now();
         while (!is_done(node) && now() < began + SPIN_TIME)
@@ -27,6 +28,7 @@ word await_node(struct node *node, word patience) {
         if (!is_done(node))
             is_interrupted = sleep_on(node, MIN(patience, node->work.timeout ?: patience));
         lock_core();
+        waiting_hosts--;
     }
     if (is_done(node)) {
         leave_signals_if_idle();

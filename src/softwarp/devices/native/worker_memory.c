@@ -71,5 +71,5 @@ struct block *fit_block(struct block *block, const word *launch) {
 
 void free_block(struct block *block) {
     if (block)
-        munmap(block, block->mapped);
+        free_copy_queues(block), munmap(block, block->mapped);
 }

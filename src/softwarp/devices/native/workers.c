@@ -4,11 +4,13 @@
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* For how long a launch whose blocks only spin keeps a worker that other work wants. The race checks
    forget what they knew when another launch comes between, so a serial one has far longer. */
 #define TIME_SLICE 500000
 #define SERIAL_TIME_SLICE 50000000
+#define HOLDING_TIME 20000000     /* for which shuffled work waits for more to be submitted */
 #define CROWDED_TIME (2 * SECOND) /* for the host to free stuck blocks, in case they wait for it */
 
 static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
@@ -16,11 +18,17 @@ static struct worker **workers;
 static unsigned worker_count, wanted_workers;
 static unsigned searching, busy; /* workers: awake without a node, and with one */
 static _Atomic word arrivals;
-static bool runs_serial_launch, may_hang;
+static struct node *serial_node; /* the one that is running */
+static bool may_hang;
+static word last_arrival, shuffled_turns;
+word stream_shuffle;
+unsigned waiting_hosts;
 static bool handlers_are_fresh; /* nothing has let the host install its own since we last looked */
 
 static void announce_work(struct node *node) {
     atomic_store_explicit(&arrivals, arrivals + 1, memory_order_release);
+    if (stream_shuffle)
+        last_arrival = now();
     if (node->launch)
         node->launch->is_queued = true;
     if (node->launch && node->launch->blocks > searching)
@@ -38,9 +46,26 @@ static void unqueue(struct node *node) {
 
 static bool is_serial(const struct node *node) { return node->launch && node->launch->words[LAUNCH_SERIAL]; }
 
+static bool needs_one_worker(const struct node *node) {
+    return is_serial(node) && !(tool_of(node->launch) && tool_of(node->launch)->suits_many_workers);
+}
+
+/* Work that began at once could never be overtaken. So it is held until the host waits, and then
+   the key chooses among what may run. */
+static struct node *shuffled_choice(void) {
+    while (for_workers.first && !waiting_hosts && now() < last_arrival + HOLDING_TIME)
+        unlock_core(), usleep(100), lock_core();
+    struct node *node = busy ? NULL : for_workers.first;
+    for (word skipped = node ? shuffled(0, for_workers.length, stream_shuffle + shuffled_turns++) : 0; skipped; skipped--)
+        node = node->next;
+    return node;
+}
+
 static struct node *oldest_available(void) {
     struct node *node = for_workers.first;
-    while (node && runs_serial_launch && is_serial(node))
+    if (stream_shuffle)
+        return shuffled_choice();
+    while (node && serial_node && is_serial(node) && node != serial_node)
         node = node->next;
     return node;
 }
@@ -169,10 +194,11 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     worker->device = node->domain->device, worker->peers = node->domain->peers;
     node->started_at = node->started_at ?: worker->joined_at;
     may_hang |= node->work.timeout || launch->words[LAUNCH_SCHEDULED];
-    runs_serial_launch |= is_serial(node);
-    if (++launch->workers >= launch->blocks || is_serial(node))
+    if (is_serial(node))
+        serial_node = node;
+    if (++launch->workers >= launch->blocks || needs_one_worker(node))
         unqueue(node);
-    unsigned peers = is_serial(node) ? 1 : worker_count;
+    unsigned peers = needs_one_worker(node) ? 1 : worker_count;
     unlock_core();
 
     prepare_guards(worker);
@@ -184,9 +210,8 @@ static void help_with_launch(struct worker *worker, struct node *node) {
         tool_of(launch)->end(worker);
 
     lock_core();
-    launch->workers--;
-    if (is_serial(node))
-        runs_serial_launch = false;
+    if (!--launch->workers && node == serial_node)
+        serial_node = NULL;
     if (worker->fault && !launch->outcome[OUTCOME_FAULT]) {
         if (worker->fault == FAULT_ASSERTION)
             launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->line.bytes);
@@ -290,6 +315,6 @@ void forget_workers(void) {
     pthread_cond_init(&work_arrived, NULL);
     for_workers.first = for_workers.last = NULL, for_workers.length = 0;
     worker_count = searching = busy = 0;
-    runs_serial_launch = false;
+    serial_node = NULL, waiting_hosts = 0;
     remove_fault_handlers();
 }

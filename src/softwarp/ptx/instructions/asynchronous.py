@@ -1,6 +1,8 @@
-"""`cp.async`. A copy is complete at once, which is one of the allowed timings."""
+"""`cp.async`. A copy overwrites its target with NaNs, and lands only when it is waited for."""
 
-from softwarp.ir import I8, I32, I64, Builder, Const, Op, Space, Value
+from softwarp.abi.kernels import Service
+from softwarp.ir import I8, I32, I64, Builder, Const, Op, Query, Reg, Space, Value
+from softwarp.ir.library import bits
 from softwarp.ptx.instructions.caches import PREFETCH_SIZES, take_with_cache_policy
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
@@ -25,8 +27,20 @@ def copy(ins: Operands) -> None:
     words = [b.copy(Const(I32, 0)) for _ in range(size // 4)]
     with b.when(b.compare(wanted, "uge", size)):
         b.emit(Op.LOAD, words, (source.address,), source.access)
-    b.store(target.address, words, target.access)
-    _copy_bytes(b, target, source, b.select(b.compare(wanted, "ult", size), wanted, 0))
+    _load_bytes(b, words, source, b.select(b.compare(wanted, "ult", size), wanted, 0))
+    b.store(target.address, [Const.of(I32, -1)] * len(words), target.access)
+    padded: list[Value] = [*words, Const(I32, 0), Const(I32, 0), Const(I32, 0)]
+    halves = bits.join(b, padded[:2]), bits.join(b, padded[2:4])
+    address = b.resize(b.add(target.address, target.offset), I64)
+    _serve(b, Service.COPY_LATER, address, Const(I64, size), *halves)
+
+
+def _serve(b: Builder, service: Service, *operands: Value) -> None:
+    b.emit(Op.SERVICE, (), (b.resize(b.query(Query.WARP), I64), *operands), service)
+
+
+def await_copies(b: Builder, groups_left: int = -1) -> None:
+    _serve(b, Service.AWAIT_COPIES, Const.of(I64, groups_left))
 
 
 def _source_size(ins: Operands, operand: Operand, size: int) -> Value:
@@ -36,19 +50,25 @@ def _source_size(ins: Operands, operand: Operand, size: int) -> Value:
     return ins.read(operand, U32)
 
 
-def _copy_bytes(b: Builder, target: Location, source: Location, count: Value) -> None:
+def _load_bytes(b: Builder, words: list[Reg], source: Location, count: Value) -> None:
     left, again, done = b.copy(count), b.new_block(), b.new_block()
     b.branch(b.compare(count, "ne", 0), again, done, likely=False)
     b.block = again
     b.assign(left, b.sub(left, 1))
     address = b.add(source.address, b.resize(left, I64))
-    byte = b.load(I8, address, source.access)
-    b.store(b.add(target.address, left), [byte], target.access)
+    byte = b.shl(b.resize(b.load(I8, address, source.access), I32), b.shl(left, 3))
+    for i, word in enumerate(words):
+        b.assign(word, b.or_(word, b.select(b.compare(b.lshr(left, 2), "eq", i), byte, 0)))
     b.branch(b.compare(left, "ne", 0), again, done)
     b.block = done
 
 
-@handles("cp.async.commit_group cp.async.wait_group cp.async.wait_all")
-def group_of_copies(ins: Operands) -> None:
-    for operand in ins.take(int(ins.opcode == "cp.async.wait_group")):
-        ins.literal(operand)
+@handles("cp.async.commit_group")
+def commit_group(ins: Operands) -> None:
+    ins.take(0)
+    _serve(ins.b, Service.COMMIT_COPIES)
+
+
+@handles("cp.async.wait_group cp.async.wait_all")
+def wait_for_groups(ins: Operands) -> None:
+    await_copies(ins.b, *map(ins.literal, ins.take(int(ins.opcode == "cp.async.wait_group"))))

@@ -16,6 +16,7 @@ from softwarp.ir import (
     Value,
 )
 from softwarp.ir.library import bits, updates
+from softwarp.ptx.instructions.asynchronous import await_copies
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.syntax import Operand
@@ -82,6 +83,7 @@ def arrive(ins: Operands) -> None:
 def arrive_after_copies(ins: Operands) -> None:
     """Without `.noinc` the arrival only takes back an increment of the pending count."""
     location = _barrier(ins, ins.take(1)[0])
+    await_copies(ins.b)
     if ins.flag("noinc"):
         _arrive(ins, location, Const(I32, 1))
 

@@ -1,5 +1,18 @@
 """How an entry fails. Each library has its own numbers for the common causes."""
 
+import threading
+
+_latest = threading.local()
+
+
+def note_cause(cause: str) -> None:
+    """Why this thread's call is about to fail, where its status says too little."""
+    _latest.cause = cause
+
+
+def take_cause() -> str:
+    return str(vars(_latest).pop("cause", ""))
+
 
 class Refusal(Exception):
     """Ends a call with this code."""

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from softwarp.abi import core as records
 from softwarp.abi.core import Task
 from softwarp.devices import observation
+from softwarp.devices.observation import Watch
 from softwarp.host.word_functions import start_of, words_of
-from softwarp.standins.cuda import graph_memory
+from softwarp.standins.cuda import graph_memory, watched
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import call, check, functions, native
 from softwarp.standins.cuda.graph_memory import MemoryWork
@@ -18,7 +19,8 @@ from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.machine import machine, retire
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Event, Stream
-from softwarp.standins.cuda.work import COPY, FILL, Work, event_work
+from softwarp.standins.cuda.work import COPY, FILL, Work
+from softwarp.tools import observers
 
 _AUTO_FREE = 1  # of CUgraphInstantiate_flags
 
@@ -70,15 +72,15 @@ class _Plan:
 
     def __init__(self, executable: "Executable", guards: int) -> None:
         self.guards, self.launches = guards, list[Launch]()
+        self.watches: list[tuple[Watch, Launch]] = []
         steps, edges = [records.Work(Task.AWAIT, event=executable.event)], list[int]()
         ends: dict[Node, int] = {}
         for node, sources in executable.sources.items():
             after = [ends[source] for source in sources] or [0]
             for work in executable.enabled_steps(node) or [Work()]:
-                steps.append(work.step())
+                steps.append(self._step(work))
                 edges += [len(after), *after]
                 after = [len(steps) - 1]
-                self.launches += [work] if isinstance(work, Launch) else []
             ends[node] = after[0]
         inner = {source for sources in executable.sources.values() for source in sources}
         leaves = [end for node, end in ends.items() if node not in inner] or [0]
@@ -86,6 +88,28 @@ class _Plan:
         self.steps = (records.Work * len(steps))(*steps)
         self.edges = words_of([*edges, len(leaves), *leaves])
         self._originals = steps  # which keep what the copies point to
+
+    def _step(self, work: Work) -> records.Work:
+        if not isinstance(work, Launch):
+            step = work.step()
+            step.label = step.label or observers.label_if_checked("a node")
+            return step
+        step, watch = work.describe()
+        self.launches.append(work)
+        self.watches += [(watch, work)] if watch else []
+        return step
+
+    def submit(self, stream: Stream) -> None:
+        nodes, edges = words_of([0] * len(self.watches)), start_of(self.edges)
+        status = native().submit_graph(
+            stream.handle, self.steps, len(self.steps), edges, start_of(nodes)
+        )
+        for (watch, launch), node in zip(self.watches, nodes, strict=False):
+            if node:
+                watched.follow(node, watch, launch.context)
+            else:
+                watch.close()
+        check(status)
 
 
 class Executable(Holder):
@@ -158,18 +182,12 @@ class Executable(Holder):
             graph_memory.count_use(self.memory_steps)
 
     def _submit(self, stream: Stream) -> None:
-        if observation.current:  # each launch needs a watch of its own
-            ends = [event_work(task, self.event) for task in (Task.AWAIT, Task.RECORD)]
-            for work in (ends[0], *self._in_a_row(), ends[1]):
-                work.issue(stream.handle)
-            return
         plan, guards = self._plan, machine().backend.arena.guards
-        is_current = plan and plan.guards == guards and plan.steps[0].event == self.event
-        if not (plan and is_current):
+        if observation.current:  # each launch needs a watch of its own
+            plan = _Plan(self, guards)
+        elif not (plan and plan.guards == guards and plan.steps[0].event == self.event):
             plan = self._plan = _Plan(self, guards)
-        check(
-            native().submit_graph(stream.handle, plan.steps, len(plan.steps), start_of(plan.edges))
-        )
+        plan.submit(stream)
 
     def destroy(self) -> None:
         super().destroy()

@@ -13,7 +13,7 @@ from softwarp.devices.limits import check_configuration
 from softwarp.devices.observation import Watch
 from softwarp.errors import LaunchError
 from softwarp.standins.bridge import raw
-from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.bridge.refusals import Refusal, note_cause
 from softwarp.standins.cuda import watched
 from softwarp.standins.cuda.core import check, driver, native
 from softwarp.standins.cuda.libraries import Function
@@ -22,6 +22,8 @@ from softwarp.standins.cuda.records import Prepared
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.work import KERNEL, Work
 from softwarp.targets import MAX_THREADS, occupancy
+from softwarp.tools import observers
+from softwarp.tools.labels import label_here
 
 _END, _BUFFER, _BUFFER_SIZE = 0, 1, 2  # the keys of `extra`
 
@@ -78,7 +80,12 @@ class Launch(Work):
         self.function, self.configuration = function, Configuration(grid, block, shared)
         self.arguments, self.cooperative, self.context = arguments, cooperative, current()
         self.is_of_runtime = is_of_runtime
-        require(shared <= function.max_dynamic_shared())
+        if shared > (most := function.max_dynamic_shared()):
+            note_cause(
+                f"it asks for {shared:,} bytes of dynamic shared memory, and may have {most:,}."
+                " More needs cudaFuncAttributeMaxDynamicSharedMemorySize"
+            )
+            raise Refusal(Status.INVALID_VALUE)
         if shape != function.accepted_shape:
             self._check()
             function.accepted_shape = shape
@@ -86,6 +93,7 @@ class Launch(Work):
             require(math.prod(grid) <= self._room(), Status.COOPERATIVE_LAUNCH_TOO_LARGE)
         self._kernel = function.loaded()
         self._compile()
+        self._label = label_here(self.code.demangled) if observers.current.checker else 0
 
     def _room(self) -> int:
         """For so many blocks at once."""
@@ -100,7 +108,8 @@ class Launch(Work):
     def _check(self) -> None:
         try:
             check_configuration(self.function.manifest, self.configuration, self.context.gpu.target)
-        except LaunchError:
+        except LaunchError as error:
+            note_cause(str(error).partition("`: ")[2])
             # Beyond the kernel's own launch bounds, both interfaces give an invalid value.
             _, block, *_ = self.configuration
             is_bound = launch_bound(self.function) < math.prod(block) <= MAX_THREADS
@@ -108,20 +117,20 @@ class Launch(Work):
             status = Status.INVALID_CONFIGURATION if is_misshapen else Status.INVALID_VALUE
             raise Refusal(status) from None
 
-    def _describe(self) -> tuple[records.Work, Watch | None]:
+    def describe(self) -> tuple[records.Work, Watch | None]:
         """The record keeps the words that it points to."""
         self._compile()  # in a graph, much may have changed since it was made
         words, watch = self.code.describe(self.configuration, self.arguments, self.cooperative)
-        work = records.Work(records.Task.LAUNCH, timeout=driver().timeout)
+        work = records.Work(records.Task.LAUNCH, timeout=driver().timeout, label=self._label)
         work.kept = ctypes.create_string_buffer(words)
         work.launch = ctypes.addressof(work.kept)
         return work, watch
 
     def step(self) -> records.Work:
-        return self._describe()[0]
+        return self.describe()[0]
 
     def issue(self, stream: int) -> None:
-        (work, watch), node = self._describe(), ctypes.c_uint64()
+        (work, watch), node = self.describe(), ctypes.c_uint64()
         status = native().submit(stream, ctypes.byref(work), ctypes.byref(node) if watch else 0)
         if watch and status:
             watch.close()

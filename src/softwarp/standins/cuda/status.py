@@ -8,7 +8,7 @@ from pathlib import Path
 from softwarp.abi.kernels import Fault
 from softwarp.errors import Error, LoadError, NoPortableCode, TooManyRegisters, WrongArchitecture
 from softwarp.standins.bridge import raw
-from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.bridge.refusals import Refusal, note_cause
 
 
 class Status(IntEnum):
@@ -74,6 +74,7 @@ def require(condition: object, status: int = Status.INVALID_VALUE) -> None:
 def explained(message: str, status: int = Status.INVALID_VALUE) -> Refusal:
     """For a rule of CUDA's that its status alone would leave the user to guess."""
     raw.say_once(message)
+    note_cause(message)
     return Refusal(status)
 
 

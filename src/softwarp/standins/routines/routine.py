@@ -115,15 +115,17 @@ class Routine(Work):
     def step(self) -> records.Work:
         """A graph runs it as it is now."""
         start, size = self._words.buffer_info()
-        return records.Work(Task.ROUTINE, source=start, width=size)
+        return records.Work(Task.ROUTINE, source=start, width=size, label=self._label)
 
     def submit(self, stream: int, device: int = ANY_DEVICE) -> None:
         if self.batch < 0:
             raise InvalidValue
         if observers.current.checker and self._is_found_faulty():
             return
-        words = self._encoded()
-        status = native().submit_routine(stream, device, words, len(words), self.blocks)
+        words, self._label = self._encoded(), observers.label_if_checked(self.name)
+        status = native().submit_routine(
+            stream, device, words, len(words), self.blocks, self._label
+        )
         if status == IN_PYTHON:
             self._capture(stream, words)
         elif status:

@@ -24,7 +24,7 @@ static word misaligned_lanes(const struct access *access) {
 
 static bool may_race(const struct access *access, const struct region *region) {
     const struct watch *watch = access->watcher->watch;
-    return HAS(watch, RACE) && !access->probe[PROBE_MOVED] &&
+    return HAS(watch, RACE) && !access->probe[PROBE_CANNOT_RACE] &&
            (access->probe[PROBE_MEMORY] == MEMORY_SHARED || access->probe[PROBE_WRITES] || watch->writes_anywhere ||
             region->writable_since == launch_time);
 }
@@ -52,14 +52,43 @@ static word look_up(const struct access *access, word lane, word *slot, word *de
     if (address - part->start + size > part->size)
         return CHECK_OUT_OF_BOUNDS;
     slot[SLOT_LOW] = part->start, slot[SLOT_HIGH] = part->start + part->size, slot[SLOT_REGION] = (word)region;
-    slot[SLOT_QUIET_HIGH] = may_race(access, region) || may_be_unset(access, region) ? 0 : slot[SLOT_HIGH];
+    bool is_noted = watcher->watch->setup[SETUP_HAS_STREAMS] && HAS(watcher->watch, RACE) && !is_shared;
+    slot[SLOT_TOUCH] = is_noted ? (word)touch_of(&watcher->watch->touches, region, access->probe[PROBE_MANNER], true) : 0;
+    slot[SLOT_QUIET_HIGH] = is_noted || may_race(access, region) || may_be_unset(access, region) ? 0 : slot[SLOT_HIGH];
     return FOUND;
 }
 
-static word examine(const struct access *access, const word *slot) {
+/* What is set in shared memory depends on the block. */
+void end_quiet_in_shared(struct watcher *watcher) {
+    for (word probe = 0; probe < watcher->watch->setup[SETUP_PROBES]; probe++)
+        if (watcher->watch->probes[probe][PROBE_MEMORY] == MEMORY_SHARED)
+            watcher->slots[probe][SLOT_QUIET_HIGH] = 0;
+}
+
+/* A load that cannot race needs no more calls once its variable is wholly set. */
+static bool falls_quiet(const struct access *access, word *slot) {
+    struct block_state *block = access->watcher->block;
+    word start = slot[SLOT_LOW], look = block->shared_stores << 32 | start;
+    if (block->set_start != start + 1 && block->looked_at_stores != look) {
+        block->looked_at_stores = look;
+        if (is_wholly_set(&block->shared, start, slot[SLOT_HIGH] - start))
+            block->set_start = start + 1;
+    }
+    return block->set_start == start + 1 && (slot[SLOT_QUIET_HIGH] = slot[SLOT_HIGH]);
+}
+
+static word examine(const struct access *access, word *slot) {
     struct watcher *watcher = access->watcher;
     bool is_shared = access->probe[PROBE_MEMORY] == MEMORY_SHARED;
     struct region *region = is_shared ? &watcher->block->shared : (struct region *)slot[SLOT_REGION];
+    if (is_shared && watcher->block->flight_count)
+        check_flights(access);
+    if (is_shared && access->probe[PROBE_WRITES])
+        watcher->block->shared_stores++;
+    else if (is_shared && !may_race(access, region) && may_be_unset(access, region) && falls_quiet(access, slot))
+        return 0;
+    if (slot[SLOT_TOUCH])
+        note_lanes(access, (struct touch *)slot[SLOT_TOUCH]);
     if (may_race(access, region))
         check_races(access, region);
     return may_be_unset(access, region) ? check_unset(access, region) : 0;
@@ -108,8 +137,9 @@ static bool survey(struct access *access, const word *slot) {
 
 EVENT(on_access) {
     struct access access = access_of(context, number, warp, mask, rows);
-    const word *probe = access.probe, *slot = access.watcher->slots[number];
-    word refused = 0, unset = 0;
+    const word *probe = access.probe;
+    word *slot = access.watcher->slots[number], refused = 0, unset = 0;
+    atomic_store_explicit(&access.watcher->accesses, access.watcher->accesses + 1, memory_order_release);
     if (probe[PROBE_RELEASES] && HAS(access.watcher->watch, RACE))
         release(&access, probe[PROBE_STRENGTH]);
     if (survey(&access, slot)) {

@@ -1,7 +1,7 @@
 /* One record for each probe and check, so that any number of errors takes bounded memory. */
 #include "tools.h"
 
-/* It keeps the example of the lowest block, which is the same however many workers there are. */
+/* It keeps the widest example, and of those the lowest block's, whichever worker finds it. */
 void report(const struct access *access, word lane, word check, const word *details) {
     struct watch *watch = access->watcher->watch;
     word block = access->watcher->block->index;
@@ -9,7 +9,9 @@ void report(const struct access *access, word lane, word check, const word *deta
     if (!watch->found[access->number])
         watch->found[access->number] = calloc(CHECK_COUNT, sizeof **watch->found);
     word *record = watch->found[access->number] ? watch->found[access->number][check] : NULL;
-    if (record && (!record[RECORD_OCCURRENCES]++ || block < record[RECORD_BLOCK])) {
+    bool is_wider = record && details[RECORD_EXTENT] > record[RECORD_EXTENT];
+    bool is_lower = record && details[RECORD_EXTENT] == record[RECORD_EXTENT] && block < record[RECORD_BLOCK];
+    if (record && (!record[RECORD_OCCURRENCES]++ || is_wider || is_lower)) {
         memcpy(record + RECORD_ADDRESS, details + RECORD_ADDRESS, (RECORD_COUNT - RECORD_ADDRESS) * sizeof(word));
         record[RECORD_CHECK] = check, record[RECORD_PROBE] = access->number;
         record[RECORD_BLOCK] = block, record[RECORD_THREAD] = thread_of(access, lane);
@@ -17,6 +19,11 @@ void report(const struct access *access, word lane, word check, const word *deta
     pthread_mutex_unlock(&tool_lock);
     if (!record)
         give_up(access->watcher);
+}
+
+bool has_reported(const struct access *access, word check) {
+    word(*records)[RECORD_COUNT] = __atomic_load_n(&access->watcher->watch->found[access->number], __ATOMIC_ACQUIRE);
+    return records && records[check][RECORD_OCCURRENCES];
 }
 
 /* Moves out the next record from `position` on. Returns the position after it, or 0 if none is left. */

@@ -11,7 +11,8 @@ static EVENT((*const events[EVENT_COUNT])) = {
     [EVENT_ACCESS] = on_access,   [EVENT_TRAFFIC] = on_traffic,     [EVENT_USE] = on_use,
     [EVENT_FRAME] = on_frame,     [EVENT_ALLOCATED] = on_allocated, [EVENT_FREEING] = on_freeing,
     [EVENT_FENCE] = on_fence,     [EVENT_ARRIVE] = on_arrive,       [EVENT_DEPART] = on_depart,
-    [EVENT_MEET] = on_meet,       [EVENT_PART] = on_part,
+    [EVENT_MEET] = on_meet,       [EVENT_PART] = on_part,           [EVENT_COPY_BEGUN] = on_copy_begun,
+    [EVENT_UNAWAITED] = on_unawaited, [EVENT_STORED_UNSET] = on_stored_unset, [EVENT_MADE_NAN] = on_made_nan,
 };
 
 _Noreturn void give_up(const struct watcher *watcher) {
@@ -38,6 +39,15 @@ void *needed_zeros(const struct watcher *watcher, size_t size) {
     return start;
 }
 
+/* `place` is a pointer, which gets zeros unless another worker has given it some. */
+void *made_once(const struct watcher *watcher, void *place, size_t size) {
+    void *found = __atomic_load_n((void **)place, __ATOMIC_ACQUIRE), *made = found ? NULL : needed_zeros(watcher, size);
+    if (!found && __atomic_compare_exchange_n((void **)place, &found, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return made;
+    free_zeros(made, size);
+    return found;
+}
+
 void free_zeros(void *start, size_t size) {
     if (size < SMALLEST_MAPPED)
         free(start);
@@ -61,6 +71,8 @@ static void begin(struct worker *worker) {
     worker->context[CONTEXT_TALLIES] = (word)watcher->tallies;
     pthread_mutex_lock(&tool_lock);
     running_watches++;
+    watcher->next = watch->watchers, watch->watchers = watcher;
+    watcher->extras = HAS(watch, RACE) ? take_extras() : NULL;
     /* A launch that gave way to another begins afresh, since the order of only one is kept. */
     if (HAS(watch, RACE) && (!watch->ordered_since || watch->ordered_since != launch_time)) {
         begin_order();
@@ -68,6 +80,8 @@ static void begin(struct worker *worker) {
         expect_writes(watch);
     }
     pthread_mutex_unlock(&tool_lock);
+    if (HAS(watch, RACE) && !watcher->extras)
+        give_up(watcher);
 }
 
 static struct block_state *new_block(struct watcher *watcher) {
@@ -96,8 +110,13 @@ static void enter_block(struct worker *worker, bool is_new) {
         block->index = worker->block_index;
         for (size_t i = 0; block->shared.set && i < block->shared.part_count; i++)
             mark_bytes(&block->shared, block->shared.parts[i].start, block->shared.parts[i].size, false);
+        if (block->flight_count)
+            memset(block->flights, 0, words_of(&block->shared) * sizeof *block->flights);
+        block->flight_count = block->set_start = 0, block->shared_stores++;
     }
     watcher->block = worker->block->tool;
+    if (HAS(watcher->watch, UNINITIALIZED))
+        end_quiet_in_shared(watcher);
     if (HAS(watcher->watch, RACE))
         resume_order(watcher, is_new);
 }
@@ -119,6 +138,12 @@ static void end(struct worker *worker) {
     for (word i = 0; i < setup[SETUP_TALLIES]; i++)
         ((word *)setup[SETUP_TALLY_TABLE])[i] += watcher->tallies[i];
     add_traffic(watcher);
+    struct watcher **link = &watcher->watch->watchers;
+    while (*link != watcher)
+        link = &(*link)->next;
+    *link = watcher->next;
+    if (watcher->extras)
+        leave_order(watcher), return_extras(watcher->extras);
     if (--running_watches == 0)
         free_retired_regions();
     pthread_mutex_unlock(&tool_lock);
@@ -132,7 +157,7 @@ EXPORT struct watch *softwarp_watch(const word *setup) {
     struct watch *watch = calloc(1, sizeof *watch + parts * sizeof(struct part) + 2 * probes * sizeof(void *));
     if (!watch)
         return NULL;
-    watch->tool = (struct tool){begin, enter_block, finish_block, end};
+    watch->tool = (struct tool){begin, enter_block, finish_block, end, land_copy, setup[SETUP_SUITS_MANY_WORKERS]};
     memcpy(watch->setup, setup, sizeof watch->setup);
     watch->probes = (void *)setup[SETUP_PROBE_TABLE];
     watch->shared_parts = (struct part *)(watch + 1);
@@ -148,11 +173,13 @@ EXPORT void softwarp_unwatch(struct watch *watch, word warps, word stack_bytes) 
     for (struct block_state *block = watch->blocks, *next; block; block = next) {
         next = block->next;
         free_shadows(&block->shared);
+        free_zeros(block->flights, words_of(&block->shared) * sizeof *block->flights);
         free_zeros(block->stacks, stack_bytes);
         for (word i = 0; i < warps; i++)
             free(block->warps[i].pairs);
         free(block);
     }
+    free_touches(watch->touches);
     free_findings(watch);
     free(watch);
 }

@@ -1,15 +1,21 @@
 /* Which accesses happen before which.
 
-   One worker runs the launch, so there is one logical time. An access is published once its thread,
+   One worker runs a launch that can release, so there is one logical time. An access is published once its thread,
    or one that has synchronised with it, makes a release. A thread that acquires from a location
    sees all that was published and is older than the location's last write. That errs only towards
-   order, and unlike vector clocks it stays small when a million threads share a lock. */
+   order, and unlike vector clocks it stays small when a million threads share a lock.
+
+   In any other launch no two blocks are ordered, and times need only be compared within a block. So
+   each turn of a block takes a lease on a range of them, and all workers can run it. */
 #include "tools.h"
 
 #define LAST_TIME ((1ull << 33) - 1) /* that a stamp can hold */
 enum { OF_WARP = MAX_THREADS, OF_BLOCK = 2 * MAX_THREADS - 1 }; /* who publishes, if not one thread */
 
-word logical_time, launch_time;
+#define LONGEST_LEASE 4096
+
+word launch_time;
+static word next_time = 1; /* that no worker has a lease on */
 
 static struct turn {
     word time, block;
@@ -21,19 +27,43 @@ static struct publication {
 } *publications;
 static size_t publication_count, publication_capacity;
 
-static word tick(const struct watcher *watcher) {
-    if (logical_time == LAST_TIME)
+static void begin_turn(struct watcher *watcher) {
+    bool is_alone = !watcher->watch->tool.suits_many_workers;
+    watcher->lease = MAX(watcher->lease, 2);
+    pthread_mutex_lock(&tool_lock);
+    leave_order(watcher);
+    watcher->time = watcher->block->resumed = next_time;
+    next_time += is_alone ? 1 : watcher->lease;
+    watcher->lease_end = is_alone ? LAST_TIME : next_time;
+    struct turn *grown = turn_count < turn_capacity ? turns : realloc(turns, (2 * turn_count + 64) * sizeof *turns);
+    if (grown) {
+        turn_capacity = turn_count < turn_capacity ? turn_capacity : 2 * turn_count + 64;
+        (turns = grown)[turn_count++] = (struct turn){watcher->time, watcher->block->index};
+    }
+    bool is_exhausted = !grown || next_time >= LAST_TIME;
+    pthread_mutex_unlock(&tool_lock);
+    if (is_exhausted)
         give_up(watcher);
-    return ++logical_time;
+}
+
+/* Under the lock. */
+void leave_order(const struct watcher *watcher) { next_time = MAX(next_time, watcher->time + 1); }
+
+static word tick(struct watcher *watcher) {
+    if (watcher->time + 1 < watcher->lease_end)
+        return ++watcher->time;
+    watcher->lease = MIN(2 * watcher->lease, LONGEST_LEASE);
+    begin_turn(watcher);
+    return watcher->time;
 }
 
 void begin_order(void) {
-    if (logical_time > LAST_TIME / 4) {
+    if (next_time > LAST_TIME / 4) {
         drop_all_stamps();
         forget_all_accesses();
-        logical_time = 0;
+        next_time = 1;
     }
-    launch_time = ++logical_time;
+    launch_time = next_time++;
     free(turns), free(publications);
     turns = NULL, publications = NULL;
     turn_count = turn_capacity = publication_count = publication_capacity = 0;
@@ -41,7 +71,7 @@ void begin_order(void) {
 
 void resume_order(struct watcher *watcher, bool is_new) {
     struct block_state *block = watcher->block;
-    block->resumed = tick(watcher);
+    begin_turn(watcher);
     if (is_new) {
         block->started = block->last_barrier = block->resumed;
         if (block->has_learned)
@@ -49,22 +79,18 @@ void resume_order(struct watcher *watcher, bool is_new) {
         block->has_learned = false;
         block->common = block->gathered = (struct knowledge){0};
     }
-    if (turn_count == turn_capacity) {
-        struct turn *grown = realloc(turns, (2 * turn_count + 64) * sizeof *turns);
-        if (!grown)
-            give_up(watcher);
-        turns = grown, turn_capacity = 2 * turn_count + 64;
-    }
-    turns[turn_count++] = (struct turn){block->resumed, block->index};
 }
 
 word block_at(word time) {
+    pthread_mutex_lock(&tool_lock);
     size_t low = 0, high = turn_count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         turns[middle].time <= time ? (low = middle) : (high = middle);
     }
-    return turns[low].block;
+    word block = turns[low].block;
+    pthread_mutex_unlock(&tool_lock);
+    return block;
 }
 
 static word key_of(word strength, word block, word who) { return (block << 2 | strength) << 11 | who; }
@@ -107,7 +133,7 @@ static bool is_lockstep(const struct watcher *watcher) { return watcher->watch->
 
 static void learn(struct knowledge *known, struct knowledge more) {
     *known = (struct knowledge){MAX(known->block, more.block), MAX(known->device, more.device),
-                                MAX(known->observed, more.observed)};
+                                MAX(known->updated, more.updated), MAX(known->observed, more.observed)};
 }
 
 /* A wave in lockstep knows as one. */
@@ -125,16 +151,20 @@ static struct knowledge knowledge_of(const struct watcher *watcher, word thread)
 static void teach(const struct watcher *watcher, word thread, struct knowledge more) {
     struct block_state *block = watcher->block;
     more.device = MAX(more.device, MIN(more.block, block->gathered.device));
+    more.updated = MAX(more.updated, MIN(more.block, block->gathered.updated));
     learn(own_knowledge(watcher, thread), more);
     learn(&block->gathered, more);
     block->has_learned = true;
 }
 
-/* Whether what `earlier` of that block did at that time happens before what `thread` does now. */
-bool is_ordered(const struct watcher *watcher, word block, word earlier, word time, word thread) {
+/* Whether what `earlier` of that block did at that time happens before what `thread` does now.
+   A plain load needs a fence after an atomic, since its multiprocessor's cache may be stale. */
+bool is_ordered(const struct watcher *watcher, word block, word earlier, word time, word thread, bool needs_fence) {
     const struct block_state *own = watcher->block;
-    if (block != own->index)
-        return time < knowledge_of(watcher, thread).device && is_published(watcher, STRENGTH_DEVICE, block, earlier, time);
+    if (block != own->index) {
+        struct knowledge known = knowledge_of(watcher, thread);
+        return time < MAX(known.device, needs_fence ? 0 : known.updated) && is_published(watcher, STRENGTH_DEVICE, block, earlier, time);
+    }
     if (earlier == thread || time < own->last_barrier)
         return true;
     if (warp_of(watcher, earlier) == warp_of(watcher, thread)) {
@@ -151,14 +181,15 @@ bool is_ordered(const struct watcher *watcher, word block, word earlier, word ti
 
 /* A strong read has seen the write of that time. */
 void observe(const struct access *access, word lane, word time) {
-    bool acquires = access->probe[PROBE_ACQUIRES], is_wide = access->probe[PROBE_STRENGTH] == STRENGTH_DEVICE;
-    bool is_global = access->probe[PROBE_MEMORY] == MEMORY_GLOBAL;
-    struct knowledge seen = {acquires || is_lockstep(access->watcher) ? time : 0, acquires && is_wide && is_global ? time : 0, time};
+    bool acquires = access->probe[PROBE_ACQUIRES], is_atomic = access->probe[PROBE_IS_ATOMIC];
+    word near = MIN(time, access->watcher->time);
+    word far = access->probe[PROBE_STRENGTH] == STRENGTH_DEVICE && access->probe[PROBE_MEMORY] == MEMORY_GLOBAL ? near : 0;
+    struct knowledge seen = {acquires || is_atomic || is_lockstep(access->watcher) ? near : 0, acquires ? far : 0, is_atomic ? far : 0, near};
     teach(access->watcher, thread_of(access, lane), seen);
 }
 
 void release(const struct access *access, word strength) {
-    const struct watcher *watcher = access->watcher;
+    struct watcher *watcher = access->watcher;
     const struct block_state *block = watcher->block;
     const struct warp_state *warp = &block->warps[access->warp];
     bool is_whole = is_lockstep(watcher) || access->mask == watcher->worker->launch->words[LAUNCH_FULL_MASK];

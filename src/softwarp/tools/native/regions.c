@@ -40,7 +40,7 @@ size_t words_of(const struct region *region) { return region->size / 4 + 2; }
 
 static void free_stamps(struct region *region) {
     free_zeros(region->writes, 2 * words_of(region) * sizeof(word));
-    region->writes = region->reads = NULL;
+    region->writes = NULL;
 }
 
 void free_shadows(struct region *region) {
@@ -76,6 +76,8 @@ void free_retired_regions(void) {
 
 static void remove_region(size_t index) {
     struct region *region = regions[index];
+    if (region->exposure)
+        forget_traps_in(region->start, region->size), exposed_regions--;
     memmove(regions + index, regions + index + 1, (--region_count - index) * sizeof *regions);
     region->next_retired = retired;
     retired = region;
@@ -84,7 +86,8 @@ static void remove_region(size_t index) {
 }
 
 /* `parts` has each one's start and size, in order, or is NULL. False if memory is short. */
-EXPORT bool softwarp_add_region(word start, word size, word state, const word *parts, word part_count) {
+EXPORT bool softwarp_add_region(word start, word size, word state, const word *parts, word part_count, word exposure) {
+    static word last_serial;
     struct region *region = malloc(sizeof *region);
     struct part *copies = calloc(part_count + 1, sizeof *copies);
     pthread_mutex_lock(&tool_lock);
@@ -96,7 +99,10 @@ EXPORT bool softwarp_add_region(word start, word size, word state, const word *p
         for (word i = 0; i < part_count; i++)
             copies[i] = (struct part){parts[2 * i], parts[2 * i + 1]};
         *region = (struct region){start, size, copies, part_count, part_count + 1, parts || state == STATE_HEAP,
-                                  state == STATE_HEAP, state == STATE_FREED, .all_set = state == STATE_SET};
+                                  state == STATE_HEAP, state == STATE_FREED, .all_set = state == STATE_SET,
+                                  .was_born_set = state == STATE_SET, .serial = ++last_serial};
+        region->exposure = region->is_freed ? EXPOSURE_NONE : exposure;
+        exposed_regions += region->exposure != EXPOSURE_NONE;
         size_t index = regions_up_to(start);
         memmove(regions + index + 1, regions + index, (region_count++ - index) * sizeof *regions);
         regions[index] = region;

@@ -59,3 +59,9 @@ void check_stacks(struct access *access, word *refused, word *unset) {
         }
     }
 }
+
+void unset_in_stack(const struct access *access, word lane) {
+    word address = access->addresses[lane], limit = stack_size(access->watcher);
+    for (word i = 0; address < limit && i < MIN(access->probe[PROBE_SIZE], limit - address); i++)
+        stack_of(access, lane)[address + i] = MIN(stack_of(access, lane)[address + i], UNSET);
+}

@@ -31,15 +31,35 @@ struct region {
     struct part *parts; /* if it has any, then only these may be touched */
     size_t part_count, part_capacity;
     bool has_parts, is_heap, is_freed, all_set;
+    bool was_born_set;  /* as is memory that the host can read */
+    bool has_travelled; /* a kernel has copied unset bytes to it */
+    word exposure, serial;
     uint8_t *set; /* a bit for each byte */
-    word *writes, *reads;
+    word *writes; /* the stamps of reads follow these */
     word writable_since; /* the time of the last launch that was expected to write to it */
     struct region *next_retired;
+};
+
+/* The bytes of one region that an operation touches in one manner. */
+struct touch {
+    struct touch *next;
+    word serial, start, size, manner;
+    word low, high; /* offsets, outside which it has none */
+    word *bits;     /* one for each byte, or NULL if it has all between those */
+};
+
+/* An operation that has ended, and that later ones may yet race with. */
+struct past {
+    struct operation operation;
+    bool releases;
+    size_t bytes;
+    struct past *older, *newer;
 };
 
 /* Up to which time a thread has seen what was released: in its block, and anywhere. */
 struct knowledge {
     word block, device;
+    word updated;  /* by an atomic with no fence after it, which serves all but plain loads */
     word observed; /* and what a fence would add */
 };
 
@@ -56,6 +76,9 @@ struct block_state {
     word started, resumed, last_barrier; /* times */
     word barrier, barrier_thread;        /* the first to arrive: one more than its probe */
     struct region shared;
+    uint32_t *flights; /* for each word that a copy has yet to land in: one more than its probe, and its thread */
+    word flight_count;
+    word shared_stores, looked_at_stores, set_start; /* the last is that of a part that is wholly set, plus one */
     uint8_t *stacks; /* a state for each byte of each thread's */
     struct warp_state *warps;
     bool has_learned;
@@ -69,6 +92,8 @@ struct watch {
     const word (*probes)[PROBE_COUNT];
     struct part *shared_parts;
     struct block_state *blocks;
+    struct watcher *watchers;
+    struct touch *touches;
     word ordered_since;
     bool writes_anywhere;
     word (**found)[RECORD_COUNT]; /* for each probe, a record for each check */
@@ -80,7 +105,12 @@ struct watcher {
     struct watch *watch;
     struct worker *worker;
     struct block_state *block, *spare;
+    struct watcher *next;
     word lanes, threads;
+    word time, lease_end, lease; /* each worker has times of its own, and so needs no lock to tick */
+    _Atomic word accesses;
+    atomic_bool awaits_others;
+    struct extras *extras;
     word (*slots)[SLOT_COUNT];
     word *tallies;
     struct meter *meter;
@@ -130,10 +160,12 @@ extern pthread_mutex_t tool_lock;
 _Noreturn void give_up(const struct watcher *watcher);
 void *zeros(size_t size);
 void *needed_zeros(const struct watcher *watcher, size_t size);
+void *made_once(const struct watcher *watcher, void *place, size_t size);
 void free_zeros(void *start, size_t size);
 
 /* findings.c */
 void report(const struct access *access, word lane, word check, const word *details);
+bool has_reported(const struct access *access, word check);
 void free_findings(struct watch *watch);
 
 /* regions.c */
@@ -146,8 +178,28 @@ void free_retired_regions(void);
 void drop_all_stamps(void);
 void expect_writes(struct watch *watch);
 
+/* touches.c */
+struct touch *touch_of(struct touch **list, const struct region *region, word manner, bool is_for_kernel);
+void add_range(struct touch *touch, word address, word size);
+void note_lanes(const struct access *access, struct touch *touch);
+bool find_overlap(const struct touch *one, const struct touch *other, word *address);
+bool covers(const struct touch *touch, word low, word high);
+size_t compact(struct touch *list);
+void free_touches(struct touch *list);
+
+/* history.c */
+extern struct past *oldest_past;
+void note_clash(const word *clash);
+
+/* traps.c */
+extern word exposed_regions;
+void set_traps(const struct clock *of_host), lift_traps(void), lift_traps_locked(void), spring_trap(word address, word label);
+void forget_traps_in(word start, word size);
+bool is_trap(word address);
+
 /* bounds.c */
 EVENT(on_access);
+void end_quiet_in_shared(struct watcher *watcher);
 
 /* heap_objects.c */
 EVENT(on_allocated);
@@ -155,25 +207,41 @@ EVENT(on_freeing);
 
 /* stacks.c */
 EVENT(on_frame);
+void unset_in_stack(const struct access *access, word lane);
 void check_stacks(struct access *access, word *refused, word *unset);
 
 /* unset.c */
 EVENT(on_use);
+EVENT(on_stored_unset);
+bool is_wholly_set(const struct region *region, word start, word size);
 word check_unset(const struct access *access, struct region *region);
 void found_unset(const struct access *access, word lane);
+word first_travelled(const struct region *region, const struct touch *touch);
 void mark_bytes(struct region *region, word start, word size, bool is_set);
 
 /* races.c */
 void check_races(const struct access *access, struct region *region);
 void forget_accesses(struct region *region, word start, word size);
 void forget_all_accesses(void);
+struct extras *take_extras(void);
+void return_extras(struct extras *extras);
+
+/* flights.c */
+EVENT(on_copy_begun);
+EVENT(on_unawaited);
+void check_flights(const struct access *access);
+void land_copy(struct worker *worker, word warp, word mask, const word *addresses);
+
+/* nans.c */
+EVENT(on_made_nan);
 
 /* order.c */
-extern word logical_time, launch_time;
+extern word launch_time;
 void begin_order(void);
 void resume_order(struct watcher *watcher, bool is_new);
+void leave_order(const struct watcher *watcher);
 word block_at(word time);
-bool is_ordered(const struct watcher *watcher, word block, word earlier, word time, word thread);
+bool is_ordered(const struct watcher *watcher, word block, word earlier, word time, word thread, bool needs_fence);
 void observe(const struct access *access, word lane, word time);
 void release(const struct access *access, word strength);
 void pass_barrier(struct watcher *watcher);

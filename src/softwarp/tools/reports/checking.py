@@ -7,16 +7,18 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from softwarp import settings
-from softwarp.abi.tools import Check, Record, State
+from softwarp.abi.tools import USUAL_CHECKS, Check, Record, State
 from softwarp.devices.code import Code
 from softwarp.devices.ledger import Ledger, Region, distance
 from softwarp.errors import SettingsError
+from softwarp.host.origins import Origin
 from softwarp.tools.observers import Observers, observing
 from softwarp.tools.reports.addresses import count_bytes, in_global_memory, sized, where_is
+from softwarp.tools.reports.clashes import finding_of
 from softwarp.tools.reports.findings import KINDS, Finding, Location, Report
-from softwarp.tools.reports.sources import at_origin
+from softwarp.tools.reports.sources import advice_on, at_origin
 from softwarp.tools.reports.suppressions import Rule, is_suppressed, read_rules
-from softwarp.tools.reports.wording import FREED_HINT, Wording, at_probe, kernel_name
+from softwarp.tools.reports.wording import FREED_HINT, Wording, at_probe
 from softwarp.tools.watching import Tools, Watch
 
 LIBRARY_HINT = "pass memory of the device, with the sizes and leading dimensions that it has"
@@ -24,10 +26,12 @@ Sink = Callable[[Finding, bool], None]  # is also told whether the finding is su
 
 
 def checks_of(only: Iterable[str] | None) -> int:
+    if only is None:
+        return USUAL_CHECKS
     if isinstance(only, str):
         only = only.replace(",", " ").split()
     try:
-        kinds = list(KINDS if only is None else only)
+        kinds = list(only)
     except TypeError:
         raise SettingsError(f"`only` is a list of kinds, not {only!r}") from None
     for kind in kinds:
@@ -62,20 +66,37 @@ class Checker:
     def found(self, watch: Watch, record: Sequence[int]) -> bool:
         worded = self._worded.setdefault(watch.code, {})
         key = tuple(
-            record[i] for i in (Record.CHECK, Record.PROBE, Record.OTHER_PROBE, Record.FLAW)
+            record[i]
+            for i in (Record.CHECK, Record.PROBE, Record.OTHER_PROBE, Record.FLAW, Record.EXTENT)
         )
         if key not in worded:
             worded[key] = Wording(watch, record).finding()
         return self._add(replace(worded[key], count=record[Record.OCCURRENCES]))
 
+    def clashed(self, ledger: Ledger, clash: Sequence[int]) -> None:
+        self._add(finding_of(ledger, clash))
+
+    def left_unread(self, origin: Origin, message: str, count: int) -> None:
+        where = at_origin(origin)
+        hint = "test what each call returns, and call `cudaGetLastError` after each launch"
+        notes = tuple(advice_on(where))
+        self._add(
+            Finding(**vars(where), kind="api", message=message, count=count, notes=notes, hint=hint)
+        )
+
     def _leak(self, size: int, where: Location, kernel: str | None, call: str) -> None:
         message = f"{sized(size, 'allocation')} is never freed"
         hint = f"call `{call}` after its last use"
-        self._add(Finding(**vars(where), kind="leak", message=message, kernel=kernel, hint=hint))
+        notes = tuple(advice_on(where)) * (kernel is None)
+        self._add(
+            Finding(
+                **vars(where), kind="leak", message=message, kernel=kernel, notes=notes, hint=hint
+            )
+        )
 
     def left_on_heap(self, tools: Tools, size: int, maker: int) -> None:
         code, probe = tools.maker(maker)
-        self._leak(size, at_probe(code, probe), kernel_name(code), "free")
+        self._leak(size, at_probe(code, probe), code.demangled, "free")
 
     def left_allocated(self, region: Region) -> None:
         if self.checks >> Check.LEAK & 1:

@@ -11,6 +11,7 @@ from softwarp.abi.tools import Check
 
 VERSION = 1
 KINDS = {check.name.lower().replace("_", "-"): check for check in Check}
+BARRIER_HINT = "put `__syncthreads()` between the two, or use atomics"
 _MOST_SHOWN = 20
 Triple = tuple[int, int, int]
 
@@ -54,10 +55,12 @@ class Finding(Location):
     other: Location | None = None
     notes: tuple[str, ...] = ()
     hint: str = ""
+    level: str = "error"  # or "warning", which fails nothing
+    memory: str = ""  # the variable or allocation concerned
 
     def __str__(self) -> str:
         times = f" ({self.count:,} times)" * (self.count > 1)
-        lines = [f"{self.kind}: {self.message}{times}"]
+        lines = [f"{'warning: ' * (self.level == 'warning')}{self.kind}: {self.message}{times}"]
         lines += _shown("at", self, self.kernel)
         lines += _shown("and at", self.other, None) if self.other else []
         return "\n  ".join([*lines, *self.notes, f"hint: {self.hint}"])
@@ -87,6 +90,21 @@ def finding_from(stored: dict[str, Any]) -> Finding:
     return replace(Finding(**_fields(stored)), other=other)
 
 
+def _cause_of(finding: Finding) -> object:
+    """Without lines, the many instructions of one unrolled line are known only by their memory."""
+    if finding.memory and finding.kernel and not finding.calls:
+        return finding.kind, finding.kernel, finding.memory
+    both = [finding, finding.other] if finding.other and finding.kind == "race" else [finding]
+    places = frozenset((each.file, each.line or each.instruction) for each in both)
+    return finding.kind, finding.kernel, places, not finding.file and finding.message
+
+
+def _breadth(finding: Finding) -> tuple[bool, bool, bool]:
+    """The hint of the widest race at a place cures the others too."""
+    other = finding.other or finding
+    return finding.level == "error", finding.block != other.block, finding.hint == BARRIER_HINT
+
+
 @dataclass(eq=False, repr=False)
 class Report:
     """Findings at one place are merged."""
@@ -100,13 +118,15 @@ class Report:
     def findings(self) -> list[Finding]:
         return list(self._merged.values())
 
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level == "error"]
+
     def _add(self, finding: Finding) -> None:
-        both = [finding, finding.other] if finding.other and finding.kind == "race" else [finding]
-        places = frozenset((each.file, each.line or each.instruction) for each in both)
-        key = (finding.kind, finding.kernel, places, not finding.file and finding.message)
         with self._lock:
-            old = self._merged.get(key)
-            self._merged[key] = replace(old, count=old.count + finding.count) if old else finding
+            old = self._merged.get(key := _cause_of(finding))
+            kept = old if old and _breadth(old) >= _breadth(finding) else finding
+            self._merged[key] = replace(kept, count=finding.count + (old.count if old else 0))
 
     def to_json(self) -> str:
         findings = [asdict(finding) for finding in self.findings]

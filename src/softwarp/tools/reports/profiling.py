@@ -16,7 +16,7 @@ from softwarp.tools.reports.profile import Profile
 from softwarp.tools.reports.resources import as_data, resources_of
 from softwarp.tools.reports.sources import at_place, lines_of
 from softwarp.tools.reports.suppressions import kernel_matches
-from softwarp.tools.reports.wording import coordinates, kernel_name
+from softwarp.tools.reports.wording import coordinates
 from softwarp.tools.watching import TRAFFIC_WORDS, Watch
 
 _ROW_OF_BANKS = 128
@@ -67,13 +67,8 @@ def _describe(code: Code) -> dict[str, Any]:
     accesses: dict[int | None, list[dict[str, Any]]] = {}
     for number, (index, words) in enumerate(facts["probes"]):
         if words[Probe.READS] or words[Probe.WRITES]:
-            action = (
-                "load"
-                if not words[Probe.WRITES]
-                else "atomic"
-                if words[Probe.ACQUIRES]
-                else "store"
-            )
+            plain = "store" if words[Probe.WRITES] else "load"
+            action = "atomic" if words[Probe.IS_ATOMIC] else plain
             memory = Memory(words[Probe.MEMORY]).name.lower()
             access = {
                 "probe": number,
@@ -93,7 +88,7 @@ def _describe(code: Code) -> dict[str, Any]:
         })  # fmt: skip
     files = {str(each["file"]) for each in instructions if each["has_source"]}
     return {
-        "name": kernel_name(code),
+        "name": code.demangled,
         "symbol": code.name,
         "lanes": code.manifest["lanes"],
         "tallies": facts["tallies"],

@@ -13,10 +13,12 @@ _RULES = {
     "out-of-bounds": "An access outside an allocation, a variable or a frame",
     "use-after-free": "An access to memory that has been freed",
     "misaligned": "An address that the instruction set forbids",
-    "race": "Two threads' accesses with nothing to order them",
+    "race": "Two accesses with nothing to order them",
     "uninitialized": "A use of memory that nothing has written",
     "barrier": "Threads that do not meet as they must",
     "leak": "Memory that is never freed",
+    "api": "A call that failed, and whose error was never read",
+    "nan": "An operation that makes a NaN or an infinity from finite operands",
 }
 
 
@@ -36,7 +38,7 @@ def _result(finding: Finding) -> dict[str, Any]:
     others = [finding.other] if finding.other and finding.other.file else []
     return {
         "ruleId": finding.kind,
-        "level": "warning" if finding.kind == "leak" else "error",
+        "level": "warning" if finding.kind == "leak" else finding.level,
         # A bracket would begin a link.
         "message": {"text": text.replace("[", r"\[").replace("]", r"\]")},
         "locations": [_location(finding)] * bool(finding.file),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import dropwhile
 from pathlib import Path
 
 from softwarp.abi.protocol import Place
@@ -17,7 +18,7 @@ from softwarp.tools.reports.findings import Line, Location
 
 _OF_A_LIBRARY = re.compile(
     r"-packages/|/softwarp/toolchain/|^/usr/(include|lib|local/cuda)|/stand-ins/|\.stub\.c$"
-    r"|/include/(cccl|crt|cub|cuda|thrust|cooperative_groups|sm_\d|device_|surface_|texture_)"
+    r"|/include/(cccl|crt|cub|cuda|cute|cutlass|thrust|cooperative_groups|sm_\d|device_|surface_|texture_)"
 )
 _LARGEST_FILE, _LONGEST_LINE = 1 << 22, 240
 _CALLERS = 8
@@ -71,12 +72,19 @@ def _file_at(address: int) -> tuple[bytes, int]:
     return info.path or b"", info.base
 
 
+def callers_of_stand_ins(addresses: Sequence[int]) -> list[tuple[int, tuple[bytes, int]]]:
+    """The return addresses outside them, innermost first, with each one's file and base."""
+    files = [_file_at(address) for address in addresses]
+    inside = [i for i, (path, _) in enumerate(files) if _STAND_IN.search(path)]
+    return list(zip(addresses, files, strict=True))[inside[-1] + 1 :] if inside else []
+
+
 @lru_cache(maxsize=256)
 def _at_native(addresses: tuple[int, ...]) -> Location:
     """The first caller of the stand-in libraries that has a line of the user's."""
-    files = [_file_at(address) for address in addresses]
-    inside = [i for i, (path, _) in enumerate(files) if _STAND_IN.search(path)]
-    callers = list(zip(addresses, files, strict=True))[inside[-1] + 1 :] if inside else []
+    callers = callers_of_stand_ins(addresses)
+    # After a fault come the signal's own frame, and perhaps `memcpy`.
+    callers = list(dropwhile(lambda caller: b"/libc.so" in caller[1][0], callers))
     chain: list[tuple[str, int]] = []
     for address, (path, base) in callers[:_CALLERS]:
         if b"/libc.so" in path:
@@ -101,3 +109,10 @@ def note(what: str, where: Location) -> list[str]:
     """Such as "allocated at a.cu:7", if the place is known."""
     place = str(Line(where.file or "", where.line)) if where.line else where.instruction
     return [f"{what} at {place}"] * bool(place)
+
+
+def advice_on(host: Location) -> list[str]:
+    """If the place in a native program has no line."""
+    return ["for the host's line, compile the program with -g"] * bool(
+        host.instruction and not host.line
+    )

@@ -1,11 +1,11 @@
 """Puts the native checks' records into words."""
 
 import math
-import re
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from softwarp.abi.tools import Check, Flaw, Memory, Probe, Record, Strength
+from softwarp.abi.tools import Check, Extent, Flaw, Memory, Probe, Record, Strength
 from softwarp.devices.code import Code
 from softwarp.tools.reports.addresses import (
     Target,
@@ -15,14 +15,42 @@ from softwarp.tools.reports.addresses import (
     sized,
     where_is,
 )  # fmt: skip
-from softwarp.tools.reports.findings import KINDS, Finding, Location, Triple
-from softwarp.tools.reports.sources import at_origin, at_place, note
+from softwarp.tools.reports.findings import BARRIER_HINT, KINDS, Finding, Location, Triple
+from softwarp.tools.reports.sources import advice_on, at_origin, at_place, note
 from softwarp.tools.watching import Tools, Watch
 
 FREED_HINT = "free it only after its last use; in Python, keep the array, not only its `ptr`"
 _NO_LINES = (
     "for the source's line, compile with -lineinfo (nvcc), -g (Clang) or lineinfo=True (Numba)"
 )
+_LANE = "another lane of the warp"
+_RACES = {
+    Extent.VOLATILE_LANES: (
+        f"{_LANE}, through volatile memory",
+        "lanes need not run in step since sm_70: put `__syncwarp()` between the two",
+    ),
+    Extent.LANES: (
+        _LANE,
+        "put `__syncwarp()` between the two; a vote or a shuffle orders no memory",
+    ),
+    Extent.WARPS: ("another warp", BARRIER_HINT),
+    Extent.BLOCKS: (
+        "another block; a barrier does not span blocks",
+        "use atomics, a fence before an atomic flag, or a second kernel",
+    ),
+    Extent.NO_ACQUIRE: (
+        "another block, since no fence acquires what that block has released",
+        "call `__threadfence()` after the atomic and before this load",
+    ),
+    Extent.COPY: (
+        "an asynchronous copy that has not been waited for",
+        "a barrier does not wait for it: put `cp.async.wait_group` before the barrier",
+    ),
+    Extent.LOAD: (
+        "a register is read before the load into it has been waited for",
+        "put `s_waitcnt` between the two: `vmcnt` for global memory, `lgkmcnt` for LDS and scalars",
+    ),
+}
 _FLAWS = {
     Flaw.DIFFERENT_BARRIERS: (
         "threads of one block wait at different barriers",
@@ -58,10 +86,6 @@ def at_probe(code: Code, probe: int) -> Location:
     return at_place(None if place is None else facts["places"][place], code.module.binary)
 
 
-def kernel_name(code: Code) -> str:
-    return re.sub(r"\[abi:\w*\]", "", code.module.binary.demangled[code.name])  # Numba's are long
-
-
 def heap_notes(tools: Tools, maker: int, freer: int) -> list[str]:
     events = [(what, number) for what, number in (("allocated", maker), ("freed", freer)) if number]
     return [text for what, n in events for text in note(what, at_probe(*tools.maker(n)))]
@@ -79,16 +103,19 @@ class Wording:
             self.address = (self.address + 2**63) % 2**64 - 2**63
         self.notes: list[str] = []
         self.other: Location | None = None
+        self.level, self.memory_name = "error", ""
 
     def finding(self) -> Finding:
         record, check = self.record, Check(self.record[Record.CHECK])
         method: Callable[[], tuple[str, str]] = getattr(self, check.name.lower())
         (message, hint), where = method(), self._location(Record.PROBE, Record.BLOCK, Record.THREAD)
-        self.notes += note("launched", at_origin(self.watch.origin))
+        launched = at_origin(self.watch.origin)
+        self.notes += note("launched", launched) + advice_on(launched)
         self.notes += [_NO_LINES] * (not where.calls)
         return Finding(
-            **vars(where), kind=[*KINDS][check], message=message, kernel=kernel_name(self.code),
+            **vars(where), kind=[*KINDS][check], message=message, kernel=self.code.demangled,
             count=record[Record.OCCURRENCES], other=self.other, notes=tuple(self.notes), hint=hint,
+            level=self.level, memory=self.memory_name,
         )  # fmt: skip
 
     def _location(self, *words: Record) -> Location:
@@ -125,6 +152,7 @@ class Wording:
         """Such as "a write of 4 bytes, 8 bytes past the end of a 1,024-byte allocation"."""
         target, size = self._target(), self.probe[Probe.SIZE]
         self.notes += target.notes if target else ()
+        self.memory_name = target.name if target else ""
         what = f"{_action(self.probe)} of {count_bytes(size)}" if size else "a second `free`"
         if target is None and self.memory is Memory.SHARED:
             return f"{what} to shared memory, of which the block has none"
@@ -159,26 +187,29 @@ class Wording:
         return message, hints[self.memory]
 
     def race(self) -> tuple[str, str]:
-        record, lanes = self.record, self.code.manifest["lanes"]
+        record, extent = self.record, Extent(self.record[Record.EXTENT])
+        who, hint = _RACES[extent]
+        if extent is Extent.LOAD:
+            return who, hint
         self._take_other()
-        other = (
-            self.probes[record[Record.OTHER_PROBE]]
-            if record[Record.OTHER_PROBE] < len(self.probes)
-            else None
+        known = self.probes[record[Record.OTHER_PROBE] :][:1]
+        strengths = {probe[Probe.STRENGTH] for probe in (self.probe, *known)}
+        if extent is Extent.BLOCKS and Strength.WEAK not in strengths:
+            hint = "give both atomics the scope of the device, not of the block"
+        elif extent is Extent.LANES and record[Record.PROBE] == record[Record.OTHER_PROBE]:
+            hint = "give each thread its own element, or use atomics"
+        elif extent is Extent.VOLATILE_LANES:
+            self.level = "warning"
+        return (
+            f"{self._access()}, races with {_action(*known) if known else 'an access'} by {who}",
+            hint,
         )
-        text = f"{self._access()}, races with {_action(other) if other else 'an access'} by another"
-        if record[Record.BLOCK] != record[Record.OTHER_BLOCK]:
-            strengths = {probe[Probe.STRENGTH] for probe in (self.probe, other) if probe}
-            hint = "use atomics, a fence before an atomic flag, or a second kernel"
-            if Strength.WEAK not in strengths:
-                hint = "give both atomics the scope of the device, not of the block"
-            return f"{text} block; a barrier does not span blocks", hint
-        if record[Record.THREAD] // lanes != record[Record.OTHER_THREAD] // lanes:
-            return f"{text} warp", "put `__syncthreads()` between the two, or use atomics"
-        if record[Record.PROBE] == record[Record.OTHER_PROBE]:
-            return f"{text} lane of the warp", "give each thread its own element, or use atomics"
-        hint = "put `__syncwarp()` between the two; a vote or a shuffle orders no memory"
-        return f"{text} lane of the warp", hint
+
+    def nan(self) -> tuple[str, str]:
+        shown = self.record[Record.ADDRESS], *self.record[Record.OBJECT :][: self.probe[Probe.SIZE]]
+        result, *operands = (f"{each:.9g}" for each in array("d", array("Q", shown).tobytes()))
+        message = f"an operation makes {result} from finite operands: {', '.join(operands)}"
+        return message, "keep the operands in range, as by subtracting the maximum before `exp`"
 
     def barrier(self) -> tuple[str, str]:
         message, hint = _FLAWS[Flaw(self.record[Record.FLAW])]
@@ -188,6 +219,6 @@ class Wording:
 
 
 def _action(probe: Sequence[int]) -> str:
-    if probe[Probe.WRITES] and probe[Probe.ACQUIRES]:
+    if probe[Probe.IS_ATOMIC]:
         return "an atomic update"
     return "a write" if probe[Probe.WRITES] else "a read"

@@ -13,11 +13,13 @@ from softwarp.host.word_functions import words_at
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.embedding import is_native_program
 from softwarp.standins.bridge.entries import entry
-from softwarp.standins.cuda import watched
+from softwarp.standins.cuda import unread_errors, watched
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import native
 from softwarp.standins.cuda.machine import context_at, initialise, machine
 from softwarp.tools import observers
+from softwarp.tools.labels import label_here
+from softwarp.tools.watching import tools_of
 
 _WITHOUT_KERNEL: dict[int, str] = {
     Fault.STOPPED: "a stream's wait for a value in memory was stopped after its timeout",
@@ -38,6 +40,23 @@ def open_driver() -> None:
 def collect() -> None:
     """Running this also lets Python handle its signals."""
     watched.collect()
+    tools_of(machine().backend).collect_clashes()
+
+
+@entry("softwarpLabel")
+def label(function: int) -> int:
+    return label_here(raw.get_text(function) if function else "")
+
+
+@entry("softwarpCallFailed")
+def note_failure(function: int, status: int) -> None:
+    if is_native_program() and observers.current.checker:
+        unread_errors.note_failure(raw.get_text(function), status)
+
+
+@entry("softwarpErrorRead")
+def note_error_read() -> None:
+    unread_errors.note_read()
 
 
 def _bystanders(domain: records.Domain) -> str:
@@ -124,6 +143,7 @@ def report_leaks() -> None:
     """When a native program has run all of its destructors."""
     if is_native_program() and (checker := observers.current.checker):
         observers.collect(checker)
+        unread_errors.report(checker)
         for region in machine().backend.ledger.in_use():
             if region.kind in (Kind.DEVICE, Kind.MANAGED, Kind.PINNED):
                 checker.left_allocated(region)

@@ -43,10 +43,22 @@ struct caller {
     CALLER_FIELDS;
     word *below, depth; /* the rest of its stack of contexts */
     struct own_stream *own_streams;
+    const char *function; /* that the program is in */
+    bool has_unread_error;
 };
 static struct driver driver;
 static struct gpu gpus[MAX_DEVICES];
 static struct caller *this_caller(void);
+
+/* host_faults.c */
+static bool handles_host_faults(void);
+
+/* watching.c */
+static word label_of_call(const struct caller *caller);
+static void watch_host(void);
+static void begin_watched_call(void);
+static void end_watched_call(struct caller *caller, const struct function *function, word status);
+static void note_error_read(struct caller *caller);
 
 /* contexts.c */
 static word require_driver(void);

@@ -34,6 +34,7 @@ BARE_ENTRY("cudaGetErrorString", description_of_error, int code) {
 
 /* A fault's error is never cleared. */
 BARE_ENTRY("cudaPeekAtLastError", peek_at_last_error) {
+    note_error_read(caller);
     return caller->last_error ?: caller->context ? ((struct domain *)caller->context)->error : 0;
 }
 

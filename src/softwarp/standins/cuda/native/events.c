@@ -64,6 +64,8 @@ ENTRY("cuEventQuery cudaEventQuery", query_event, word handle) {
     REQUIRE(!event->is_captured, CAPTURED_EVENT);
     stop_hopeless_launches();
     bool is_reached = is_done(event->place);
+    if (is_reached)
+        tell_host_of(event->place);
     return settle(object_of(A_DOMAIN, event->domain)) ?: is_reached ? 0 : STATUS_NOT_READY;
 }
 
@@ -85,5 +87,6 @@ ENTRY("cuEventElapsedTime cuEventElapsedTime_v2 cudaEventElapsedTime cudaEventEl
     TRY(find_event(first, &start) ?: find_event(last, &end) ?: find_working(caller, &context));
     REQUIRE(start->place && end->place && !((start->flags | end->flags) & DISABLE_TIMING), INVALID_HANDLE);
     REQUIRE(is_done(start->place) && is_done(end->place), NOT_READY);
+    tell_host_of(start->place), tell_host_of(end->place);
     return PUT(out, (int64_t)(end->place->finished_at - start->place->finished_at) / 1e6);
 }

@@ -53,10 +53,19 @@ EXPORT word softwarp_cuda_gate(struct function *function, const word *words, siz
     REQUIRE(caller, OUT_OF_MEMORY);
     word outer_stream = caller->null_stream;
     caller->null_stream = function->details & OWN_STREAM ? PER_THREAD : LEGACY;
+    const char *outer_function = caller->function;
+    caller->function = outer_function ?: function->name;
+    bool is_watched = arena.is_observed && !driver.is_forked;
+    if (is_watched)
+        begin_watched_call();
     word status = call_native(caller, function, words, count);
     if (status == IN_PYTHON)
         status = softwarp_call(function, words, count);
-    caller->null_stream = outer_stream;
+    caller->null_stream = outer_stream, caller->function = outer_function;
+    if (!is_watched && (is_watched = arena.is_observed && !driver.is_forked)) /* this call has started the driver */
+        begin_watched_call();
+    if (is_watched)
+        end_watched_call(caller, function, status);
     if (function->details & OF_RUNTIME && status && status != STATUS_NOT_READY)
         caller->last_error = status;
     return status;

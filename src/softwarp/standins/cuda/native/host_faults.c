@@ -1,4 +1,5 @@
-/* Says why the host crashes when it touches memory that only the device may use. */
+/* Says why the host crashes when it touches memory that only the device may use, and tells the
+   checks when it touches what work in a stream uses. */
 #include "driver.h"
 
 #include <signal.h>
@@ -6,6 +7,12 @@
 #include <unistd.h>
 
 static struct sigaction displaced;
+
+/* A signal's own stack is too small. */
+static bool has_room_for_python(void) {
+    stack_t stack;
+    return !sigaltstack(NULL, &stack) && !(stack.ss_flags & SS_ONSTACK);
+}
 
 /* No lock is taken, since this thread may hold any, and the program is about to end. */
 static void explain_touch(word address) {
@@ -21,21 +28,35 @@ static void explain_touch(word address) {
                           "  This crashes with a GPU too. Copy the data with cudaMemcpy, or allocate it with"
                           " cudaMallocManaged\n",
                           address, where);
-    if (write(STDERR_FILENO, message, length) < 0 || !arena.is_observed)
-        return;
-    stack_t stack; /* a signal's own is too small for Python */
     static struct function tell = {"softwarpTouched"};
-    if (!sigaltstack(NULL, &stack) && !(stack.ss_flags & SS_ONSTACK))
+    if (write(STDERR_FILENO, message, length) >= 0 && arena.is_observed && has_room_for_python())
         softwarp_call(&tell, &address, 1);
+}
+
+/* The checks have closed the page, and the program goes on once they have opened it again. */
+static void note_race(const struct historian *checks, word address) {
+    static struct function label = {"softwarpLabel"}, collect = {"softwarpCollect"};
+    word no_function = 0;
+    checks->spring_trap(address, has_room_for_python() ? softwarp_call(&label, &no_function, 1) : 0);
+    if (has_room_for_python())
+        softwarp_call(&collect, &no_function, 1);
 }
 
 /* An instruction that faulted does so again, and then meets the handler that was there before. */
 static void on_host_fault(int number, siginfo_t *info, void *state) {
+    const struct historian *checks = historian;
+    if (checks && info->si_code > 0 && checks->is_trap((word)info->si_addr))
+        return note_race(checks, (word)info->si_addr);
     sigaction(SIGSEGV, &displaced, NULL);
     if (info->si_code <= 0)
         raise(number);
     else if (is_closed((word)info->si_addr))
         explain_touch((word)info->si_addr);
+}
+
+static bool handles_host_faults(void) {
+    struct sigaction found;
+    return !sigaction(SIGSEGV, NULL, &found) && found.sa_sigaction == on_host_fault;
 }
 
 /* A handler that is the program's own stays where it is. */

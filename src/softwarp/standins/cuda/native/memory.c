@@ -164,11 +164,13 @@ ENTRY("cuMemGetInfo_v2 cudaMemGetInfo", get_usage, word *unused, word *total) {
 /* If memory is short, it waits for the frees that are still queued. */
 ENTRY("cuMemAllocFromPoolAsync cudaMallocFromPoolAsync", allocate_from_pool, void **out, word size, word from, word in) {
     struct stream *stream;
+    word label = label_of_call(caller);
     TRY(enter_stream(caller, in, &stream));
     struct pool *pool = object_of(A_POOL, from);
     REQUIRE(pool && out, INVALID_VALUE);
     if (stream->is_capturing)
         return IN_PYTHON;
+    word handle = stream->handle;
     *out = NULL;
     REQUIRE(!pool->most || (size <= pool->most && pool->used <= pool->most - size), OUT_OF_MEMORY);
     struct region *region = size ? reuse_from_pool(pool, size, stream) : NULL;
@@ -182,6 +184,8 @@ ENTRY("cuMemAllocFromPoolAsync cudaMallocFromPoolAsync", allocate_from_pool, voi
         }
         add_to_pool(pool, region);
     }
+    if (region && label && (stream = object_of(A_STREAM, handle))) /* so that a use before this point is seen */
+        submit(stream, &(struct work){TASK_MARK, .source = region->address, .width = size, .label = label});
     return give_address(out, region ? region->address : 0);
 }
 
@@ -195,12 +199,13 @@ ENTRY("cuMemFreeAsync cudaFreeAsync", free_in_order, word address, word in) {
     struct region *region;
     if (address && arena.is_observed)
         UPCALL("Freeing", address);
+    word label = label_of_call(caller);
     TRY(enter_stream(caller, in, &stream));
     if (!address || stream->is_capturing)
         return address ? IN_PYTHON : 0;
     TRY(find_start(address, FROM_POOLS, &region));
     REQUIRE(region->kind != KIND_PINNED || region->pool, INVALID_VALUE);
-    return free_in_stream(region, stream) ? 0 : STATUS_OUT_OF_MEMORY;
+    return free_in_stream(region, stream, label) ? 0 : STATUS_OUT_OF_MEMORY;
 }
 
 /* Memory that Python frees: that of an array, or of a graph. */

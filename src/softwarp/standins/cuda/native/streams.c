@@ -107,6 +107,8 @@ ENTRY("cuStreamSynchronize cudaStreamSynchronize", synchronise_stream, word hand
     if (own == context->hub->handle)
         for (struct node *node; !status && (node = unfinished_joined(context, sequence));)
             status = wait_for(node);
+    if (historian && own == context->hub->handle)
+        merge_clock(&host_clock, &context->of_joined);
     trim_pools(false);
     leave_signals_if_idle();
     return status ?: settle(context);
@@ -118,6 +120,8 @@ ENTRY("cuStreamQuery cudaStreamQuery", query_stream, word handle) {
     TRY(forbid_capture(stream));
     stop_hopeless_launches();
     bool is_busy = !is_idle(stream);
+    if (!is_busy)
+        tell_host_of_stream(stream);
     return settle(stream->owner) ?: is_busy ? STATUS_NOT_READY : 0;
 }
 
@@ -201,12 +205,12 @@ EXPORT word softwarp_cuda_turn(word device, word handle) {
     const struct stream *stream = handle > PER_THREAD ? object_of(A_STREAM, handle) : primary_of(device)->hub;
     if (stream && stream->is_capturing)
         return TURN_CAPTURING;
-    bool is_calm = stream && !stream->owner->fault && !stream->owner->error && !driver.watched;
+    bool is_calm = stream && !stream->owner->fault && !stream->owner->error && !driver.watched && !historian;
     return is_calm && is_idle(stream) ? TURN_NOW : TURN_AFTER_WAITING;
 }
 
 /* A library's handle belongs to one device. A call that gives the host a result must block. */
-EXPORT word softwarp_cuda_submit_routine(word handle, word device, word words, word size, word blocks) {
+EXPORT word softwarp_cuda_submit_routine(word handle, word device, word words, word size, word blocks, word label) {
     LOCKED;
     struct caller *caller = this_caller();
     struct stream *stream;
@@ -216,18 +220,19 @@ EXPORT word softwarp_cuda_submit_routine(word handle, word device, word words, w
     REQUIRE(device == context->device || device == ANY_DEVICE, INVALID_DEVICE);
     if (stream->is_capturing)
         return blocks ? forbid_capture(stream) : IN_PYTHON;
-    struct node *node = submit_eagerly(stream, &(struct work){TASK_ROUTINE, .source = words, .width = size}, false);
+    struct node *node = submit_eagerly(stream, &(struct work){TASK_ROUTINE, .source = words, .width = size, .label = label}, false);
     REQUIRE(node, OUT_OF_MEMORY);
     word status = blocks ? wait_for(node) ?: settle(context) : 0;
     drop(node);
+    watch_host();
     return status;
 }
 
-EXPORT word softwarp_cuda_submit_graph(word handle, const struct work *steps, word count, const word *edges) {
+EXPORT word softwarp_cuda_submit_graph(word handle, const struct work *steps, word count, const word *edges, struct node **launches) {
     LOCKED;
     struct stream *stream;
     TRY(enter_stream(this_caller(), handle, &stream));
-    return submit_graph(stream, steps, count, edges) ? 0 : STATUS_OUT_OF_MEMORY;
+    return submit_graph(stream, steps, count, edges, launches) ? 0 : STATUS_OUT_OF_MEMORY;
 }
 
 EXPORT word softwarp_cuda_find_stream(word handle, struct stream **found) {

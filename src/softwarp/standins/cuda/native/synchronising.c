@@ -42,7 +42,7 @@ static word settle(struct domain *context) {
    the GIL's owner waits. An exception from a signal's handler, as for Ctrl-C, ends the work. */
 static word wait_for(struct node *node) {
     if (is_done(node))
-        return 0;
+        return tell_host_of(node), 0;
     REQUIRE(!is_in_host_call(), NOT_PERMITTED);
     struct domain *context = hold(node)->domain;
     word status = 0;
@@ -52,6 +52,7 @@ static word wait_for(struct node *node) {
         if (outcome == AWAITED_INTERRUPTED || driver.watched)
             status = UPCALL("Collect", 0);
     }
+    tell_host_of(node);
     drop(node);
     if (status) {
         context->error = context->error ?: STATUS_LAUNCH_FAILED;
@@ -68,6 +69,8 @@ static word finish_work(const struct domain *only) {
             continue;
         for (struct node *node; (node = unfinished_up_to(context, sequence));)
             TRY(wait_for(node));
+        if (historian)
+            merge_clock(&host_clock, &context->of_all);
         settle(context);
     }
     leave_signals_if_idle();
@@ -76,12 +79,16 @@ static word finish_work(const struct domain *only) {
 
 EXPORT word softwarp_cuda_finish(const struct domain *only) {
     LOCKED;
+    if (historian)
+        historian->lift_traps();
     return driver.is_forked ? 0 : finish_work(only);
 }
 
 /* A program can end without waiting. What its kernels have done by then is still told. */
 __attribute__((destructor)) static void end_driver(void) {
     LOCKED;
+    if (historian)
+        historian->lift_traps();
     for (struct domain *context = all_domains; context && !driver.is_forked; context = context->next)
         settle(context);
     if (arena.is_observed && !driver.is_forked)

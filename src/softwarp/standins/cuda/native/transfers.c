@@ -62,7 +62,9 @@ static word submit_staged(struct stream *stream, struct work work) {
     return 0;
 }
 
-static word move(struct caller *caller, const struct work *work, word declared, word in) {
+static word move(struct caller *caller, const struct work *given, word declared, word in) {
+    struct work labelled = *given, *work = &labelled;
+    work->label = label_of_call(caller);
     struct stream *stream;
     enum side to, from;
     TRY(enter_stream(caller, in == BLOCKING ? 0 : in, &stream));
