@@ -16,6 +16,7 @@
 #define AGREED 3 /* in place of a strength: several threads have written this same value */
 #define LAST_PROBE ((1ull << (TIME_AT - PROBE_AT)) - 1)
 #define ALL_BYTES 15ull
+#define PREFETCHED 256 /* words ahead, where the next warp is likely to be */
 #define EXTRAS (1 << 13)
 #define STORE_TIME 100000000 /* ns, after which another worker is taken to have done its store */
 
@@ -356,11 +357,38 @@ static word visit_groups(const struct visit copy) {
     return done;
 }
 
+/* Plain accesses to whole words that no other thread has been at in this launch, such as the fields of
+   a thread's own record. Returns the lanes that are done. */
+static word visit_own_words(const struct visit *visit, word lanes) {
+    const struct access *access = visit->access;
+    word *writes = visit->region->writes - visit->region->start / 4, *reads = visit->reads - visit->region->start / 4;
+    word *stamped = access->probe[PROBE_WRITES] ? writes : reads, whole = visit->stamp | ALL_BYTES << BYTES_AT;
+    word horizon = visit->horizon, resumed = visit->resumed, turn = visit->end - resumed, done = 0;
+    const word *addresses = access->addresses, own = HAS_MORE | THREAD_BITS | 3ull << STRENGTH_AT;
+    if (is_strong(whole) || access->probe[PROBE_SIZE] != 4)
+        return 0;
+#define IS_FREE(old) (((old) < horizon) | (((old) - resumed < turn) & ((((old) ^ new) & own) == 0)))
+    EACH_LANE (lane, lanes) {
+        word index = addresses[lane] / 4, new = whole + lane;
+        if (!(IS_FREE(writes[index]) & IS_FREE(reads[index]) & (addresses[lane] % 4 == 0)))
+            break;
+        __builtin_prefetch(writes + index + PREFETCHED), __builtin_prefetch(reads + index + PREFETCHED);
+        stamped[index] = new;
+        done |= 1ull << lane;
+    }
+    return done;
+}
+
 void check_races(const struct access *access, struct region *region) {
     const struct watcher *watcher = access->watcher;
     const struct block_state *block = watcher->block;
-    if (!region->writes)
-        made_once(watcher, &region->writes, 2 * words_of(region) * sizeof(word));
+    if (!__atomic_load_n(&region->writes, __ATOMIC_ACQUIRE)) {
+        pthread_mutex_lock(&tool_lock);
+        bool is_made = make_stamps(region);
+        pthread_mutex_unlock(&tool_lock);
+        if (!is_made)
+            give_up(watcher);
+    }
     bool is_shared = region == &block->shared;
     struct visit visit = {
         access, region, reads_of(region),
@@ -373,7 +401,8 @@ void check_races(const struct access *access, struct region *region) {
         watcher->worker->launch->words[LAUNCH_SCHEDULED] ? 0 : THREAD_BITS & -watcher->lanes,
         HAS_MORE | (watcher->watch->setup[SETUP_LOCKSTEP] ? THREAD_BITS & -watcher->lanes : THREAD_BITS),
     };
-    EACH_LANE (lane, access->mask & ~visit_groups(visit))
+    word left = access->mask & ~visit_groups(visit);
+    EACH_LANE (lane, left ? left & ~visit_own_words(&visit, left) : 0)
         if (!visit_quickly(&visit, lane))
             visit_lane(&visit, lane);
 }

@@ -1,6 +1,11 @@
 /* The allocations, as the host tells them. All of this is under the lock. */
 #include "tools.h"
 
+#include <sys/mman.h>
+
+#define SPARES 8
+#define SMALLEST_SPARE (1024 * KIB)
+
 unsigned running_watches;
 static struct region **regions, *retired; /* by address; and those that a kernel may still look at */
 static size_t region_count, region_capacity;
@@ -38,9 +43,42 @@ struct part *part_near(const struct region *region, word address) {
 
 size_t words_of(const struct region *region) { return region->size / 4 + 2; }
 
+/* An array that NumPy shares is a new region at every launch, and fresh pages for its stamps would
+   cost more than the checks. Old stamps do no harm, and the system may take these pages at any time. */
+static struct spare {
+    word *stamps;
+    size_t size;
+} spares[SPARES];
+
+static void drop_spares(void) {
+    for (struct spare *spare = spares; spare < spares + SPARES; *spare++ = (struct spare){0})
+        free_zeros(spare->stamps, spare->size);
+}
+
+static size_t size_of_stamps(const struct region *region) { return 2 * words_of(region) * sizeof(word); }
+
+/* Returns false if memory is short. */
+bool make_stamps(struct region *region) {
+    word *stamps = region->writes;
+    size_t size = size_of_stamps(region);
+    for (struct spare *spare = spares; !stamps && spare < spares + SPARES; spare++)
+        if (spare->size == size)
+            stamps = spare->stamps, *spare = (struct spare){0};
+    if (!stamps && size >= SMALLEST_SPARE)
+        drop_spares();
+    __atomic_store_n(&region->writes, stamps ?: zeros(size), __ATOMIC_RELEASE);
+    return region->writes;
+}
+
 static void free_stamps(struct region *region) {
-    free_zeros(region->writes, 2 * words_of(region) * sizeof(word));
+    struct spare freed = {region->writes, size_of_stamps(region)}, *spare = spares;
     region->writes = NULL;
+    while (spare < spares + SPARES && spare->stamps)
+        spare++;
+    if (freed.stamps && freed.size >= SMALLEST_SPARE && spare < spares + SPARES && !madvise(freed.stamps, freed.size, MADV_FREE))
+        *spare = freed;
+    else
+        free_zeros(freed.stamps, freed.size);
 }
 
 void free_shadows(struct region *region) {
@@ -52,6 +90,7 @@ void free_shadows(struct region *region) {
 void drop_all_stamps(void) {
     for (size_t i = 0; i < region_count; i++)
         free_stamps(regions[i]);
+    drop_spares();
 }
 
 void expect_writes(struct watch *watch) {

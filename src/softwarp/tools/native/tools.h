@@ -173,6 +173,7 @@ extern unsigned running_watches;
 struct region *region_at(word address);
 struct part *part_near(const struct region *region, word address);
 size_t words_of(const struct region *region);
+bool make_stamps(struct region *region);
 void free_shadows(struct region *region);
 void free_retired_regions(void);
 void drop_all_stamps(void);
