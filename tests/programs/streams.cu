@@ -142,6 +142,13 @@ CASE(built) {
     EQUAL(result(), 3009);
     OK(cudaGraphNodeSetEnabled(executable, kernel, 0));
     EQUAL(result(), 3000);
+    cudaGraph_t embedded;
+    size_t one = 1;
+    cudaHostNodeParams idle = {[](void *) {}, nullptr};
+    OK(cudaGraphChildGraphNodeGetGraph(nested, &embedded));
+    OK(cudaGraphGetNodes(embedded, &host, &one));
+    OK(cudaGraphExecHostNodeSetParams(executable, host, &idle));
+    EQUAL(result(), 1000);
     OK(cudaGraphRemoveDependencies(graph, &kernel, &nested, nullptr, 1));
     EQUAL(cudaGraphExecUpdate(executable, graph, &outcome), cudaErrorGraphExecUpdateFailure);
     OK(cudaGraphDestroy(graph));

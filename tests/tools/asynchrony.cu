@@ -28,6 +28,11 @@ static void order_if_clean(cudaStream_t first, cudaStream_t second) { if (clean)
 CASE(read_after_write) { // race: a read by `move.* races with a write by `fill
     FILL(a, x), order_if_clean(a, b), MOVE(b, y, x);
 }
+CASE(large_pageable_copy) { // race: a read by `move.* races with a write by `cudaMemcpyAsync
+    static int host[1 << 16], *large;
+    cudaMalloc(&large, sizeof host), cudaMemcpyAsync(large, host, sizeof host, cudaMemcpyHostToDevice, a);
+    order_if_clean(a, b), MOVE(b, y, large), cudaDeviceSynchronize(), cudaFree(large);
+}
 CASE(write_after_read) { // race: a write by `fill.* races with a read by `move
     MOVE(a, y, x), order_if_clean(a, b), FILL(b, x);
 }

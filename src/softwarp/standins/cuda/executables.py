@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from softwarp.standins.cuda import graph_memory, watched
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import call, check, functions, native
 from softwarp.standins.cuda.graph_memory import MemoryWork
-from softwarp.standins.cuda.graphs import Graph, Holder, Node, steps_of
+from softwarp.standins.cuda.graphs import Child, Graph, Holder, Node, steps_of
 from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.machine import machine, retire
 from softwarp.standins.cuda.status import Status, require
@@ -65,6 +66,14 @@ def obstacle_between(old: Work, new: Work) -> Obstacle:
     shapes = {(s.target_pitch, s.width, s.height, s.value_size) for s in (before, after)}
     is_reshaped = old.node_type == FILL and max(before.height, after.height) > 1 and len(shapes) > 1
     return Obstacle.PARAMETERS if is_moved or is_reshaped else Obstacle.NONE
+
+
+def _places_within(node: Node, start: int) -> Iterator[tuple[Node, slice]]:
+    """Where the node and those inside it stand among its steps."""
+    yield node, slice(start, start + len(steps_of(node.work)))
+    for inner in node.work.graph.in_order() if isinstance(node.work, Child) else ():
+        yield from _places_within(inner, start)
+        start += len(steps_of(inner.work))
 
 
 class _Plan:
@@ -119,6 +128,12 @@ class Executable(Holder):
         self.sources = {node: list(node.after) for node in graph.in_order()}
         self.steps = {node: steps_of(node.work) for node in self.sources}
         self.types = {node: node.work.node_type for node in graph.nodes}  # in the order of creation
+        # The nodes of child graphs can be changed too.
+        self.places = {
+            inner: (node, inner.work.node_type, place)
+            for node in self.sources
+            for inner, place in _places_within(node, 0)
+        }
         self.flags, self.disabled = flags, set[Node]()
         self.event = 0  # the end of its latest launch, for which the next one waits
         self._plan: _Plan | None = None

@@ -86,8 +86,8 @@ class Graph(Holder):
 class Child(Work):
     node_type = CHILD
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph.clone()
+    def __init__(self, graph: Graph, is_moved: bool = False) -> None:
+        self.graph = graph if is_moved else graph.clone()
 
 
 def steps_of(work: Work) -> list[Work]:

@@ -52,11 +52,13 @@ def _register(
 
     def change_executable(executable: Executable, node: Node, *args: Any) -> None:
         work = describe(*args)
-        require(executable.types.get(node) == work.node_type)
-        old, new = executable.steps[node], steps_of(work)
+        require(node in executable.places)
+        outer, node_type, place = executable.places[node]
+        require(node_type == work.node_type)
+        old, new = executable.steps[outer][place], steps_of(work)
         _inherit(work, old[0] if old else work)
         require(len(old) == len(new) and not any(map(obstacle_between, old, new)))
-        executable.steps[node] = new
+        executable.steps[outer][place] = new
         executable.note_change()
         if isinstance(work, Child):
             executable.retain(work.graph.all_objects())
@@ -130,7 +132,7 @@ def _any_kind(kernel: Describe, copy: Describe) -> Describe:
             kinds.COPY: lambda: copy(inner + 16),
             kinds.FILL: lambda: _fill(inner),
             kinds.HOST_CALL: lambda: _host_call(inner),
-            kinds.CHILD: lambda: Child(Graph.find(first)),
+            kinds.CHILD: lambda: Child(Graph.find(first), *raw.get(inner, "8xi")),
             kinds.EMPTY: Work,
             kinds.EVENT_WAIT: lambda: _wait(Event.find(first)),
             kinds.EVENT_RECORD: lambda: _record(Event.find(first)),

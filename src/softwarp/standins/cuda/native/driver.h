@@ -74,7 +74,7 @@ static void remember(word key, const struct domain *context, word variant, const
 /* synchronising.c */
 static word status_of_fault(const struct domain *context);
 static void flush_output(struct domain *context);
-static word wait_for(struct node *node);
+static word outlast(struct node *node), wait_for(struct node *node);
 static word finish_work(const struct domain *only);
 static word settle(struct domain *context);
 

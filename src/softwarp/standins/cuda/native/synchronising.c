@@ -40,9 +40,9 @@ static word settle(struct domain *context) {
 
 /* Python is only asked if a signal came or a tool is on, since the caller may hold a lock for which
    the GIL's owner waits. An exception from a signal's handler, as for Ctrl-C, ends the work. */
-static word wait_for(struct node *node) {
+static word outlast(struct node *node) {
     if (is_done(node))
-        return tell_host_of(node), 0;
+        return 0;
     REQUIRE(!is_in_host_call(), NOT_PERMITTED);
     struct domain *context = hold(node)->domain;
     word status = 0;
@@ -52,12 +52,19 @@ static word wait_for(struct node *node) {
         if (outcome == AWAITED_INTERRUPTED || driver.watched)
             status = UPCALL("Collect", 0);
     }
-    tell_host_of(node);
     drop(node);
     if (status) {
         context->error = context->error ?: STATUS_LAUNCH_FAILED;
         fail_domain(context, FAULT_TRAP, NULL);
     }
+    return status;
+}
+
+/* A wait that CUDA promises, so that what the host does next is ordered after the node. */
+static word wait_for(struct node *node) {
+    word status = outlast(hold(node));
+    tell_host_of(node);
+    drop(node);
     return status;
 }
 

@@ -83,7 +83,9 @@ static word move(struct caller *caller, const struct work *given, word declared,
     struct domain *context = stream->owner;
     struct node *node = submit_eagerly(stream, work, blocks);
     REQUIRE(node, OUT_OF_MEMORY);
-    word status = blocks ? wait_for(node) ?: settle(context) : 0;
+    /* A GPU's driver may stage a large copy too, so this wait orders nothing. */
+    bool is_promised = in == BLOCKING || from != PAGEABLE || to <= PINNED;
+    word status = blocks ? (is_promised ? wait_for : outlast)(node) ?: settle(context) : 0;
     drop(node);
     return status;
 }
