@@ -89,6 +89,14 @@ def target() -> Target:
     return asked_target() or DEFAULT
 
 
+def hardware_sums() -> bool:
+    """Whether tensor cores add up all types as the GPU does, and not only those below a half."""
+    name = _get("MMA") or "fast"
+    if name not in ("fast", "hardware"):
+        raise SettingsError(f"SOFTWARP_MMA is {name!r}, not one of fast, hardware")
+    return name == "hardware"
+
+
 def shuffle_seed() -> int | None:
     text = _get("SHUFFLE")
     if text and not re.fullmatch(r"[0-9]{1,18}", text):

@@ -17,6 +17,7 @@ _PLACE = struct.Struct("<II")  # of a string in an entry's header: its offset an
 _FOR_64_BIT_LINUX = 0x11
 # softwarp needs PTX even where a build asks only for machine code. Then each entry's name lists
 # what was asked for, so that the program runs on no more GPUs than it otherwise would.
+_FOR_ONE_GPU_OR_FAMILY = 3 << 20
 _ASKED = "softwarp-asked"
 
 
@@ -29,6 +30,10 @@ class Entry(NamedTuple):
     options: str  # for ptxas
     payload: memoryview
     full_size: int
+
+    @property
+    def is_specific(self) -> bool:
+        return bool(self.flags & _FOR_ONE_GPU_OR_FAMILY)
 
 
 def entries_of(name: str, data: memoryview) -> Iterator[Entry]:

@@ -33,10 +33,13 @@ DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
 MAX_LANES = 64
 WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
 SERVICE_WORDS = 24  # 64-bit ones, to a service
+ENGINE_WORDS = 144  # or to an engine, which takes whole matrices
 MAX_ARGUMENT_SIZE = 32764
 DEFERRED_SUMS = 1024
 BARRIERS = 16
 TRACE_DEPTH = 12
+RANK_AT = 24  # in a shared address, the bit from which it says which block of the cluster it is in
+LARGEST_CLUSTER = 16
 # Kernels with guards remember so many ranges. The last two are for shared memory and the services.
 RANGE_SLOTS = 64
 SHARED_SLOT, SERVICE_SLOT = RANGE_SLOTS - 1, RANGE_SLOTS - 2
@@ -63,6 +66,8 @@ class Context(IntEnum):
     BLOCK_SIZE_Y = auto()
     BLOCK_SIZE_Z = auto()
     DYNAMIC_SHARED = auto()
+    CLUSTER_RANK = auto()
+    CLUSTER_SHAPE = auto()
     ARGUMENTS = auto()
     GRID_WORKSPACE = auto()
     MODULE_DATA = auto()
@@ -127,6 +132,9 @@ class Launch(IntEnum):
     SERIAL = auto()  # whether it runs beside no other such launch, and mostly on one worker
     SHUFFLE = auto()  # a key for the order of blocks and warps, or 0
     MAY_GET_STUCK = auto()  # a deadlock is a finding, and need not fail the domain
+    ENGINES = auto()  # a `struct engines`, if it needs them
+    ARCHITECTURE = auto()
+    HARDWARE_SUMS = auto()  # whether all tensor cores' sums are a GPU's own
     TAG = auto()  # by which Python knows the code
     PROMOTION = auto()  # a `Promotion`, if the code is interpreted and may be compiled
     ARGUMENTS = auto()  # whether it needs them in global memory; the core puts their address here
@@ -135,6 +143,7 @@ class Launch(IntEnum):
     GRID_Y = auto()
     GRID_Z = auto()
     DYNAMIC_SHARED = auto()
+    CLUSTER_SHAPE = auto()  # a byte for each of x, y and z, or 0 if it has no clusters
     GRID_WORKSPACE = auto()  # whether it is cooperative; the core puts an address here
     TOOL = auto()  # a `struct tool`, or 0
 
@@ -175,6 +184,11 @@ class Fault(IntEnum):
     WRONG_IMAGE = auto()
     BEYOND_REGION = auto()
     BEYOND_SMALL_MODEL = auto()
+    EXITED_BLOCK = auto()  # its shared memory was used
+    # These come with a message.
+    ILLEGAL_INSTRUCTION = auto()
+    STUCK_BARRIER = auto()
+    TENSOR_MEMORY_LEAK = auto()
     # Floating-point exceptions that a kernel has asked to stop at.
     INVALID_OPERATION = auto()
     DIVIDE_BY_ZERO = auto()
@@ -206,9 +220,12 @@ class Service(IntEnum):
     # Asynchronous copies to shared memory. These take the whole warp at once.
     COPY_LATER = auto()  # warp, address, size, the low and the high half of the data
     COMMIT_COPIES = auto()  # warp
-    AWAIT_COPIES = (
-        auto()
-    )  # warp, how many groups may stay under way, or -1 for not even the open one
+    # The warp, and how many groups may stay under way, or -1 for not even the open one.
+    AWAIT_COPIES = auto()
+    # Those of clusters.
+    ARRIVE_IN_CLUSTER = auto()
+    POLL_CLUSTER = auto()  # gives whether all its warps have arrived
+    CANCEL_CLUSTER = auto()  # gives x, y and z of one that will now never start, and 1; or zeros
     # These take the operands that `ImageOperand` lists.
     SAMPLE = auto()
     GATHER_TEXELS = auto()
@@ -218,6 +235,28 @@ class Service(IntEnum):
     WRITE_TEXEL = auto()
     REDUCE_IMAGE = auto()
     QUERY_IMAGE = auto()
+    # Those of the engines. An operand or a result of 32 bits lies packed in its row.
+    POLL_BARRIER = auto()  # shared address, parity; gives whether that phase has ended; of 32 bits
+    COPY_IN_BULK = auto()
+    COMMIT_BULK_COPIES = auto()  # warp
+    AWAIT_BULK_COPIES = auto()  # warp, how many groups may stay under way
+    SUM_PRODUCTS = auto()
+    MULTIPLY_IN_WARPGROUP = auto()
+    ALLOCATE_TENSOR_MEMORY = auto()  # columns; gives the address; both of 32 bits
+    FREE_TENSOR_MEMORY = auto()  # likewise, address and columns
+    STOP_ALLOCATING = auto()
+    LOAD_TENSOR_MEMORY = auto()
+    STORE_TENSOR_MEMORY = auto()
+    COPY_TO_TENSOR_MEMORY = auto()  # blocks, address, descriptor, shape
+    MULTIPLY_IN_TENSOR_MEMORY = auto()
+    COMMIT_TENSOR_WORK = auto()  # barrier, a bit for each rank or -1
+    # These only tell the tools' passes, which remove them.
+    COMMIT_PRODUCTS = auto()
+    AWAIT_PRODUCTS = auto()  # how many groups may stay under way
+
+    @property
+    def is_of_engine(self) -> bool:
+        return self >= Service.POLL_BARRIER
 
 
 def align_up(offset: int, alignment: int) -> int:

@@ -44,6 +44,7 @@ class ModuleManifest(TypedDict):
     kernels: list[str]
     functions: list[str]
     handles: NotRequired[dict[str, int]]  # of the functions that HSAIL can call indirectly
+    specific: NotRequired[list[str]]  # the targets of its PTX that later GPUs lack, such as "90a"
     versions: NotRequired[list[tuple[list[int], list[int]]]]  # the `Versions` of each unit of PTX
 
 
@@ -80,6 +81,9 @@ class KernelManifest(TypedDict):
     shared_size: int
     local_size: int
     architecture: NotRequired[int]  # what its PTX was compiled for, such as 75
+    required_cluster: NotRequired[list[int]]
+    needs_cluster: NotRequired[bool]  # of any shape
+    largest_cluster: NotRequired[int]
     implicit: NotRequired[list[Implicit]]
     max_shared: NotRequired[int]
     requirements: NotRequired[Requirements]
@@ -138,6 +142,7 @@ class Variant(NamedTuple):
     guards: int = Guards.NONE.value
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
     architecture: int = DEFAULT.architecture  # of the GPU
+    hardware_sums: bool = False  # as `SOFTWARP_MMA` asks
 
     @property
     def is_traced(self) -> bool:
@@ -196,6 +201,7 @@ class CodeManifest(TypedDict):
     operations: int  # in its IR
     uses_module_data: bool  # of either segment
     uses_argument_address: bool
+    sees_cluster: bool
     services: list[int]
     printed: str
     communicates: bool  # in a profile: whether what one block writes can steer another

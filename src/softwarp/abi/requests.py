@@ -101,7 +101,7 @@ class AskModule(NamedTuple):
     attached: bool = False  # the blob holds the files' contents, one after another
 
 
-CORE, INTERPRETER = "devices/native", "devices/interpreter"
+CORE, INTERPRETER, ENGINES = "devices/native", "devices/interpreter", "devices/engines"
 
 
 class BuildLibrary(NamedTuple):

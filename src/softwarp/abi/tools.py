@@ -40,6 +40,19 @@ class Event(IntEnum):
     UNAWAITED = auto()  # the instruction reads a register that a load may not have filled yet
     STORED_UNSET = auto()  # address, one more than the probe of the load that it was copied from
     MADE_NAN = auto()  # the bits of the result and of up to three operands, as doubles
+    ENGINE_CALLED = auto()  # the other three probes of the next service's accesses
+    ACQUIRED_ALL = auto()  # a wait has ended that engines or other blocks may have ended
+
+
+class Use(IntEnum):
+    """What an engine does with a range of memory. The first four are also numbers of probes."""
+
+    READS_SHARED = 0
+    WILL_LAND = auto()  # in shared memory
+    READS_GLOBAL = auto()
+    WRITES_GLOBAL = auto()
+    LANDS = auto()
+    IS_TOO_EARLY = auto()  # tensor memory that a product has yet to write
 
 
 class Memory(IntEnum):
@@ -179,6 +192,8 @@ class Extent(IntEnum):
     BLOCKS = auto()
     COPY = auto()  # with an asynchronous copy that has not been waited for
     LOAD = auto()  # likewise, with a wave's load
+    BULK_COPY = auto()
+    PRODUCT = auto()  # of tensor cores
     NO_ACQUIRE = auto()  # between blocks, where only the reader's fence is missing
 
 

@@ -35,7 +35,7 @@ def _front_end(options: Options) -> list[str | bytes]:
 
 
 def _target(options: Options) -> list[str]:
-    return [_TARGET, f"-march=sm_{options.architecture}"]
+    return [_TARGET, f"-march={options.gpu}"]
 
 
 def _back_end(code: Product, source: Source, options: Options) -> Product:
@@ -69,13 +69,12 @@ def compile_cuda(source: Source, options: Options, system: headers.System | None
 
 
 def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
-    architecture = options.architecture
     flags = [
         *header_flags, *macros.for_cuda(options, nvidia_headers(), options.architectures),
         "-DCUDA_DOUBLE_MATH_FUNCTIONS",
         *options.after_wrapper, *options.everywhere, *options.for_cxx,
         "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
-        f"--cuda-gpu-arch=sm_{architecture}", "-Xclang", "-target-sdk-version=12.9",
+        f"--cuda-gpu-arch={options.gpu}", "-Xclang", "-target-sdk-version=12.9",
         *_front_end(options), *generation.UNOPTIMISED,
     ]  # fmt: skip
     return clang.cached(flags, source, lambda: _back_end(clang.run(flags, source), source, options))

@@ -79,6 +79,12 @@ class Options:
         """Where only one is compiled, it is the one that the virtual GPU would take."""
         return self.only_architecture or self.builds.taken_by(settings.asked_target())
 
+    @property
+    def gpu(self) -> str:
+        """That one's name, with the suffix that gives it the most features."""
+        names = [name for name in self.builds.compiled if number_of(name) == self.architecture]
+        return f"sm_{min(names, key=lambda name: (-len(name), name), default=self.architecture)}"
+
 
 def _flags(words: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each flag's short name with its value. A file has no name."""

@@ -221,6 +221,7 @@ def environment(folder: Path) -> dict[str, str]:
     variables.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     return variables | {
         "TRITON_PTXAS_PATH": str(folder / "bin/softwarp-ptxas"),
+        "TRITON_PTXAS_BLACKWELL_PATH": str(folder / "bin/softwarp-ptxas"),
         "TRITON_LIBCUDA_PATH": str(folder / "lib"),
         "TRITON_DEFAULT_BACKEND": "softwarp",
         settings.OWN_PACKAGES: sysconfig.get_path("purelib"),

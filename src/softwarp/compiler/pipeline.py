@@ -46,6 +46,7 @@ UP_TO_PROBES = [
     Pass(remove_dead_code),
     Pass(inline_calls, Optimisation.INLINE_CALLS),
     Pass(tools.count_steps),
+    Pass(tools.note_engines),
     Pass(tools.note_synchronisation),
     Pass(merge_waiting_callees),
     Pass(choose_layout),

@@ -16,6 +16,7 @@ class Configuration(NamedTuple):
     timeout: float | None = None
     items: Triple | None = None  # the grid's threads, if they need not fill its blocks
     dimensions: int = 0  # as the launch spelt them
+    cluster: Triple | None = None  # in blocks
 
     @property
     def threads(self) -> Triple:

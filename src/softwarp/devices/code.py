@@ -18,7 +18,7 @@ from softwarp.abi.tools import STATEFUL_CHECKS, Check
 from softwarp.devices import observation
 from softwarp.devices.backend import Configuration
 from softwarp.devices.faults import Culprit, Failure
-from softwarp.devices.tiers import Loaded, lasting_zeros
+from softwarp.devices.tiers import Loaded, engines, lasting_zeros
 from softwarp.host.word_functions import words_of
 from softwarp.loading.worker_process import WorkerProcess
 from softwarp.settings import Tier
@@ -57,6 +57,7 @@ class Code:
         tag = next(_tags)
         by_tag[tag] = self
         self._implicit, self.static_shared = kernel.get("implicit"), kernel["shared_size"]
+        self._cluster = kernel.get("required_cluster")
         self.prints = Service.PRINT in manifest["services"]
         self.uses_heap = not _HEAP_SERVICES.isdisjoint(manifest["services"])
         self._heap = module.domain.heap() if self.uses_heap else None
@@ -74,6 +75,7 @@ class Code:
                 [shared_size, *(start + size for _, start, size in manifest["tools"]["shared"])]
             )
         data = module.data() if manifest["uses_module_data"] else None
+        needs_engines = any(Service(each).is_of_engine for each in manifest["services"])
         words = {
             Launch.STATIC_SHARED: shared_size,
             **dict(enumerate(variant.block, Launch.BLOCK_SIZE_X)),
@@ -85,6 +87,9 @@ class Code:
             Launch.SERIAL: is_serial,
             Launch.SHUFFLE: module.backend.shuffle_key,
             Launch.MAY_GET_STUCK: variant.checks >> Check.BARRIER & 1,
+            Launch.ENGINES: engines() if needs_engines else 0,
+            Launch.ARCHITECTURE: variant.architecture,
+            Launch.HARDWARE_SUMS: variant.hardware_sums,
             Launch.TAG: tag,
             Launch.PROMOTION: self.promotion_address,
             Launch.ARGUMENTS: manifest["uses_argument_address"],
@@ -162,6 +167,13 @@ class Code:
             assert observation.latest  # which asked for this code, though it may have just ended
             watch = observation.latest.watch(self, configuration, arguments)
         tool = watch.handle if watch else 0
-        words = _PER_LAUNCH.pack(*configuration.grid, configuration.shared, cooperative, tool)
+        # Code that cannot tell runs without its clusters.
+        cluster = (
+            (configuration.cluster or self._cluster) if self.manifest["sees_cluster"] else None
+        )
+        shape = int.from_bytes(bytes(cluster or ()), "little")
+        words = _PER_LAUNCH.pack(
+            *configuration.grid, configuration.shared, shape, cooperative, tool
+        )
         note(Fact.LAUNCHED)
         return self.fixed_words + words + arguments, watch

@@ -41,6 +41,13 @@ _CAUSES = {
     Fault.WRONG_IMAGE: "an image or sampler of another kind, geometry or type than is needed",
     Fault.BEYOND_REGION: "an illegal address in the region segment",
     Fault.BEYOND_SMALL_MODEL: "variables beyond the 3.75 GiB that the small machine model reaches",
+    Fault.EXITED_BLOCK: (
+        "an access to the shared memory of a block that has exited."
+        " Synchronise the cluster before any of its blocks ends"
+    ),
+    Fault.ILLEGAL_INSTRUCTION: "an illegal instruction: ",
+    Fault.STUCK_BARRIER: "a deadlock: ",
+    Fault.TENSOR_MEMORY_LEAK: "it has ended without `tcgen05.dealloc` for its tensor memory: ",
     **{
         fault: f"the floating-point exception `{fault.name.lower()}`"
         for fault in Fault

@@ -5,6 +5,7 @@ import ctypes
 import itertools
 from typing import TYPE_CHECKING
 
+from softwarp import settings
 from softwarp.abi.kernels import DYNAMIC_STACK, MAX_STATIC_STACK
 from softwarp.abi.protocol import KernelManifest, Variant
 from softwarp.abi.requests import Encode
@@ -64,6 +65,7 @@ class CpuKernel:
             guards=guards,
             dynamic_stack=_dynamic_stack(stack_limit),
             architecture=self.module.binary.target.architecture,
+            hardware_sums=settings.hardware_sums(),
         )
         if observer:
             key = observer.instrument(self, key, configuration.shared)

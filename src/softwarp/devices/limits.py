@@ -1,6 +1,7 @@
 """The shapes of launch that the device accepts."""
 
 import math
+from collections.abc import Sequence
 
 from softwarp.abi.protocol import KernelManifest, Requirements
 from softwarp.devices.backend import Configuration, Triple
@@ -31,6 +32,19 @@ def check_registers(binary: Binary, kernel: KernelManifest, block: Triple) -> No
         )
 
 
+def cluster_problem(
+    kernel: KernelManifest, grid: Triple, cluster: Sequence[int] | None, largest: int
+) -> str | None:
+    if not cluster:
+        return "the kernel must be launched with clusters" if kernel.get("needs_cluster") else None
+    if not all(cluster) or any(map(int.__mod__, grid, cluster)):
+        return f"the grid is {list(grid)}, which is no multiple of the cluster, {list(cluster)}"
+    most = max(1, min(largest, kernel.get("largest_cluster", largest)))
+    if math.prod(cluster) > most:
+        return f"the cluster has {math.prod(cluster)} blocks, and may have {most}"
+    return None
+
+
 def _problem(kernel: KernelManifest, configuration: Configuration, target: Target) -> str | None:
     grid, block, shared, *_ = configuration
     for what, sizes, limits in (("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)):
@@ -52,6 +66,9 @@ def _problem(kernel: KernelManifest, configuration: Configuration, target: Targe
             f"it asks for {kernel['shared_size']:,} bytes of static and {shared:,} of dynamic"
             f" shared memory, and a block can have from 0 to {most:,}"
         )
+    cluster = configuration.cluster or kernel.get("required_cluster")
+    if problem := cluster_problem(kernel, grid, cluster, target.largest_cluster):
+        return problem
     if "requirements" in kernel:
         return _unmet(kernel["requirements"], configuration)
     return "only HSAIL kernels can have partial blocks" if configuration.is_partial else None

@@ -8,7 +8,7 @@ from functools import cache
 
 from softwarp.abi.kernels import ENTRY_SYMBOL, Launch, align_up
 from softwarp.abi.protocol import CodeManifest
-from softwarp.abi.requests import INTERPRETER, Compile, Encode
+from softwarp.abi.requests import ENGINES, INTERPRETER, Compile, Encode
 from softwarp.devices.backend import Triple
 from softwarp.host import libc
 from softwarp.host.word_functions import WordFunctions
@@ -21,6 +21,12 @@ _CODE_WORDS = struct.Struct(f"<{Launch.STATIC_SHARED}Q")
 @cache
 def _interpreter() -> int:
     return WordFunctions(own_library(INTERPRETER)).address_of("interpret")
+
+
+@cache
+def engines() -> int:
+    """The address of their `struct engines`."""
+    return WordFunctions(own_library(ENGINES)).address_of("engines")
 
 
 def lasting_zeros(owner: object, size: int) -> int:

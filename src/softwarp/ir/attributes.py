@@ -86,6 +86,8 @@ class Query(StrEnum):
     STATIC_SHARED = auto()  # where dynamic shared memory begins
     DYNAMIC_SHARED = auto()
     SHARED_SIZE = auto()  # all that the block has, with any gaps for the checks
+    CLUSTER_RANK = auto()
+    CLUSTER_SHAPE = auto()  # as in `Launch`
     STACK_SIZE = auto()
     MULTIPROCESSORS = auto()
     RESIDENT_THREADS = auto()  # that one multiprocessor holds
@@ -98,6 +100,9 @@ class Query(StrEnum):
     RESUME_MASK = auto()
     WAITING_LANES = auto()
     WAIT_RESULT = auto()
+
+
+OF_CLUSTER = (Query.CLUSTER_RANK, Query.CLUSTER_SHAPE)
 
 
 class AtomicOp(StrEnum):

@@ -132,7 +132,7 @@ class Op(Enum):
     WAIT = ("*>*", WRITES)
 
     CALL = ("*>*", WRITES)  # attribute: the callee's name
-    SERVICE = ("*>*", WRITES)  # attribute: Service; all i64, but for the mask if per warp
+    SERVICE = ("*>*", WRITES)  # attribute: Service; per warp, a mask comes first
     CHECK = ("p>", WRITES)  # attribute: the Fault that ends the launch unless the operand holds
     CHECK_BELOW = ("ww>", WRITES)  # likewise, unless the first is below the second, unsigned
 

@@ -27,7 +27,7 @@ from softwarp.host.progress import progress
 from softwarp.loading.cache import Cache, Depends, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
 from softwarp.targets import DEFAULT, Target
-from softwarp.targets.compatibility import Versions, mismatch, usual_target
+from softwarp.targets.compatibility import Versions, has_features_of, mismatch, usual_target
 
 WORKER = WorkerProcess()
 
@@ -129,10 +129,16 @@ class Binary:
     def require_compatible(self) -> None:
         """Only a GPU that was asked for refuses newer code. Otherwise any GPU is meant."""
         architecture, is_fatbin = self.target.architecture, self.manifest["format"] == "fatbin"
+        error = errors.WrongArchitecture if is_fatbin else errors.LoadError
         for versions in self._versions:
             if settings.asked_target() and not versions.runs_on(architecture):
-                error = errors.WrongArchitecture if is_fatbin else errors.LoadError
                 raise error(f"{self.name}: {mismatch(versions, architecture)}")
+        for name in self.manifest.get("specific", ()):
+            if settings.asked_target() and not has_features_of(name, architecture):
+                raise error(
+                    f"{self.name}: the code is for sm_{name}, whose features a GPU of"
+                    f" sm_{architecture} lacks. Build it for that GPU, or change SOFTWARP_ARCH"
+                )
 
     def _key(self, question: Question) -> str:
         build = question.build if isinstance(question, Locate | LocateInBytecode) else question

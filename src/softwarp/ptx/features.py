@@ -114,17 +114,39 @@ _TABLE = {
     r"%clock_hi": (5.0, 0),
     r"%reserved_smem_offset": (7.6, 80),
     r"%current_graph_exec": (8.0, 50),
+    r"%(n?clusterid|cluster_|is_explicit_cluster)": (7.8, 90),
+    r"%aggr_smem_size": (8.1, 90),
+    # Clusters, and the engines.
+    r"(mapa|getctarank|griddepcontrol|stmatrix)\b": (7.8, 90),
+    r"barrier\.cluster\b.*\.(acquire|release|relaxed)": (8.0, 90),
+    r"(elect|wgmma|setmaxnreg|cp(\.reduce)?\.async\.bulk)\b|mbarrier\b.*_tx\b": (8.0, 90),
+    r"fence\.(mbarrier_init|proxy\.async)|prefetch\b.*\.tensormap": (8.0, 90),
+    r"(st|red)\.async|multimem\b": (8.1, 90),
+    r"wgmma\.mma_async\.sp": (8.2, 90),
+    r"tensormap\b|fence\.proxy\.tensormap": (8.3, 90),
+    r"wgmma\b.*\.(u8\.s8|s8\.u8)": (8.4, 90),
+    r"cp\.async\.bulk(\.tensor\.\dd)?\.shared::cta\.global|fence\b.*\.sync_restrict": (8.6, 90),
+    r"(tcgen05|clusterlaunchcontrol|st\.bulk)\b|.*\.(cp_mask|cta_group|tile::|im2col::)": (
+        8.6,
+        100,
+    ),
+    r"redux\b.*\.f32|.*\.(e2m1|e2m3|e3m2|ue8m0)x2|.*\.swizzle_atomicity": (8.6, 100),
+    r"(add|sub|fma)\b.*\.f32\.b?f16": (8.6, 100),
+    r"(ld|st)matrix\b.*\.b8": (8.6, 100),
+    r"tcgen05\b.*\.kind::mxf4nvf4": (8.7, 100),
+    r"tcgen05\b.*\.block(16|32)": (8.8, 100),
+    rf"{_MMA}\.kind::": (8.7, 120),
 }
-# These have no form below sm_90, whose own versions and targets are not told apart yet.
-HOPPER = (
-    "barrier.cluster", "clusterlaunchcontrol", "cp.async.bulk", "cp.reduce.async", "elect",
-    "fence.mbarrier_init", "fence.proxy.async", "fence.proxy.tensormap::generic", "getctarank",
-    "griddepcontrol", "mapa", "mbarrier.arrive.expect_tx", "mbarrier.complete_tx",
-    "mbarrier.expect_tx", "multimem", "red.async", "setmaxnreg", "st.async", "st.bulk", "stmatrix",
-    "tcgen05", "tensormap", "wgmma",
-)  # fmt: skip
-HOPPER_REGISTERS = r"%(?:n?clusterid|cluster_n?cta(?:id|rank)|is_explicit_cluster|aggr_smem_size)"
-_TABLE[rf"({'|'.join(map(re.escape, HOPPER))})\b|{HOPPER_REGISTERS}"] = (7.8, 90)
+# The forms that only some GPUs have, and the targets that ask for them.
+_OF_SM_100 = "100a 100f 101a 101f 103a 103f 110a 110f"
+_OF_SM_120 = "120a 120f 121a 121f"
+_SPECIFIC = {
+    r"wgmma\b": "90a",
+    r"setmaxnreg\b|tensormap\.replace": f"90a {_OF_SM_100} {_OF_SM_120}",
+    r"tcgen05\b|redux\b.*\.f32|cp\b.*\.(cta_group|tile::scatter4)": _OF_SM_100,
+    r"cvt\b.*\.(e2m1|e2m3|e3m2|ue8m0)x2|(ld|st)matrix\b.*\.b8": f"{_OF_SM_100} {_OF_SM_120}",
+    rf"{_MMA}\.kind::": _OF_SM_120,
+}
 
 # The first version that has each target.
 _TARGETS = {
@@ -155,8 +177,18 @@ def _needs_of(form: str, architecture: int) -> tuple[Version, int]:
     return _version(max(row[0] for row in rows)), max(row[1] for row in rows)
 
 
-def problem_with(form: str, version: Version, architecture: int) -> str | None:
-    """A form is an opcode with its modifiers, or a special register."""
+def problem_with(form: str, version: Version, architecture: int, suffix: str = "") -> str | None:
+    """A form is an opcode with its modifiers, or a special register. A suffix is `a` or `f`."""
+    for pattern, names in _SPECIFIC.items():
+        if (
+            re.match(pattern, form[:_LONGEST_FORM])
+            and f"{architecture}{suffix}" not in names.split()
+        ):
+            wanted = f"sm_{names.split()[0]}"
+            return (
+                f"needs a target such as {wanted}, and the code is for sm_{architecture}{suffix}."
+                f" Build it with -arch={wanted}"
+            )
     first_version, oldest = _needs_of(form[:_LONGEST_FORM], architecture)
     if oldest > architecture:
         return (

@@ -16,6 +16,7 @@ class Element(NamedTuple):
     name: str
     bits: int
     format: formats.Format | None = None
+    lowest_bit: int = 0  # if it does not fill its bits
 
     @property
     def register(self) -> PtxType:
@@ -37,7 +38,8 @@ class Element(NamedTuple):
             return [word]
         signed = self.name[0] == "s"
         parts = [
-            bits.field(b, word, at, self.bits, signed=signed) for at in range(0, 32, self.bits)
+            bits.field(b, word, at + self.lowest_bit, self.bits - self.lowest_bit, signed=signed)
+            for at in range(0, 32, self.bits)
         ]
         return [formats.widen(b, part, self.format) for part in parts] if self.format else parts
 
@@ -60,6 +62,10 @@ ELEMENTS = {
         Element("bf16", 16, formats.BFLOAT),
         Element("e4m3", 8, formats.E4M3),
         Element("e5m2", 8, formats.E5M2),
+        Element("e3m2", 8, formats.E3M2),
+        Element("e2m3", 8, formats.E2M3),
+        Element("e2m1", 8, formats.E2M1, lowest_bit=2),
+        Element("packed_e2m1", 4, formats.E2M1),
         *(Element(f"{sign}{width}", width) for sign in "su" for width in (8, 4)),
         Element("b1", 1),
     )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from softwarp._text import quoted
 from softwarp.ptx.lexer import COMMENT, GAP, NAME, STRING
 from softwarp.ptx.source import MAX_NESTING, Source
+from softwarp.targets.flags import number_of
 
 NEWEST_VERSION = 9
 
@@ -64,8 +65,13 @@ class Outline:
 
     @property
     def architecture(self) -> int:
-        numbers = re.findall(r"(?:sm|compute)_(\d{1,4})", " ".join(self.targets))
-        return max(map(int, numbers), default=0)
+        return number_of(self.gpu)
+
+    @property
+    def gpu(self) -> str:
+        """The architecture with its suffix, such as "90a"."""
+        names = re.findall(r"(?:sm|compute)_(\d{1,4}[af]?)", " ".join(self.targets))
+        return max(names, key=number_of, default="0")
 
 
 def scan(source: Source) -> Outline:

@@ -1,5 +1,6 @@
 """Gathers a kernel, the functions that it calls, and the shared memory that they use."""
 
+import re
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from softwarp.ptx.expressions import WARP_SIZE
 from softwarp.ptx.module import LinkedFunction, LinkedVariable, Module
 from softwarp.ptx.storage import InMemory
 from softwarp.ptx.syntax import Signature, Variable
+from softwarp.targets import FIRST_WITH_CLUSTERS
 
+_OF_CLUSTERS = re.compile(r"cluster|mapa|getctarank|tcgen05|\b(st|red)\.async")
 RESERVED_SHARED = 1024  # bytes that a block has for libraries such as cooperative groups
 
 
@@ -28,11 +31,25 @@ def argument_layout(signature: Signature) -> list[Argument]:
     return arguments
 
 
+def _may_use_cluster(module: Module, kernel: LinkedFunction) -> bool:
+    """It must be known before the first address is translated, so this goes by the text."""
+    return any(
+        _OF_CLUSTERS.search(unit.source.text, *text.body)
+        for unit in module.units
+        if unit.outline.architecture >= FIRST_WITH_CLUSTERS
+        for text in unit.outline.functions.values()
+        if text.body and (text is kernel.text or not text.is_kernel)
+    )
+
+
 class Gathering:
     """What the functions of one program share while they are translated."""
 
-    def __init__(self, module: Module, kernel: LinkedFunction, tracing: Tracing | None) -> None:
-        self.module, self.tracing = module, tracing
+    def __init__(
+        self, module: Module, kernel: LinkedFunction, tracing: Tracing | None, hardware_sums: bool
+    ) -> None:
+        self.module, self.tracing, self.hardware_sums = module, tracing, hardware_sums
+        self.has_ranks = _may_use_cluster(module, kernel)  # in its shared addresses
         arguments = argument_layout(kernel.signature())
         self.argument_size = max((offset + v.size for v, offset in arguments), default=0)
         self.untranslated: list[LinkedFunction] = []
@@ -79,9 +96,9 @@ class Gathering:
         variable = linked.variable
         if variable.linkage == "extern" and variable.size == 0:
             self._dynamic_align = max(self._dynamic_align, variable.align, 16)
-            return InMemory(variable, Space.SHARED, 0, Query.STATIC_SHARED)
+            return InMemory(variable, Space.SHARED, 0, Query.STATIC_SHARED, self.has_ranks)
         offset = self._shared.place(linked.key, variable.name, variable.size, variable.align)
-        return InMemory(variable, Space.SHARED, offset & 0xFFFF_FFFF)
+        return InMemory(variable, Space.SHARED, offset & 0xFFFF_FFFF, has_rank=self.has_ranks)
 
     @property
     def reserved_shared(self) -> int:

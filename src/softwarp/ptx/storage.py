@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from softwarp.abi.kernels import RANK_AT
 from softwarp.ir import I8, I16, I32, I64, Block, Builder, Const, Query, Reg, Space, Type, Value
 from softwarp.ir.library import words
 from softwarp.ptx.syntax import Signature, Variable
@@ -24,13 +25,22 @@ class InMemory:
     space: Space
     offset: int
     origin: Reg | Query | None = None
+    has_rank: bool = False
 
     def address(self, b: Builder) -> Value:
+        return in_own_block(b, self._plain_address(b)) if self.has_rank else self._plain_address(b)
+
+    def _plain_address(self, b: Builder) -> Value:
         type_ = I64 if self.space is Space.GLOBAL else I32
         if self.origin is None:
             return Const(type_, self.offset)
         origin = b.query(self.origin, type_) if isinstance(self.origin, Query) else self.origin
         return b.add(origin, self.offset)
+
+
+def in_own_block(b: Builder, offset: Value) -> Value:
+    """The shared address by which the whole cluster knows it, as on a GPU."""
+    return b.add(b.shl(b.query(Query.CLUSTER_RANK), RANK_AT), offset)
 
 
 class CallBuffer:

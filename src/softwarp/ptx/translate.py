@@ -14,8 +14,16 @@ from softwarp.ptx.storage import Place
 from softwarp.ptx.syntax import Instruction, Label, Location, Scope, Variable
 
 
-def translate(module: Module, kernel: LinkedFunction, tracing: Tracing | None = None) -> Program:
-    gathering = Gathering(module, kernel, tracing)
+def translate(
+    module: Module,
+    kernel: LinkedFunction,
+    tracing: Tracing | None = None,
+    hardware_sums: bool = False,
+) -> Program:
+    if "blocksareclusters" in kernel.signature().tuning:
+        cause = "not supported: `.blocksareclusters`"
+        raise kernel.unit.source.error(kernel.text.signature[0], cause)
+    gathering = Gathering(module, kernel, tracing, hardware_sums)
     functions = []
     while gathering.untranslated:
         functions.append(_FunctionTranslator(gathering, gathering.untranslated.pop()).run())

@@ -50,6 +50,9 @@ TYPES = {
         PtxType("tf32", I32, formats.TF32),
         PtxType("e4m3x2", I16, formats.E4M3, 2),
         PtxType("e5m2x2", I16, formats.E5M2, 2),
+        PtxType("e3m2x2", I16, formats.E3M2, 2),
+        PtxType("e2m3x2", I16, formats.E2M3, 2),
+        PtxType("e2m1x2", I8, formats.E2M1, 2),
     )
 }
 # Handles of textures, samplers and surfaces.

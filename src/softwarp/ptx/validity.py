@@ -48,7 +48,9 @@ def _check_forms(unit: Unit) -> None:
         cause = f"sm_{architecture} needs PTX {spelt(first)} or later, not {spelt(version)}"
         raise source.error(source.text.find(".target"), cause)
     for form in forms_in(source.text):
-        if problem := problem_with(form, version, architecture):
+        if problem := problem_with(
+            form, version, architecture, unit.outline.gpu.lstrip("0123456789")
+        ):
             at = next(match.start() for match in _FORM.finditer(source.text) if match[1] == form)
             raise source.error(at, f"{quoted(form)} {problem}")
 

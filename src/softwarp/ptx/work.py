@@ -6,15 +6,17 @@ import re
 from softwarp.ir.tracing import Work, float_work, kind_of
 
 _KINDS = {
-    "tensor": r"(wmma\.)?mma\.",
-    "move": r"(mov|selp|slct|cvta|ld\.param|st\.param)\b",
-    "memory": r"(ld|ldu|st|ldmatrix|wmma|cp|prefetchu?|applypriority|discard)\b",
+    "tensor": r"(wmma\.|tcgen05\.)?mma\.|wgmma\.mma",
+    "move": r"(mov|selp|slct|cvta|mapa|getctarank|ld\.param|st\.param)\b",
+    "memory": r"(ld|ldu|st|ldmatrix|stmatrix|wmma|cp|tensormap|tcgen05\.(ld|st|cp)"
+    r"|prefetchu?|applypriority|discard)\b",
     "atomic": r"(atom|red)\.",
     "texture": r"(tex|tld4|txq|suld|sust|sured|suq)\.",
-    "collective": r"(shfl|vote|match|redux|activemask|movmatrix|bar\.warp)\b",
-    "barrier": r"(bar|barrier|mbarrier)\b",
+    "collective": r"(shfl|vote|elect|match|redux|activemask|movmatrix|bar\.warp)\b",
+    "barrier": r"(bar|barrier|mbarrier|wgmma|tcgen05)\b",
     "fence": r"(membar|fence)\.",
-    "control": r"(bra|brx|call|ret|exit|trap|brkpt|nanosleep)\b",
+    "control": r"(bra|brx|call|ret|exit|trap|brkpt"
+    r"|setmaxnreg|griddepcontrol|clusterlaunchcontrol|nanosleep)\b",
     "conversion": r"cvt\.",
     "special": r"(rcp|sqrt|rsqrt|sin|cos|lg2|ex2|tanh)\.|div\..*f\d",
     "float": r".*\.b?f\d\d",
@@ -29,7 +31,8 @@ def work_of(text: str) -> Work:
     if kind == "tensor" and shape and re.search(r"f\d\d", mnemonic):
         # In this one shape, four groups of lanes each have a product of their own.
         products = 4 if shape[0] == "m8n8k4" and "f64" not in mnemonic else 1
-        return Work(kind, kind, 2 * products * math.prod(map(int, shape.groups())) // 32)
+        threads = 128 if mnemonic.startswith("wgmma") else 32
+        return Work(kind, kind, 2 * products * math.prod(map(int, shape.groups())) // threads)
     if found := _ARITHMETIC.match(mnemonic):
         return float_work(
             int(found[2]), fused=found[1] in ("mad", "fma"), elements=1 + bool(found[3])

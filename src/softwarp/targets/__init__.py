@@ -12,6 +12,7 @@ MAX_THREADS = 1024
 REGISTERS = 65536  # of a multiprocessor, and the most that a block can have
 STATIC_SHARED = 48 * KIB  # also what a block gets without asking for more
 CONSTANT_SIZE = 64 * KIB
+FIRST_WITH_CLUSTERS, PORTABLE_CLUSTER = 90, 8
 TEXTURE_ALIGNMENT, PITCH_ALIGNMENT = 512, 32
 
 
@@ -50,6 +51,13 @@ class Target:
         return self.shared_per_multiprocessor - self.reserved_shared
 
     @property
+    def largest_cluster(self) -> int:
+        """In blocks, for a kernel that is allowed more than all GPUs have."""
+        if self.architecture < FIRST_WITH_CLUSTERS:
+            return 0
+        return PORTABLE_CLUSTER if self.architecture >= 120 else 2 * PORTABLE_CLUSTER
+
+    @property
     def persisting_l2_size(self) -> int:
         return self.l2_size * 3 // 4 if self.architecture >= 80 else 0
 
@@ -63,6 +71,9 @@ TARGETS = {
         Target(86, "RTX 3090", 82, 1536, 16, 100 * KIB, 6 * MIB, 384, 9_751_000, 64, 2),
         Target(87, "AGX Orin", 16, 1536, 16, 164 * KIB, 4 * MIB, 256, 1_300_000, 32, 2, True),
         Target(89, "RTX 4090", 128, 1536, 24, 100 * KIB, 72 * MIB, 384, 10_501_000, 64, 2),
+        Target(90, "H100 SXM", 132, 2048, 32, 228 * KIB, 50 * MIB, 5120, 2_619_000, 2, 3),
+        Target(100, "B200", 148, 2048, 32, 228 * KIB, 126 * MIB, 7680, 3_996_000, 2, 4),
+        Target(120, "RTX 5090", 170, 1536, 24, 100 * KIB, 96 * MIB, 512, 14_001_000, 64, 2),
     )
 }
 DEFAULT = TARGETS["sm_80"]

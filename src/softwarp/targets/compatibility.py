@@ -25,6 +25,13 @@ class Versions(NamedTuple):
         return ", ".join(names + [f"compute_{n}" for n in sorted(self.portable)])
 
 
+def has_features_of(name: str, architecture: int) -> bool:
+    """Code for "90a" is for that GPU alone, and code for "100f" for its family."""
+    number = int(name[:-1])
+    is_in_family = number <= architecture and number // 10 == architecture // 10
+    return number == architecture or (name.endswith("f") and is_in_family)
+
+
 def version_to_run(texts: Collection[int], built: Versions, architecture: int) -> int:
     """Among these versions of PTX, the one nearest to what this GPU would run."""
     native = built.native_for(architecture)

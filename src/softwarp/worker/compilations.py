@@ -10,6 +10,7 @@ from softwarp.compiler.analysis.calls import polls
 from softwarp.compiler.options import Compilation, Optimisation, Options, Target
 from softwarp.errors import SettingsError
 from softwarp.ir import Inst, Op, Program, Query, Space
+from softwarp.ir.attributes import OF_CLUSTER
 from softwarp.targets import target_of
 
 _TELLING = frozenset({Op.QUERY, Op.SERVICE, Op.WAIT, Op.PARK})
@@ -92,6 +93,7 @@ def manifest_of(
         operations=sum(function.size for function in program.functions),
         uses_module_data=bool(queries & {Query.MODULE_DATA, Query.MANAGED_DATA}),
         uses_argument_address=Query.ARGUMENTS in queries,
+        sees_cluster=not queries.isdisjoint(OF_CLUSTER),
         services=sorted({inst.service for inst in special if inst.op is Op.SERVICE}),
         printed=printed,
         communicates=is_communicating,

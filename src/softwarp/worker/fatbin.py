@@ -13,7 +13,11 @@ _LARGEST_ENTRY = 1 * GIB
 def ptx_in(name: str, data: bytes, architecture: int) -> tuple[bytes, Versions]:
     """The version for this GPU, or the nearest, and what the fatbin was built for."""
     entries = list(entries_of(name, memoryview(data)))
-    texts = {entry.architecture: entry for entry in entries if entry.kind == PTX}
+    # Beside `compute_90`, code for `compute_90a` is taken by that GPU alone.
+    ranked = sorted(
+        entries, key=lambda e: e.is_specific == (e.architecture // 10 == architecture // 10)
+    )
+    texts = {entry.architecture: entry for entry in ranked if entry.kind == PTX}
     if not texts:
         built = ", ".join(sorted({f"sm_{entry.architecture}" for entry in entries})) or "nothing"
         raise NoPortableCode(

@@ -12,6 +12,7 @@ from softwarp.abi.protocol import (
     ModuleManifest,
     Parameter,
     Variable,
+    Variant,
 )
 from softwarp.errors import CompileError, LoadError
 from softwarp.gcn3.code_object import CodeObject
@@ -76,7 +77,7 @@ class Gcn3Module(OpenModule):
         return Lines(self._code.elf)
 
     def _translate(
-        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+        self, name: str, with_lines: bool, variant: Variant, tracing: Tracing | None
     ) -> Program:
         return translate(
             self._listing,

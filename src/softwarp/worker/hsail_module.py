@@ -12,6 +12,7 @@ from softwarp.abi.protocol import (
     Parameter,
     Requirements,
     Variable,
+    Variant,
 )
 from softwarp.hsail import ControlDirective as Control
 from softwarp.hsail.data import ALIGNMENT, Data
@@ -71,9 +72,9 @@ class HsailModule(OpenModule):
         )  # fmt: skip
 
     def _translate(
-        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+        self, name: str, with_lines: bool, variant: Variant, tracing: Tracing | None
     ) -> Program:
-        return translate(self._kernel(name, partial, tracing))
+        return translate(self._kernel(name, variant.partial, tracing))
 
     def _position(self, site: Site) -> str:
         return self._module_of(site).position(site.line)

@@ -3,7 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from softwarp.abi.protocol import CodeManifest, KernelManifest, Message, ModuleManifest, Place
+from softwarp.abi.protocol import (
+    ANY_BLOCK,
+    CodeManifest,
+    KernelManifest,
+    Message,
+    ModuleManifest,
+    Place,
+    Variant,
+)
 from softwarp.abi.requests import Compile, CountRegisters, Encode, Locate, LocateInBytecode
 from softwarp.compiler.options import Compilation
 from softwarp.errors import LoadError
@@ -28,7 +36,7 @@ class OpenModule(ABC):
 
     @abstractmethod
     def _translate(
-        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+        self, name: str, with_lines: bool, variant: Variant, tracing: Tracing | None
     ) -> Program: ...
 
     @staticmethod
@@ -69,7 +77,7 @@ class OpenModule(ABC):
         manifest = self._signature(name)
         declared_types.annotate(manifest["parameters"], self._kernel_types.get(name, name))
         try:
-            program = self._translate(name, False, False, None)
+            program = self._translate(name, False, Variant(ANY_BLOCK, 0), None)
         except LoadError as error:
             return Message({**manifest, "refusal": str(error)})
         self._described = {name: program}
@@ -79,9 +87,12 @@ class OpenModule(ABC):
     def _program(self, request: Compile | Encode, *, with_lines: bool = False) -> Program:
         name, variant = request.name, request.variant
         tracing = Tracing(variant.spread_from) if variant.is_traced else None
-        if not (variant.partial or tracing or with_lines) and name in self._described:
+        if (
+            not (variant.partial or variant.hardware_sums or tracing or with_lines)
+            and name in self._described
+        ):
             return self._described.pop(name)
-        return self._translate(name, with_lines or bool(tracing), variant.partial, tracing)
+        return self._translate(name, with_lines or bool(tracing), variant, tracing)
 
     def _place(self, site: Site) -> Place:
         line = site.line if self._is_text(site) else None

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from softwarp.abi import bytecode
-from softwarp.abi.requests import CORE, INTERPRETER
+from softwarp.abi import bytecode, engines
+from softwarp.abi.requests import CORE, ENGINES, INTERPRETER
 from softwarp.toolchain import host
 from softwarp.toolchain.own_c import PACKAGE, unit_of
 
@@ -12,5 +12,5 @@ from softwarp.toolchain.own_c import PACKAGE, unit_of
 def build_library(folder: str, cpu: str) -> bytes:
     """The core suits every CPU. All others use vectors."""
     tuning = [f"-march={cpu}"] if cpu else host.FOR_THIS_CPU * (folder != CORE)
-    unit = unit_of([folder], bytecode) if folder == INTERPRETER else unit_of([folder])
+    unit = unit_of([folder], *{INTERPRETER: [bytecode], ENGINES: [engines]}.get(folder, []))
     return host.link(host.compile_c(unit, PACKAGE, "-O2", "-fno-math-errno", *tuning))

@@ -12,6 +12,7 @@ from softwarp.abi.protocol import (
     Parameter,
     Segment,
     Variable,
+    Variant,
 )
 from softwarp.abi.requests import CountRegisters
 from softwarp.ir import Program, Site
@@ -43,6 +44,7 @@ class PtxModule(OpenModule):
             target=module.units[0].outline.targets[0],
             kernels=[name for name, function in functions if function.text.is_kernel],
             functions=[name for name, function in functions if not function.text.is_kernel],
+            specific=[u.outline.gpu for u in module.units if not u.outline.gpu[-1:].isdigit()],
             versions=[(sorted(each.portable), sorted(each.native)) for each in built],
         )
         texts = (unit.source.text.encode() for unit in module.units)
@@ -62,13 +64,20 @@ class PtxModule(OpenModule):
         parameters = [_parameter(argument) for argument in argument_layout(signature)]
         size = max((p["offset"] + p["size"] for p in parameters), default=0)
         most, required = signature.tuning.get("maxntid"), signature.tuning.get("reqntid")
-        return KernelManifest(
+        manifest = KernelManifest(
             name=name, parameters=parameters, argument_size=size,
             max_threads=math.prod(most) if most else None,
             required_block=[*required, 1, 1][:3] if required else None,
             refusal=None, shared_size=0, local_size=0,
             architecture=kernel.unit.outline.architecture,
         )  # fmt: skip
+        if cluster := signature.tuning.get("reqnctapercluster"):
+            manifest["required_cluster"] = [*cluster, 1, 1][:3]
+        if largest := signature.tuning.get("maxclusterrank"):
+            manifest["largest_cluster"] = largest[0]
+        if "explicitcluster" in signature.tuning:
+            manifest["needs_cluster"] = True
+        return manifest
 
     def count_registers(self, request: CountRegisters) -> Message:
         kernel, is_linked = self._module.functions[request.name], len(self._module.units) > 1
@@ -77,9 +86,9 @@ class PtxModule(OpenModule):
         )
 
     def _translate(
-        self, name: str, with_lines: bool, partial: bool, tracing: Tracing | None
+        self, name: str, with_lines: bool, variant: Variant, tracing: Tracing | None
     ) -> Program:
-        return translate(self._module, self._module.functions[name], tracing)
+        return translate(self._module, self._module.functions[name], tracing, variant.hardware_sums)
 
     def _position(self, site: Site) -> str:
         return f"line {site.line}"

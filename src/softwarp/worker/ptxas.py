@@ -24,7 +24,12 @@ def register_use(
 ) -> RegisterUse | None:
     """None if this ptxas is too old or too new for the code or for the GPU."""
     name, text = kernel.text.name, kernel.unit.source.text
-    flags = [f"-arch=sm_{architecture}", "-v", *PtxasOptions.after(text).flags]
+    is_own = kernel.unit.outline.architecture == architecture  # and then it may have a suffix
+    flags = [
+        f"-arch=sm_{kernel.unit.outline.gpu if is_own else architecture}",
+        "-v",
+        *PtxasOptions.after(text).flags,
+    ]
     flags += ["--compile-only"] if is_linked else [f"--entry={name}"]
     try:
         done = subprocess.run(

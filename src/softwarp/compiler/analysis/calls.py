@@ -1,6 +1,7 @@
 """The call graph, and what each function may do through its callees."""
 
 from softwarp.ir import Function, Inst, Op, Order, Program
+from softwarp.ir.attributes import OF_CLUSTER
 from softwarp.ir.graph import components
 
 _MAY_WAIT = frozenset({Op.WAIT, Op.EXIT, Op.FENCE, Op.ATOMIC, Op.LOAD})
@@ -9,6 +10,11 @@ _MAY_WAIT = frozenset({Op.WAIT, Op.EXIT, Op.FENCE, Op.ATOMIC, Op.LOAD})
 def polls(inst: Inst) -> bool:
     """Whether this may be how a thread watches for another's write."""
     return inst.op is Op.ATOMIC or (inst.op is Op.LOAD and inst.access.order is not Order.WEAK)
+
+
+def sees_cluster(program: Program) -> bool:
+    """Then its blocks run together, and its shared addresses have ranks in them."""
+    return any(inst.op is Op.QUERY and inst.attr in OF_CLUSTER for inst in program.instructions())
 
 
 class CallGraph:

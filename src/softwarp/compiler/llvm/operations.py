@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 
-from softwarp.abi.kernels import MAX_LANES, SERVICE_WORDS, Context
+from softwarp.abi.kernels import ENGINE_WORDS, MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.layout import NARROW
 from softwarp.compiler.llvm import context, copying, indexed, masks
 from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, select_by_bits
@@ -121,16 +121,17 @@ class Operations:
         terms = [constant(LONG, arg) if isinstance(arg, int) else arg for arg in args]
         self.c.call(VOID, context.word(self.c, function, POINTER).text, CONTEXT, *terms)
 
-    def _by_address(self, element: Ty, values: Sequence[Value]) -> Term:
+    def _by_address(self, element: Ty, values: Sequence[Value], most: int = SERVICE_WORDS) -> Term:
         """Each value gets a row of MAX_LANES elements."""
-        rows = self.c.buffer("runtime", Ty(element.element, MAX_LANES * SERVICE_WORDS))
+        rows = self.c.buffer("runtime", Ty(element.element, MAX_LANES * most))
         for i, value in enumerate(values):
             self.c.store(self.vector(value), self.c.offset(rows, i * MAX_LANES, element.size))
         return rows
 
     def service(self, inst: Inst) -> Results:
         c, (mask, *operands) = self.c, inst.args
-        rows, lanes = self._by_address(LONG, operands), c.resize(self.read(mask), 64)
+        most = ENGINE_WORDS if inst.service.is_of_engine else SERVICE_WORDS
+        rows, lanes = self._by_address(LONG, operands, most), c.resize(self.read(mask), 64)
         self._call_runtime(
             Context.SERVICE, inst.service, lanes, rows, len(operands), len(inst.dests)
         )

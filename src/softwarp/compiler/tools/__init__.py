@@ -5,6 +5,7 @@ from softwarp.compiler.options import Compilation
 from softwarp.compiler.tools import (
     accesses,
     counts,
+    engines,
     lifetimes,
     nans,
     synchronisation,
@@ -35,6 +36,11 @@ def count_steps(compilation: Compilation) -> None:
     """Runs after inlining, so that each copy of an instruction has its own chain of calls."""
     if compilation.options.is_traced:
         counts.count_steps(compilation)
+
+
+def note_engines(compilation: Compilation) -> None:
+    if compilation.options.is_traced:
+        engines.note_engines(compilation)
 
 
 def note_synchronisation(compilation: Compilation) -> None:

@@ -7,6 +7,8 @@ from softwarp.compiler.analysis.frontiers import is_for_whole_block
 from softwarp.ir import Block, Function, Inst, Op, Program, Space
 from softwarp.ir.ops import MEMORY
 
+_LATE = (Service.COPY_LATER, Service.COPY_IN_BULK)
+
 
 def _is_shared(inst: Inst) -> bool:
     return inst.op in MEMORY and inst.access.space is Space.SHARED
@@ -16,7 +18,7 @@ def _blurs_intervals(inst: Inst, is_in_callee: bool) -> bool:
     """A late copy lands anywhere, and threads may meet at different unaligned barriers."""
     if inst.op is Op.WAIT:
         return not inst.waiting.is_aligned
-    return inst.attr is Service.COPY_LATER or (
+    return (inst.op is Op.SERVICE and inst.service in _LATE) or (
         is_in_callee and _is_shared(inst) and inst.op is not Op.LOAD
     )
 

@@ -2,11 +2,12 @@
 
 from softwarp.abi.kernels import Service, Wait
 from softwarp.abi.tools import Check, Event, Memory, Strength
+from softwarp.compiler.analysis.calls import sees_cluster
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
 from softwarp.compiler.probes import note
 from softwarp.compiler.tools.accesses import ACQUIRING, RELEASING, strength_of
-from softwarp.ir import I32, I64, Builder, Const, Inst, Op
+from softwarp.ir import I32, I64, Builder, Const, Inst, Op, Value
 
 
 def note_synchronisation(compilation: Compilation) -> None:
@@ -45,15 +46,23 @@ def note_synchronisation(compilation: Compilation) -> None:
             if inst.waiting.orders_memory:
                 note(b, Event.PART, probe, b.result(Op.ACTIVE_MASK, I64))
 
-    def copy(b: Builder, inst: Inst) -> None:
+    def service(b: Builder, inst: Inst) -> None:
         keep(b, inst)
         if inst.service is Service.COPY_LATER and compilation.options.has(Check.RACE):
             _, address, size, *_ = inst.args
             assert isinstance(size, Const)
             probe = probes.add(inst.site, memory=Memory.SHARED, writes=True, size=size.bits)
             note(b, Event.COPY_BEGUN, probe, address)
+        elif inst.service is Service.POLL_CLUSTER and compilation.options.has(Check.RACE):
+            acquire_all(b, inst, Strength.DEVICE, b.compare(inst.dest, "ne", 0))
+        elif inst.service is Service.POLL_BARRIER and compilation.options.has(Check.RACE):
+            acquire_all(b, inst, reach, b.compare(inst.dest, "ne", 0))
 
+    def acquire_all(b: Builder, inst: Inst, strength: Strength, has_ended: Value) -> None:
+        note(b, Event.ACQUIRED_ALL, probes.add(inst.site, strength=strength), guard=has_ended)
+
+    reach = Strength.DEVICE if sees_cluster(compilation.program) else Strength.BLOCK
     for function in compilation.program.functions:
-        rewrite(function, (Op.SERVICE,), copy)
+        rewrite(function, (Op.SERVICE,), service)
         rewrite(function, (Op.FENCE,), fence)
         rewrite(function, (Op.WAIT,), wait)

@@ -36,7 +36,7 @@ def _carried(inst: Inst) -> dict[Reg, tuple[Value, ...]]:
 def _is_use(inst: Inst) -> bool:
     if inst.op in MEMORY:
         return inst.marks.watched is not None
-    if inst.attr is Service.COPY_LATER:
+    if inst.op is Op.SERVICE and (inst.service is Service.COPY_LATER or inst.service.is_of_engine):
         return False
     return not _carried(inst) and inst.op not in (Op.WATCH, Op.NOTE, Op.TALLY)
 

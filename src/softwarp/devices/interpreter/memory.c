@@ -49,11 +49,12 @@ static void find_shared(const struct call *call, const u32 *reach, word size, st
     const int32_t *addresses = place_of(call, reach[REACH_ADDRESS]);
     u32 offset = reach[REACH_OFFSET], low_bits = reach[REACH_ALIGN] - 1, below = call->program[HEADER_RESERVED_SHARED];
     u32 all = context[CONTEXT_SHARED_SIZE] + below, room = all < size ? 0 : all - size + 1;
+    u32 within = context[CONTEXT_CLUSTER_SHAPE] ? offset_in_block(~0u) : ~0u; /* a block that is not there has no pages */
     size_t width = call->width;
     u32 misaligned[MAX_LANES], beyond[MAX_LANES];
     ALL_LANES (lane, width) {
         misaligned[lane] = (addresses[lane] + offset) & low_bits;
-        beyond[lane] = addresses[lane] + offset + below >= room;
+        beyond[lane] = ((addresses[lane] + offset + below) & within) >= room;
         places->at[lane] = (int64_t)addresses[lane] + (int32_t)offset;
     }
     require_none(call, places, misaligned, FAULT_MISALIGNED_ADDRESS);

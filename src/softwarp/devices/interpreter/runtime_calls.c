@@ -13,12 +13,12 @@ void check_below(struct call *call, u32 head, const u32 *words) {
 }
 
 void call_service(struct call *call, u32 head, const u32 *words) {
-    word *context = call->worker->context, rows[SERVICE_WORDS][MAX_LANES];
+    word *context = call->worker->context, rows[ENGINE_WORDS][MAX_LANES] __attribute__((aligned(64)));
     word results = words[0], operands = LENGTH(head) - 1 - results;
     bool is_once = DETAIL(head) == SERVICE_CLOCK;
-    call->worker->block->has_effects |= !is_once && !is_copy(DETAIL(head));
-    for (word i = 0; i < operands; i++)
-        memcpy(rows[i], place_of(call, words[1 + results + i]), call->width * sizeof(word));
+    call->worker->block->has_effects |= !is_once && !is_copy(DETAIL(head)) && !is_of_engine(DETAIL(head));
+    for (const u32 *given = words + 1 + results, *operand = given; operand < given + operands; operand++)
+        memcpy(rows[operand - given], place_of(call, *operand), call->width * (*operand & OPERAND_WIDE ? sizeof(word) : sizeof(u32)));
     ((__typeof__(&serve))context[CONTEXT_SERVICE])(context, DETAIL(head), is_once ? 1 : call->active, rows, operands, results);
     for (word i = 0; i < results; i++) {
         if (is_once)

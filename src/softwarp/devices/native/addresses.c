@@ -16,7 +16,7 @@ static const char *local_byte(const struct thread *thread, uint32_t offset) {
 char read_generic(const struct thread *thread, word address) {
     struct worker *worker = thread->worker;
     if (in_window(address, SHARED_WINDOW)) {
-        if ((uint32_t)address >= worker->shared_size) {
+        if (offset_in_block(address) >= worker->shared_size || (uint32_t)address >> RANK_AT >= cluster_size(worker->launch->words)) {
             worker->fault_address = (int32_t)address;
             fail(worker->context, FAULT_ILLEGAL_SHARED_ADDRESS);
         }

@@ -1,14 +1,11 @@
-/* Which block a worker runs next. Blocks start in order, and one that spins may be parked. */
+/* Which block a worker runs next. Blocks start in order, and one that spins may be parked. If they have
+   clusters, all of this is about those. */
 #include "runtime.h"
 
 #include <string.h>
 
 #define LARGEST_BATCH 512
 #define BATCHES_PER_WORKER 32
-
-static size_t shared_size(const struct launch *launch) {
-    return launch->words[LAUNCH_STATIC_SHARED] + launch->words[LAUNCH_DYNAMIC_SHARED];
-}
 
 static void prepare_context(struct worker *worker) {
     const word *launch = worker->launch->words;
@@ -18,6 +15,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_GRID_Z] = launch[LAUNCH_GRID_Z];
     memcpy(&context[CONTEXT_BLOCK_SIZE_X], &launch[LAUNCH_BLOCK_SIZE_X], 3 * sizeof(word));
     context[CONTEXT_DYNAMIC_SHARED] = launch[LAUNCH_DYNAMIC_SHARED];
+    context[CONTEXT_CLUSTER_SHAPE] = launch[LAUNCH_CLUSTER_SHAPE];
     context[CONTEXT_ARGUMENTS] = launch[LAUNCH_ARGUMENTS];
     context[CONTEXT_GRID_WORKSPACE] = launch[LAUNCH_GRID_WORKSPACE];
     context[CONTEXT_MODULE_DATA] = launch[LAUNCH_MODULE_DATA];
@@ -33,20 +31,11 @@ static void prepare_context(struct worker *worker) {
         fail(context, FAULT_NO_RESOURCES);
 }
 
+/* After a fault, the worker may be left with any block of a cluster. */
 static void need_block(struct worker *worker) {
-    worker->block = fit_block(worker->block, worker->launch->words);
+    worker->block = fit_block(worker->block ? worker->block->leader : NULL, worker->launch->words);
     if (!worker->block)
         fail(worker->context, FAULT_NO_RESOURCES);
-}
-
-static void enter(struct worker *worker, word index) {
-    word *context = worker->context, row = index / context[CONTEXT_GRID_X];
-    __atomic_store_n(&worker->block_index, index, __ATOMIC_RELAXED); /* a timeout names it */
-    context[CONTEXT_BLOCK_X] = index % context[CONTEXT_GRID_X];
-    context[CONTEXT_BLOCK_Y] = row % context[CONTEXT_GRID_Y];
-    context[CONTEXT_BLOCK_Z] = row / context[CONTEXT_GRID_Y];
-    context[CONTEXT_FRAMES] = (word)worker->block->frames;
-    context[CONTEXT_SCRATCH] = (word)worker->block->scratch;
 }
 
 /* The worker leaves the launch too. */
@@ -71,29 +60,34 @@ static bool take_abandoned(struct launch *launch, word *index) {
     return block;
 }
 
+static void run_whole_block(struct worker *worker) {
+    worker->block->has_copied = worker->block->uses_engines = false;
+    ((void (*)(word *))worker->launch->words[LAUNCH_ENTRY])(worker->context);
+    if (worker->block->uses_engines)
+        engines_of(worker->launch)->finish_block(worker);
+}
+
 /* These never wait for each other, so they can be dealt out in batches, which keeps memory
    accesses in long streams. */
 static void run_whole_blocks(struct worker *worker, unsigned peers) {
     struct launch *launch = worker->launch;
-    void (*kernel)(word *) = (void (*)(word *))launch->words[LAUNCH_ENTRY];
     const struct tool *tool = tool_of(launch);
     word *context = worker->context, blocks = launch->blocks, index;
     word batch = blocks / peers / BATCHES_PER_WORKER;
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
     need_block(worker);
     while (take_abandoned(launch, &index))
-        enter(worker, index), worker->block->has_copied = false, kernel(context);
+        enter_block(worker, index), run_whole_block(worker);
     while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
         word end = index + batch < blocks ? index + batch : blocks;
-        enter(worker, index);
+        enter_block(worker, index);
         for (; index < end; __atomic_store_n(&worker->block_index, ++index, __ATOMIC_RELAXED)) {
             if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
-                enter(worker, index);
+                enter_block(worker, index);
             poll_stop(worker);
             if (tool)
                 tool->enter_block(worker, true);
-            worker->block->has_copied = false;
-            kernel(context);
+            run_whole_block(worker);
             if (tool)
                 tool->finish_block(worker);
             context[CONTEXT_BLOCK_X]++;
@@ -113,7 +107,7 @@ word most_resident(const word *launch) {
     word blocks = launch[LAUNCH_BLOCKS_ON_EACH];
     if (shared * blocks > launch[LAUNCH_SHARED_ON_EACH])
         blocks = launch[LAUNCH_SHARED_ON_EACH] / shared;
-    return launch[LAUNCH_MULTIPROCESSORS] * (blocks ?: 1);
+    return launch[LAUNCH_MULTIPROCESSORS] * (blocks ?: 1) / cluster_size(launch) ?: 1;
 }
 
 /* Whether blocks have yet to start, and the device has no room for them. */
@@ -131,23 +125,23 @@ static bool take_new(struct launch *launch, word *index) {
     return true;
 }
 
+/* It counts as finished, since the cluster that asks will do its work. */
+bool cancel_cluster(struct launch *launch, word *cluster) {
+    word next = atomic_fetch_add(&launch->next_block, 1);
+    if (next >= launch->blocks)
+        return false;
+    launch->finished_blocks++;
+    *cluster = shuffled_block(launch, next);
+    return true;
+}
+
 static bool start_next_block(struct worker *worker) {
     word index;
     if (!take_abandoned(worker->launch, &index) && !take_new(worker->launch, &index))
         return false;
     need_block(worker);
-    worker->block->index = index;
-    worker->block->rounds = worker->block->has_effects = worker->block->has_copied = 0;
-    start_warps(worker->block, worker->launch->words);
+    start_cluster(worker, index);
     return true;
-}
-
-/* Whether a turn has left the block's registers and memory as they were. */
-static bool is_unchanged(struct block *block, const word *launch) {
-    word fingerprint = 0, before = block->fingerprint;
-    for (const word *at = (word *)block->warps; at < (word *)(block->scratch + launch[LAUNCH_SCRATCH_SIZE]); at++)
-        fingerprint = (fingerprint ^ fingerprint >> 29 ^ *at) * 0x9E3779B97F4A7C15;
-    return (block->fingerprint = fingerprint) == before;
 }
 
 static void note_turn(struct launch *launch, bool was_quiet) {
@@ -160,8 +154,8 @@ static void note_turn(struct launch *launch, bool was_quiet) {
 static void park_block(struct worker *worker) {
     struct launch *launch = worker->launch;
     struct block *block = worker->block;
-    memcpy(block->saved_shared, worker->shared, shared_size(launch));
-    bool was_quiet = is_crowded(launch, launch->next_block) && is_unchanged(block, launch->words);
+    swap_shared(worker, true);
+    bool was_quiet = is_crowded(launch, launch->next_block) && has_stood_still(block, launch->words);
     worker->block = block->next = NULL;
     pthread_mutex_lock(&launch->lock);
     *(launch->parked ? &launch->last_parked->next : &launch->parked) = block;
@@ -196,9 +190,9 @@ static bool resume_parked_block(struct worker *worker, bool only_at_limit) {
     }
     pthread_mutex_unlock(&launch->lock);
     if (block) {
-        free_block(worker->block);
+        free_block(worker->block ? worker->block->leader : NULL);
         worker->block = block;
-        memcpy(worker->shared, block->saved_shared, shared_size(launch));
+        swap_shared(worker, false);
     }
     return block;
 }
@@ -212,13 +206,7 @@ static void run_scheduled_blocks(struct worker *worker) {
         if (!(any_parked && resume_parked_block(worker, !finished)) && !start_next_block(worker) &&
             !resume_parked_block(worker, false))
             return;
-        enter(worker, worker->block->index);
-        poll_stop(worker);
-        if (tool_of(launch))
-            tool_of(launch)->enter_block(worker, !worker->block->rounds);
-        finished = run_warps(worker);
-        if (finished && tool_of(launch))
-            tool_of(launch)->finish_block(worker);
+        finished = run_cluster(worker);
         if (finished)
             count_finished(launch, any_parked);
         else

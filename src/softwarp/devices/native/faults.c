@@ -64,7 +64,9 @@ static void on_fault(int number, siginfo_t *info, void *state) {
     word address = (word)info->si_addr, in_shared = address - (word)worker->shared;
     if (in_shared + worker->shared_reach < 2 * worker->shared_reach) {
         worker->fault_address = in_shared;
-        fail(worker->context, FAULT_ILLEGAL_SHARED_ADDRESS);
+        word rank = in_shared >> RANK_AT;
+        bool has_exited = rank < cluster_size(worker->launch->words) && has_ended(worker, rank);
+        fail(worker->context, has_exited ? FAULT_EXITED_BLOCK : FAULT_ILLEGAL_SHARED_ADDRESS);
     }
     if ((word)worker->stack - address <= STACK_GUARD)
         fail(worker->context, FAULT_STACK_OVERFLOW);

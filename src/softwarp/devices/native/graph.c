@@ -62,7 +62,7 @@ static bool attach_launch(struct node *node, const word *described) {
     word *words = launch->words, size = described[LAUNCH_ARGUMENT_SIZE];
     memset(launch, 0, offsetof(struct launch, words));
     memcpy((char *)launch + offsetof(struct launch, words), described, LAUNCH_COUNT * sizeof(word) + size);
-    launch->blocks = words[LAUNCH_GRID_X] * words[LAUNCH_GRID_Y] * words[LAUNCH_GRID_Z];
+    launch->blocks = words[LAUNCH_GRID_X] * words[LAUNCH_GRID_Y] * words[LAUNCH_GRID_Z] / cluster_size(words);
     launch->output = &node->domain->output;
     pthread_mutex_init(&launch->lock, NULL);
     if (!give_scratch(node, 0, &words[LAUNCH_ARGUMENTS], size) ||

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define COPYING_LANES 32
-#define MOST_WARPS 32
 #define MOST_UNDER_WAY 256 /* for each warp; beyond that the oldest lands early, as it may on a GPU */
 
 enum { WARP_ROW, ADDRESS_ROW, SIZE_ROW, LOW_ROW, HIGH_ROW, GROUPS_ROW = ADDRESS_ROW };
@@ -36,7 +35,7 @@ static struct copy_queue *queue_of(struct worker *worker, word warp) {
 static void land(struct worker *worker, word warp, struct late_copy *copy, word mask) {
     EACH_LANE (lane, mask) {
         word data[] = {copy->data[0][lane], copy->data[1][lane]}, address = copy->addresses[lane];
-        if (address + copy->size > worker->shared_size)
+        if (address >> RANK_AT != worker->block->rank || offset_in_block(address) + copy->size > worker->shared_size)
             mask &= ~(1ull << lane);
         else if (copy->size == sizeof data)
             memcpy(worker->shared + address, data, sizeof data);

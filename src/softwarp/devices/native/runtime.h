@@ -4,10 +4,12 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -24,6 +26,8 @@ static inline word now(void) {
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000000000ull + time.tv_nsec;
 }
+
+#define MOST_WARPS 32
 
 /* One warp of a scheduled block. A lane that is in none of the masks has exited. */
 struct warp {
@@ -50,6 +54,13 @@ struct block {
     word index, rounds;
     word fingerprint; /* of its state, when it was last parked in a crowded launch */
     uint32_t live_warps;
+    /* Without clusters, it is one by itself. Only the first block of each knows the others. */
+    struct block *leader, *mates[LARGEST_CLUSTER];
+    uint32_t rank, cluster_arrivals[MOST_WARPS];
+    word vain_lanes;  /* of the running warp: those that have found an mbarrier or the cluster not ready */
+    word vain_rounds; /* in a row, in which its warps have done nothing else */
+    bool uses_engines;
+    struct engine_state *engine_state;
     bool has_copied;
     struct copy_queue *copy_queues;
     bool has_effects; /* outside itself; only the interpreter says so */
@@ -72,7 +83,7 @@ struct output {
 };
 
 struct launch {
-    word blocks;
+    word blocks; /* or clusters, if it has any; likewise in all its counts */
     struct output *output;
     /* Under the core's lock. */
     word outcome[OUTCOME_TRACE + TRACE_DEPTH];
@@ -109,6 +120,9 @@ struct worker {
     char *shared, *stack, *signal_stack;
     size_t shared_size, shared_reach, stack_size;
     struct text line, string; /* for printing.c */
+    word open_ranks;          /* a bit for each block of the cluster whose shared memory is there */
+    word cause;               /* by which the checks know the instruction that calls an engine, or 0 */
+    char reason[256];         /* for a fault */
     jmp_buf escape;
     volatile bool in_kernel;
     volatile word fault, fault_address;
@@ -126,11 +140,53 @@ struct tool {
     void (*finish_block)(struct worker *worker);
     void (*end)(struct worker *worker); /* also after a fault */
     void (*land_copy)(struct worker *worker, word warp, word mask, const word *addresses);
+    bool (*use_in_bulk)(struct worker *worker, word cause, word use, word address, word size);
     bool suits_many_workers; /* though the launch is serial */
 };
 
 static inline const struct tool *tool_of(const struct launch *launch) {
     return (const struct tool *)launch->words[LAUNCH_TOOL];
+}
+
+/* The library for bulk copies and tensor cores, which is built only for kernels that need it. */
+struct engines {
+    void (*serve)(struct worker *worker, word service, word mask, word (*rows)[MAX_LANES], word operands);
+    void (*finish_block)(struct worker *worker);
+};
+
+static inline const struct engines *engines_of(const struct launch *launch) { return (const struct engines *)launch->words[LAUNCH_ENGINES]; }
+static inline bool is_of_engine(word service) { return service >= SERVICE_POLL_BARRIER; }
+
+static inline _Noreturn void fail_because(struct worker *worker, word fault, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(worker->reason, sizeof worker->reason, format, values);
+    va_end(values);
+    ((void (*)(word *, word))worker->context[CONTEXT_FAIL])(worker->context, fault);
+    __builtin_unreachable();
+}
+
+static inline size_t shared_size(const struct launch *launch) { return launch->words[LAUNCH_STATIC_SHARED] + launch->words[LAUNCH_DYNAMIC_SHARED]; }
+static inline word cluster_side(const word *launch, int axis) { return launch[LAUNCH_CLUSTER_SHAPE] >> 8 * axis & 0xFF ?: 1; }
+static inline word cluster_size(const word *launch) { return cluster_side(launch, 0) * cluster_side(launch, 1) * cluster_side(launch, 2); }
+static inline uint32_t offset_in_block(uint32_t address) { return address & ((1u << RANK_AT) - 1); }
+static inline uint32_t in_block(uint32_t address, uint32_t rank) { return offset_in_block(address) | rank << RANK_AT; }
+static inline bool has_ended(const struct worker *worker, word rank) { return !(worker->open_ranks >> rank & 1); }
+
+static inline void note_poll(struct block *block, word lanes, bool is_ready) {
+    if (is_ready)
+        block->vain_rounds = 0;
+    else
+        block->vain_lanes |= lanes;
+}
+
+/* Whether all of the cluster's warps have long waited for what only they could do. A wait may give up
+   after some tries, so one round does not prove that. */
+static inline bool is_stuck(const struct worker *worker, word patience) {
+    EACH_LANE (rank, worker->open_ranks)
+        if (worker->block->leader->mates[rank]->vain_rounds < patience * 50000)
+            return false;
+    return true;
 }
 
 /* The order that CUDA promises. Work is dealt to chains, in each of which all is ordered. A clock has
@@ -177,6 +233,7 @@ void poll_stop(struct worker *worker);
 word worker_area_size(bool has_margins);
 bool open_worker_memory(struct worker *worker, char *area, bool has_margins);
 bool resize_shared(struct worker *worker, size_t size);
+bool open_ranks(struct worker *worker, word ranks);
 struct block *fit_block(struct block *block, const word *launch);
 void free_block(struct block *block);
 
@@ -186,6 +243,7 @@ word shuffled(word index, word count, word key);
 /* scheduler.c */
 void start_warps(struct block *block, const word *launch);
 bool run_warps(struct worker *worker);
+bool is_live(const struct worker *worker, const struct block *block, word warp);
 void park_lanes(word *context, word kind, word tag, word point, word mask,
                 const uint32_t (*operands)[MAX_LANES], word count);
 
@@ -214,11 +272,20 @@ void serve_copies(struct worker *worker, word service, word mask, word (*rows)[M
 void free_copy_queues(struct block *block);
 static inline bool is_copy(word service) { return service >= SERVICE_COPY_LATER && service <= SERVICE_AWAIT_COPIES; }
 
+/* clusters.c */
+void enter_block(struct worker *worker, word index);
+void start_cluster(struct worker *worker, word cluster);
+bool run_cluster(struct worker *worker);
+void swap_shared(struct worker *worker, bool saves);
+bool has_stood_still(struct block *leader, const word *launch);
+void serve_cluster(struct worker *worker, word service, word mask, word (*rows)[MAX_LANES]);
+
 /* services.c */
 void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results);
 
 /* blocks.c */
 void run_blocks(struct worker *worker, unsigned peers);
+bool cancel_cluster(struct launch *launch, word *cluster);
 word most_resident(const word *launch);
 bool has_blocks_left(const struct launch *launch);
 void settle_sums(struct worker *worker);

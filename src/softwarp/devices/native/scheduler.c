@@ -13,6 +13,10 @@ static word parked_lanes(const struct warp *warp) {
     return warp->ready | warp->yielded | warp->converging | warp->rejoining | warp->at_barrier;
 }
 
+bool is_live(const struct worker *worker, const struct block *block, word warp) {
+    return parked_lanes(&block->warps[warp]) || (block == worker->block && warp == worker->context[CONTEXT_WARP]);
+}
+
 void start_warps(struct block *block, const word *launch) {
     block->live_warps = launch[LAUNCH_WARPS];
     memset(block->barriers, 0, sizeof block->barriers);
@@ -161,25 +165,30 @@ static bool take_turn(struct worker *worker, struct warp *warp) {
     return false;
 }
 
-/* Returns true when the block has finished, and false when it should give way to others. */
+/* Returns true when the block has finished, and false when it should give way to others. A wait for an
+   mbarrier is no spin, since only the block's own cluster can end it. */
 bool run_warps(struct worker *worker) {
     struct block *block = worker->block;
     word warps = worker->launch->words[LAUNCH_WARPS], key = worker->launch->words[LAUNCH_SHUFFLE];
     for (unsigned spins = 0; block->live_warps && spins < SPINNING_ROUNDS;) {
-        bool progressed = false, yielded = false;
+        bool progressed = false, has_spun = false, is_vain = true;
         word order = key + (block->index << 20) + block->rounds++;
         for (word i = 0; i < warps; i++) {
             struct warp *warp = &block->warps[key ? shuffled(i, warps, order) : i];
             if (warp->ready) {
                 word resumed = warp->ready;
-                warp->stalled = 0;
-                yielded |= take_turn(worker, warp);
+                warp->stalled = block->vain_lanes = 0;
+                bool yielded = take_turn(worker, warp), only_polls = yielded && !(warp->ready & ~block->vain_lanes);
+                has_spun |= yielded && !only_polls, is_vain &= only_polls;
                 progressed |= warp->stalled != resumed;
             }
         }
         if (!progressed)
             fail(worker->context, FAULT_DEADLOCK);
-        spins += yielded;
+        spins += has_spun;
+        block->vain_rounds = is_vain ? block->vain_rounds + 1 : 0;
+        if (is_vain)
+            break;
     }
     return !block->live_warps;
 }

@@ -29,8 +29,14 @@ static void serve_lane(struct worker *worker, word service, unsigned lane, word 
 
 /* Row i of `rows` has each lane's operand i, and then its result i. */
 void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word operands, word results) {
+    if (!mask)
+        return;
     if (is_copy(service))
         return serve_copies((struct worker *)context, service, mask, rows);
+    if (is_of_engine(service))
+        return engines_of(((struct worker *)context)->launch)->serve((struct worker *)context, service, mask, rows, operands);
+    if (service >= SERVICE_ARRIVE_IN_CLUSTER && service <= SERVICE_CANCEL_CLUSTER)
+        return serve_cluster((struct worker *)context, service, mask, rows);
     EACH_LANE (lane, mask) {
         word values[SERVICE_WORDS];
         for (word i = 0; i < operands; i++)

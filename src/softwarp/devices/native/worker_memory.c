@@ -1,6 +1,7 @@
 /* The memory of workers and of running blocks. Pages cost nothing until they are touched. */
 #include "runtime.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,6 +27,7 @@ bool open_worker_memory(struct worker *worker, char *area, bool has_margins) {
     size_t size = worker_area_size(has_margins), padding = round_up(PADDING, sysconf(_SC_PAGESIZE));
     worker->shared_reach = shared_reach(has_margins), worker->stack_size = native_stack_size(has_margins);
     worker->shared = area + worker->shared_reach;
+    worker->open_ranks = 1;
     worker->stack = area + size - worker->stack_size;
     if (mprotect(area, size, PROT_NONE) || mprotect(worker->stack, worker->stack_size, READ_WRITE) ||
         mprotect(worker->shared - padding, padding, READ_WRITE))
@@ -34,7 +36,21 @@ bool open_worker_memory(struct worker *worker, char *area, bool has_margins) {
     return true;
 }
 
+/* Each block of a cluster has its shared memory at its own rank. */
+bool open_ranks(struct worker *worker, word ranks) {
+    EACH_LANE (rank, ranks ^ worker->open_ranks) {
+        size_t padding = round_up(PADDING, sysconf(_SC_PAGESIZE));
+        if (rank << RANK_AT >= worker->shared_reach ||
+            mprotect(worker->shared + (rank << RANK_AT) - padding, padding + worker->shared_size, ranks >> rank & 1 ? READ_WRITE : PROT_NONE))
+            return false;
+        worker->open_ranks ^= 1ull << rank;
+    }
+    return true;
+}
+
 bool resize_shared(struct worker *worker, size_t size) {
+    if (!open_ranks(worker, 1))
+        return false;
     size_t old = worker->shared_size, new = round_up(size + PADDING, sysconf(_SC_PAGESIZE));
     if (new > old && mprotect(worker->shared + old, new - old, READ_WRITE))
         return false;
@@ -62,6 +78,7 @@ struct block *fit_block(struct block *block, const word *launch) {
         block->mapped = size;
     }
     char *start = (char *)block;
+    block->leader = block->mates[0] = block, block->rank = 0;
     block->warps = (struct warp *)(start + warps_at);
     block->frames = start + frames_at;
     block->saved_shared = start + shared_at;
@@ -70,6 +87,9 @@ struct block *fit_block(struct block *block, const word *launch) {
 }
 
 void free_block(struct block *block) {
-    if (block)
-        free_copy_queues(block), munmap(block, block->mapped);
+    if (!block)
+        return;
+    for (word rank = 1; rank < LARGEST_CLUSTER; rank++)
+        free_block(block->mates[rank]);
+    free_copy_queues(block), free(block->engine_state), munmap(block, block->mapped);
 }

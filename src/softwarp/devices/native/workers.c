@@ -213,8 +213,7 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     if (!--launch->workers && node == serial_node)
         serial_node = NULL;
     if (worker->fault && !launch->outcome[OUTCOME_FAULT]) {
-        if (worker->fault == FAULT_ASSERTION)
-            launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->line.bytes);
+        launch->outcome[OUTCOME_MESSAGE] = (word)strdup(worker->fault == FAULT_ASSERTION ? worker->line.bytes : worker->reason);
         memcpy(&launch->outcome[OUTCOME_TRACE], worker->trace, worker->traced * sizeof(word));
         fail_launch(node, worker->fault, worker->block_index, worker->fault_address);
     }
@@ -271,7 +270,7 @@ static void *work(void *argument) {
         searching--, busy++;
         install_fault_handlers(handlers_are_fresh);
         handlers_are_fresh = true;
-        worker->fault = worker->fault_address = worker->traced = 0;
+        worker->fault = worker->fault_address = worker->traced = worker->cause = *worker->reason = 0;
         (node->launch ? run_launch : run_transfer)(worker, node);
         worker->node = NULL, busy--;
     }

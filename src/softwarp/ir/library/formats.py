@@ -10,6 +10,7 @@ class Format:
     exponent_bits: int
     fraction_bits: int
     has_infinity: bool = True
+    has_nan: bool = True  # without one, a NaN becomes the largest value
 
     @property
     def bias(self) -> int:
@@ -29,7 +30,7 @@ class Format:
 
     @property
     def largest(self) -> int:
-        return (self.infinity if self.has_infinity else self.nan) - 1
+        return (self.infinity if self.has_infinity else self.nan) - self.has_nan
 
 
 HALF = Format(5, 10)
@@ -37,6 +38,7 @@ BFLOAT = Format(8, 7)
 TF32 = Format(8, 10)
 E5M2 = Format(5, 2)
 E4M3 = Format(4, 3, has_infinity=False)
+E3M2, E2M3, E2M1 = (Format(*sizes, False, False) for sizes in ((3, 2), (2, 3), (2, 1)))
 NATIVE = {F32: Format(8, 23), F64: Format(11, 52)}
 
 
@@ -56,10 +58,25 @@ def widen(b: Builder, bits: Value, source: Format) -> Value:
         return b.convert(Op.HALF_TO_FLOAT, b.shl(bits, 10 - source.fraction_bits), F32)
     # The fields fit in a half's, which leaves only the bias to correct.
     magnitude = b.and_(bits, source.nan)
-    sign = b.shl(b.xor(bits, magnitude), 16 - source.sign_bit.bit_length())
+    sign = b.shl(b.and_(bits, source.sign_bit), 16 - source.sign_bit.bit_length())
     half = b.or_(sign, b.shl(magnitude, 10 - source.fraction_bits))
-    half = b.select(b.compare(magnitude, "eq", source.nan), HALF.nan, half)
+    if source.has_nan:
+        half = b.select(b.compare(magnitude, "eq", source.nan), HALF.nan, half)
     return b.fmul(b.convert(Op.HALF_TO_FLOAT, half, F32), 2.0 ** (HALF.bias - source.bias))
+
+
+def widen_scale(b: Builder, bits: Value) -> Value:
+    """A ue8m0 is only an exponent, or else a NaN."""
+    bits = b.resize(bits, I32)
+    power = b.max_u(b.shl(bits, 23), 1 << 22)
+    return b.bitcast(b.select(b.compare(bits, "eq", 0xFF), NATIVE[F32].nan, power), F32)
+
+
+def narrow_scale(b: Builder, value: Value, *, upward: bool, finite: bool) -> Value:
+    magnitude = b.bits(b.fabs(value))
+    exponent = b.lshr(b.add(magnitude, upward * ((1 << 23) - 1)), 23)
+    exponent = b.select(b.compare(magnitude, "ule", 1 << 22), 0, b.min_u(exponent, 0xFF - finite))
+    return b.select(b.is_nan(value), 0xFF, exponent)
 
 
 def narrow(

@@ -7,8 +7,10 @@ from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers
     asynchronous,
     atomics,
     bitwise,
+    bulk_copies,
     caches,
     calls,
+    clusters,
     comparison,
     control,
     conversion,
@@ -22,8 +24,10 @@ from softwarp.ptx.instructions import (  # noqa: F401 - importing them registers
     movement,
     stack,
     synchronisation,
+    tensor_memory,
     video,
     warp,
+    warpgroups,
 )
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import find_handler

@@ -6,6 +6,7 @@ from softwarp.ir.library import bits
 from softwarp.ptx.instructions.caches import PREFETCH_SIZES, take_with_cache_policy
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.instructions.services import serve
 from softwarp.ptx.storage import Register
 from softwarp.ptx.syntax import Name, Operand
 from softwarp.ptx.types import PRED, U32
@@ -32,15 +33,11 @@ def copy(ins: Operands) -> None:
     padded: list[Value] = [*words, Const(I32, 0), Const(I32, 0), Const(I32, 0)]
     halves = bits.join(b, padded[:2]), bits.join(b, padded[2:4])
     address = b.resize(b.add(target.address, target.offset), I64)
-    _serve(b, Service.COPY_LATER, address, Const(I64, size), *halves)
-
-
-def _serve(b: Builder, service: Service, *operands: Value) -> None:
-    b.emit(Op.SERVICE, (), (b.resize(b.query(Query.WARP), I64), *operands), service)
+    serve(b, Service.COPY_LATER, [b.query(Query.WARP), address, size, *halves])
 
 
 def await_copies(b: Builder, groups_left: int = -1) -> None:
-    _serve(b, Service.AWAIT_COPIES, Const.of(I64, groups_left))
+    serve(b, Service.AWAIT_COPIES, [b.query(Query.WARP), groups_left])
 
 
 def _source_size(ins: Operands, operand: Operand, size: int) -> Value:
@@ -66,7 +63,7 @@ def _load_bytes(b: Builder, words: list[Reg], source: Location, count: Value) ->
 @handles("cp.async.commit_group")
 def commit_group(ins: Operands) -> None:
     ins.take(0)
-    _serve(ins.b, Service.COMMIT_COPIES)
+    serve(ins.b, Service.COMMIT_COPIES, [ins.b.query(Query.WARP)])
 
 
 @handles("cp.async.wait_group cp.async.wait_all")

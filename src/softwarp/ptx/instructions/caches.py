@@ -26,8 +26,13 @@ def take_with_cache_policy(ins: Operands, *counts: int) -> list[Operand]:
 
 @handles("prefetch prefetchu applypriority discard")
 def cache_hint(ins: Operands) -> None:
-    space = Space(ins.option("global local") or "generic")
-    ins.choice("L1 L2 " + _L2_EVICTIONS)
+    if ins.opcode == "prefetch" and ins.flag("tensormap"):
+        space = {"const": Space.CONSTANT, "param": Space.ARGUMENT}.get(
+            ins.option("const param"), Space.GENERIC
+        )
+    else:
+        space = Space(ins.option("global local") or "generic")
+        ins.choice("L1 L2 " + _L2_EVICTIONS)
     place, *size = ins.take(1 if ins.opcode.startswith("prefetch") else 2)
     ins.location(place, space)
     for operand in size:

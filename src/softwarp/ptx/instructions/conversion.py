@@ -2,22 +2,25 @@
 
 from softwarp.ir import F64, I8, I16, I32, I64, Op, Rounding, Value
 from softwarp.ir.library import bits, formats, reals
-from softwarp.ptx.instructions.floating import ROUNDINGS, canonical, rectify, unpack
+from softwarp.ptx.instructions.floating import ROUNDINGS, canonical, pack, rectify, unpack
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
-from softwarp.ptx.types import B32, FLOAT, FLOATS, INTEGERS, S32, PtxType
+from softwarp.ptx.types import B32, FLOAT, FLOATS, INTEGERS, S32, TYPES, PtxType
 
 _SCALARS = INTEGERS + FLOATS + "u8 s8 f16 bf16 "
-_FP8 = "e4m3x2 e5m2x2 "
+_FP8 = "e4m3x2 e5m2x2 e3m2x2 e2m3x2 e2m1x2 "  # and what is narrower
 _TO_INTEGRAL = "rni rzi rmi rpi"
 _TO_FLOAT = "rn rz rm rp"
 
 
 @handles("cvt")
 def convert(ins: Operands) -> None:
+    if "ue8m0x2" in ins.modifiers:
+        _convert_scales(ins)
+        return
     target = ins.type(_SCALARS + _FP8 + "f16x2 bf16x2 tf32")
     if target.elements == 2:
-        ins.result(_to_pair(ins, target), target)
+        ins.write(ins.take(2, 3)[0], _to_pair(ins, target), target, wider=target.size == 1)
         return
     source = ins.type("f32" if target.name == "tf32" else _SCALARS)
     dest, operand = ins.take(2)
@@ -102,7 +105,7 @@ def _narrow(ins: Operands, values: list[Value], target: PtxType, mode: str) -> l
     assert target.format
     b, rounding, finite = ins.b, ROUNDINGS.get(mode), ins.flag("satfinite")
     if target.name in _FP8.split() and not finite:
-        raise ins.error("a conversion to 8-bit floats needs `.satfinite`")
+        raise ins.error("a conversion to floats of 8 bits or less needs `.satfinite`")
     if mode != "rna" and ins.flag("relu"):
         values = [rectify(b, value) for value in values]
     return [
@@ -112,17 +115,41 @@ def _narrow(ins: Operands, values: list[Value], target: PtxType, mode: str) -> l
 
 
 def _to_pair(ins: Operands, target: PtxType) -> Value:
-    b, to_bytes = ins.b, target.size == 2
-    source = ins.type("f32 f16x2" if to_bytes else "f32 " + _FP8 * (target.name == "f16x2"))
+    b, to_bytes = ins.b, target.size <= 2
+    source = ins.type("f32 f16x2 bf16x2" if to_bytes else "f32 " + _FP8 * (target.name == "f16x2"))
     if source is FLOAT:
         values = ins.sources(FLOAT, FLOAT)[::-1]
     else:
         assert source.format
-        parts = bits.split(b, ins.sources(source)[0], I16 if to_bytes else I8)
+        pair, width = (
+            b.resize(ins.read(ins.take(2)[1], source, wider=source.size == 1), I32),
+            4 * source.size,
+        )
+        parts = [bits.field(b, pair, at, width, signed=False) for at in (0, width)]
         values = [formats.widen(b, part, source.format) for part in parts]
     mode = ins.choice("rn rz" if source is FLOAT and not to_bytes else "rn")
-    narrowed = _narrow(ins, values, target, mode)
-    return bits.join(b, [b.resize(value, I8 if to_bytes else I16) for value in narrowed])
+    low, high = _narrow(ins, values, target, mode)
+    return b.resize(b.or_(low, b.shl(high, 4 * target.size)), target.storage)
+
+
+def _convert_scales(ins: Operands) -> None:
+    b, pair, of_halves = ins.b, TYPES["b16"], TYPES["bf16x2"]
+    if ins.choice("ue8m0x2 bf16x2") == "bf16x2":
+        ins.choice("ue8m0x2")
+        ins.choice("rn")
+        scales = [formats.widen_scale(b, byte) for byte in bits.split(b, *ins.sources(pair), I8)]
+        ins.result(pack(b, scales, of_halves, flush=False), of_halves)
+        return
+    source, upward = ins.type("f32 bf16x2"), ins.choice("rz rp") == "rp"
+    given = ins.sources(*[source] * (2 // source.elements))[::-1]
+    values, finite = (
+        [x for each in given for x in unpack(b, each, source, False)],
+        ins.flag("satfinite"),
+    )
+    scales = [
+        b.resize(formats.narrow_scale(b, x, upward=upward, finite=finite), I8) for x in values
+    ]
+    ins.result(bits.join(b, scales), pair)
 
 
 @handles("cvt.pack")

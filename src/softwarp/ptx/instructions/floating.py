@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
-from softwarp.ir import F32, F64, I16, Builder, Const, Op, Rounding, Value
+from softwarp.ir import F32, F64, I16, I32, Builder, Const, Op, Rounding, Value
 from softwarp.ir.library import approximations, bits, formats
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
-from softwarp.ptx.types import FLOAT, FLOATS, HALVES, PRED, PtxType
+from softwarp.ptx.types import B64, FLOAT, FLOATS, HALVES, PRED, PtxType
 
 ROUNDINGS = {"": None, "rn": None, "rz": Rounding.ZERO, "rm": Rounding.DOWN, "rp": Rounding.UP}
 _GROSS_NAN = Const(F64, 0x7FFF_FFFF << 32)
@@ -64,6 +64,16 @@ def _saturates(ins: Operands, type_: PtxType) -> bool:
 @handles("add sub mul fma mad", floats=True)
 def arithmetic(ins: Operands) -> None:
     b, op = ins.b, _ARITHMETIC.get(ins.opcode, Op.FMA)
+    if ins.opcode != "mad" and ins.flag("f32x2"):
+        _on_pairs(ins, op)
+        return
+    if (
+        ins.opcode not in ("mad", "mul")
+        and "f32" in ins.modifiers
+        and {"f16", "bf16"} & {*ins.modifiers}
+    ):
+        _with_halves(ins, op)
+        return
     type_ = ins.type(FLOATS if ins.opcode == "mad" else FLOATS + HALVES)
     modes = "rn" if type_.format else _MODES
     rounding = ROUNDINGS[ins.choice(modes) if ins.opcode == "fma" else ins.option(modes)]
@@ -87,6 +97,25 @@ def arithmetic(ins: Operands) -> None:
         return b.apply(Op.SATURATE, value) if saturate else rectify(b, value) if relu else value
 
     _elementwise(ins, type_, sources, compute, flushes(ins, type_))
+
+
+def _on_pairs(ins: Operands, op: Op) -> None:
+    b, flush = ins.b, ins.flag("ftz")
+    rounding = ROUNDINGS[ins.choice(_MODES) if op is Op.FMA else ins.option(_MODES)]
+    pairs = (bits.split(b, x, I32) for x in ins.sources(*[B64] * (3 if op is Op.FMA else 2)))
+    results = []
+    for words in zip(*pairs, strict=True):
+        given = (unpack(b, b.bitcast(word, F32), FLOAT, flush)[0] for word in words)
+        results.append(b.bits(pack(b, [b.apply(op, *given, rounding=rounding)], FLOAT, flush)))
+    ins.result(bits.join(b, results), B64)
+
+
+def _with_halves(ins: Operands, op: Op) -> None:
+    """All operands but the last are halves."""
+    b, types = ins.b, [ins.type("f16 bf16")] * (2 if op is Op.FMA else 1) + [ins.type("f32")]
+    given = (unpack(b, x, t, False)[0] for x, t in zip(ins.sources(*types), types, strict=True))
+    value = b.apply(op, *given, rounding=ROUNDINGS[ins.option(_MODES)])
+    ins.result(canonical(b, b.apply(Op.SATURATE, value) if ins.flag("sat") else value), FLOAT)
 
 
 @handles("div", floats=True)
@@ -167,7 +196,14 @@ def extremum(ins: Operands) -> None:
         undefined = b.compare(x, "uno", y) if keep_nan else b.is_nan(value)
         return b.select(undefined, Const(F32, formats.NATIVE[F32].nan), value)
 
-    _elementwise(ins, type_, ins.sources(type_, type_), compute, flushes(ins, type_))
+    if type_ is FLOAT and len(ins.all) == 4:
+        if ins.env.unit.outline.architecture < 100:
+            raise ins.error("three operands need sm_100 or later")
+        given = ins.sources(FLOAT, FLOAT, FLOAT)
+        given = [*map(b.fabs, given)] if not xor_sign and ins.flag("abs") else given
+    else:
+        given = ins.sources(type_, type_)
+    _elementwise(ins, type_, given, lambda *x: reduce(compute, x), flushes(ins, type_))
 
 
 @handles("copysign", floats=True)

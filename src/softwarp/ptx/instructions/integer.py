@@ -1,12 +1,14 @@
 """Integer arithmetic, with the carry chains."""
 
-from softwarp.ir import I1, Const, Op, Value
+from collections.abc import Callable
+
+from softwarp.ir import I1, I16, Const, Op, Value
 from softwarp.ir.library import bits
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.types import B32, INTEGERS, S32, SIGNED, TYPES, PtxType
 
-_WORDS = "u32 s32 u64 s64"
+_WORDS, _PAIRS = "u32 s32 u64 s64", "u16x2 s16x2"
 
 
 def signed_op(name: str, type_: PtxType) -> Op:
@@ -15,6 +17,9 @@ def signed_op(name: str, type_: PtxType) -> Op:
 
 @handles("add sub addc subc")
 def add_or_subtract(ins: Operands) -> None:
+    if ins.opcode == "add" and ins.option(_PAIRS):
+        _on_pairs(ins, ins.b.add)
+        return
     op = Op.ADD if ins.opcode.startswith("add") else Op.SUB
     chained = ins.opcode.endswith("c") or "cc" in ins.modifiers
     type_ = ins.type(_WORDS if chained else INTEGERS)
@@ -77,8 +82,24 @@ def _accumulate(ins: Operands, product: Value, addend: Value, *, may_saturate: b
 
 @handles("div rem min max")
 def signed_or_unsigned(ins: Operands) -> None:
-    type_ = ins.type(INTEGERS)
-    ins.result(ins.b.apply(signed_op(ins.opcode, type_), *ins.sources(type_, type_)), type_)
+    b, pairs = ins.b, ins.opcode in ("min", "max") and ins.option(_PAIRS)
+    type_ = TYPES[pairs[:3]] if pairs else ins.type(INTEGERS)
+    may_rectify = ins.opcode in ("min", "max") and (pairs or type_.name) in ("s16x2", "s32")
+    rectifies = may_rectify and ins.flag("relu")
+
+    def compute(x: Value, y: Value) -> Value:
+        value = b.apply(signed_op(ins.opcode, type_), x, y)
+        return b.max_s(value, 0) if rectifies else value
+
+    if pairs:
+        _on_pairs(ins, compute)
+    else:
+        ins.result(compute(*ins.sources(type_, type_)), type_)
+
+
+def _on_pairs(ins: Operands, compute: Callable[[Value, Value], Value]) -> None:
+    halves = (bits.split(ins.b, each, I16) for each in ins.sources(B32, B32))
+    ins.result(bits.join(ins.b, [*map(compute, *halves)]), B32)
 
 
 @handles("abs neg")

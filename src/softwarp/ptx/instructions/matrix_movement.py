@@ -19,6 +19,7 @@ from softwarp.ptx.instructions.matrix_product import (
 from softwarp.ptx.instructions.memory import SPACES
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.instructions.services import shared_or_generic
 from softwarp.ptx.instructions.warp import gather_whole_warp
 from softwarp.ptx.syntax import Operand
 from softwarp.ptx.types import B32, U32
@@ -191,9 +192,7 @@ def load_matrices(ins: Operands) -> None:
     ins.choice("m8n8")
     ins.choice("b16")
     gather_whole_warp(ins)
-    location = ins.location(
-        place, Space.SHARED if ins.option("shared shared::cta") else Space.GENERIC
-    )
+    location = ins.location(place, shared_or_generic(ins))
     transposes = ins.flag("trans")
 
     def load(b: Builder, address: Value) -> list[Value]:
@@ -210,6 +209,31 @@ def load_matrices(ins: Operands) -> None:
     key, address = (location.space, count, transposes), b.add(location.address, location.offset)
     registers = _as_one_operation(ins, key, load, address)
     ins.write_vector(dest, registers, B32)
+
+
+@handles("stmatrix")
+def store_matrices(ins: Operands) -> None:
+    """Each of the first lanes collects a line, and stores it."""
+    b, count, (place, source) = ins.b, int(ins.choice("x1 x2 x4")[1]), ins.take(2)
+    ins.choice("m8n8")
+    ins.choice("b16")
+    gather_whole_warp(ins)
+    location, transposes = ins.location(place, shared_or_generic(ins)), ins.flag("trans")
+
+    def collect(b: Builder, *registers: Value) -> list[Value]:
+        turned = _EIGHT_BY_EIGHT.transposed()
+        words = [_deal(b, [word], turned)[0] for word in registers] if transposes else registers
+        return [
+            lanes.permute(b, words, [(lane % 8 * 4 + i, lane // 8 % count) for lane in LANES])
+            for i in range(4)
+        ]
+
+    line = _as_one_operation(
+        ins, (count, transposes), collect, *ins.read_vector(source, count, B32)
+    )
+    names_one = b.compare(b.query(Query.LANE), "ult", 8 * count)
+    access = Access(location.space, location.offset, guarded=True)
+    b.emit(Op.STORE, (), (location.address, *line, names_one), access)
 
 
 @handles("movmatrix")

@@ -4,13 +4,23 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from softwarp.ir import I32, Builder, Const, Function, Op, Reg, Rounding, Value
+from softwarp.abi.engines import Factor
+from softwarp.abi.kernels import Service
+from softwarp.ir import F32, I32, Builder, Const, Function, Op, Reg, Rounding, Value
 from softwarp.ir.library import bits, lanes
 from softwarp.ptx import fragments
 from softwarp.ptx.fragments import ELEMENTS, LANES, Cell, Element, Fragment
 from softwarp.ptx.instructions.floating import ROUNDINGS, canonical
+from softwarp.ptx.instructions.block_scales import (
+    PACKED_KINDS,
+    Scales,
+    Scaling,
+    read_scales,
+    take_scaling,
+)
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.instructions.services import serve
 from softwarp.ptx.instructions.warp import gather_whole_warp
 from softwarp.ptx.types import B32
 
@@ -21,7 +31,8 @@ _SHAPES = {
     "bf16": ("m16n8k8 m16n8k16", "m16n8k16 m16n8k32", _WMMA_TILES),
     "tf32": ("m16n8k4 m16n8k8", "m16n8k8 m16n8k16", "m16n16k8"),
     "f64": ("m8n8k4 m16n8k4 m16n8k8 m16n8k16", "", "m8n8k4"),
-    "e4m3 e5m2": ("m16n8k16 m16n8k32", "m16n8k64", ""),
+    "e4m3 e5m2 e3m2 e2m3 e2m1": ("m16n8k16 m16n8k32", "m16n8k64", ""),
+    "packed_e2m1": ("m16n8k64", "", ""),
     "s8 u8": ("m8n8k16 m16n8k16 m16n8k32", "m16n8k32 m16n8k64", _WMMA_TILES),
     "s4 u4": ("m8n8k32 m16n8k32 m16n8k64", "m16n8k64 m16n8k128", "m8n8k32"),
     "b1": ("m8n8k128 m16n8k128 m16n8k256", "", "m8n8k128"),
@@ -40,6 +51,8 @@ class _Product:
     saturate: bool
     bit_op: Op | None
     selector: int | None  # only if A is sparse: which lanes hold the positions of its elements
+    sums_as_hardware: bool
+    scaling: Scaling | None
 
 
 def take_shape(ins: Operands, family: int, *elements: str) -> tuple[int, int, int]:
@@ -64,22 +77,24 @@ def _take_types(ins: Operands, family: int) -> list[Element]:
     if len(given) != 4:
         raise ins.error("it needs the types of D, A, B and C")
     d, a, b, c = given
+    if any(kind in ins.modifiers for kind in PACKED_KINDS) and a.name == b.name == "e2m1":
+        a = b = ELEMENTS["packed_e2m1"]
     alike = any({a.name, b.name} <= {*names.split()} for names in _SHAPES)
     sums = (
         ["f32", "f16"]
-        if a.name in ("f16", "e4m3", "e5m2")
+        if a.format and a.name not in ("bf16", "tf32")
         else [str(a.arithmetic).replace("i", "s")]
     )
     if not (alike and c.name in sums and d.name in sums):
         raise ins.error(f"it cannot add .{a.name} times .{b.name} to .{c.name}, giving .{d.name}")
-    return given
+    return [d, a, b, c]
 
 
 @handles("mma mma.sp mma.sp::ordered_metadata wmma.mma")
 def multiply_matrices(ins: Operands) -> None:
     family = {"mma": _DENSE, "wmma.mma": WMMA}.get(ins.opcode, _SPARSE)
     product = _describe(ins, family)
-    dest, *sources = ins.take(6 if family == _SPARSE else 4)
+    dest, *sources = ins.take(6 if family == _SPARSE else 8 if product.scaling else 4)
     gather_whole_warp(ins)
     args: list[Value] = []
     for operand, fragment in zip(sources, (product.a, product.b, product.c), strict=False):
@@ -88,6 +103,7 @@ def multiply_matrices(ins: Operands) -> None:
         args += ins.read_vector(operand, count, fragment.element.register)[: fragment.registers]
     if family == _SPARSE:
         args.append(ins.read(sources[3], B32))
+    args += read_scales(ins, sources[3:]) if product.scaling else ()
     type_ = product.d.element.register
     results = [Reg(type_.storage) for _ in range(product.d.registers)]
     function = ins.env.gathering.built_in(ins.opcode, product, lambda b: _define(b, product))
@@ -98,6 +114,9 @@ def multiply_matrices(ins: Operands) -> None:
 def _describe(ins: Operands, family: int) -> _Product:
     d, a, b, c = _take_types(ins, family)
     m, n, k = take_shape(ins, family, a.name)
+    scaling = take_scaling(ins, (a, b), k)
+    if scaling and family != _DENSE:
+        raise ins.unsupported("a sparse product with scales")
     layouts = ins.choice("row col"), ins.choice("row col")
     quad_pairs = (a.name, k) == ("f16", 4)
     if layouts != ("row", "col") and not (quad_pairs or (family == WMMA and a.bits >= 8)):
@@ -124,7 +143,8 @@ def _describe(ins: Operands, family: int) -> _Product:
         rounding=ROUNDINGS[ins.option("rn rz rm rp")] if a.name == "f64" else None,
         saturate=a.arithmetic is I32 and a.bits > 1 and ins.flag("satfinite"),
         bit_op=Op[ins.choice("popc") and ins.choice("xor and").upper()] if a.bits == 1 else None,
-        selector=selector,
+        selector=selector, scaling=scaling,
+        sums_as_hardware=a.format is not None and (a.bits <= 8 or ins.env.gathering.hardware_sums),
     )  # fmt: skip
 
 
@@ -142,13 +162,27 @@ def _define(b: Builder, product: _Product) -> None:
     if product.selector is not None:
         function.params += (Reg(I32, "metadata"),)
         positions = _SparsePositions(b, product.a, function.params[-1], product.selector)
+    scales = Scales(b, product.scaling) if product.scaling else None
     addends = [c.at(cells) for cells in product.d.cells]
     sums = [Const(I32, 0) if product.saturate else addend for addend in addends]
+    factors: list[list[Value]] = [[] for _ in sums]
     for k in range(1 + max(cell.column for cell in product.a.holders())):
         for i, cells in enumerate(product.d.cells):
             x = a.at(tuple(cell._replace(column=k) for cell in cells))
             y = positions.partner(right, cells, k) if positions else right.in_row(cells, k)
-            sums[i] = _accumulate(b, product, x, y, sums[i])
+            if scales:
+                x, y = scales.applied(x, y, cells, k)
+            if product.sums_as_hardware:
+                factors[i] += x, y
+            else:
+                sums[i] = _accumulate(b, product, x, y, sums[i])
+    if product.sums_as_hardware:
+        types = [Factor[each.element.name.upper()] for each in (product.a, product.b, product.d)]
+        for i, pairs in enumerate(factors):
+            (total,) = serve(
+                b, Service.SUM_PRODUCTS, [*types, bool(scales), sums[i], *pairs], 1, I32
+            )
+            sums[i] = b.bitcast(total, F32)
     if product.saturate:
         sums = [bits.saturating(b, Op.ADD, x, y) for x, y in zip(sums, addends, strict=True)]
     results = product.d.element.pack(b, sums)

@@ -1,49 +1,41 @@
-"""`mbarrier`: barriers that are words of shared memory."""
+"""`mbarrier`: barriers that are words of shared memory. `abi/engines.py` has their fields."""
 
 from functools import cache
 
-from softwarp.ir import (
-    I32,
-    I64,
-    Access,
-    Atomic,
-    Builder,
-    Const,
-    Function,
-    Order,
-    Scope,
-    Space,
-    Value,
-)
-from softwarp.ir.library import bits, updates
+from softwarp.abi.engines import MBARRIER_BYTES_AT, MBARRIER_COUNT_BITS, MBARRIER_PHASE_AT
+from softwarp.abi.kernels import Service
+from softwarp.ir import I32, I64, Access, Atomic, Builder, Const, Function, Order, Scope, Value
+from softwarp.ir.library import bits, threads, updates
 from softwarp.ptx.instructions.asynchronous import await_copies
+from softwarp.ptx.instructions.memory import SCOPES
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
+from softwarp.ptx.instructions.services import serve, shared_address, shared_or_generic
 from softwarp.ptx.syntax import Operand
 from softwarp.ptx.types import B64, PRED, U32
 
-# An mbarrier holds its pending count, its expected count, and its phase in the top bit.
-_COUNT_BITS, _PHASE = 20, 63
+COMPLETION = "mbarrier::complete_tx::bytes"
+_FIRST_WITH_ENGINES = 90
+_DUE = (1 << MBARRIER_COUNT_BITS) - 1 | -1 << MBARRIER_BYTES_AT
 
 
-def _barrier(ins: Operands, operand: Operand) -> Location:
+def _barrier(ins: Operands, operand: Operand, may_be_remote: bool = False) -> Location:
     ins.choice("b64")
-    return ins.location(
-        operand, Space.SHARED if ins.option("shared shared::cta") else Space.GENERIC
-    )
+    spaces = "shared shared::cta" + " shared::cluster" * may_be_remote
+    return ins.location(operand, shared_or_generic(ins, spaces))
 
 
-def _take_ordering(ins: Operands, semantics: str) -> None:
-    """Within a block, where every mbarrier lies, the strongest order costs nothing more."""
+def _take_scope(ins: Operands, semantics: str) -> Scope:
+    """Within a cluster, where every mbarrier lies, the strongest order costs nothing more."""
     ins.option(f"{semantics} relaxed")
-    ins.option("cta")
+    return SCOPES[ins.option("cta cluster") or "cta"]
 
 
 @handles("mbarrier.init")
 def initialise_barrier(ins: Operands) -> None:
     b, (place, count) = ins.b, ins.take(2)
     location, expected = _barrier(ins, place), b.resize(ins.read(count, U32), I64)
-    state = b.or_(b.shl(expected, _COUNT_BITS), expected)
+    state = b.or_(b.shl(expected, MBARRIER_COUNT_BITS), expected)
     b.store(location.address, [state], location.access)
 
 
@@ -53,30 +45,45 @@ def invalidate_barrier(ins: Operands) -> None:
 
 
 @cache
-def _arrival(drops: bool) -> Function:
-    def arrive(b: Builder, old: Value, count: Value) -> Value:
-        new = b.sub(old, b.mul(count, 1 + (drops << _COUNT_BITS)))
-        pending = bits.field(b, new, 0, _COUNT_BITS, signed=False)
-        expected = bits.field(b, new, _COUNT_BITS, _COUNT_BITS, signed=False)
-        next_phase = b.xor(b.or_(new, expected), 1 << _PHASE)
-        return b.select(b.compare(pending, "eq", 0), next_phase, new)
+def _signal() -> Function:
+    def signal(b: Builder, old: Value, taken: Value) -> Value:
+        new = b.sub(old, taken)
+        expected = bits.field(b, new, MBARRIER_COUNT_BITS, MBARRIER_COUNT_BITS, signed=False)
+        next_phase = b.xor(b.or_(new, expected), 1 << MBARRIER_PHASE_AT)
+        return b.select(b.compare(b.and_(new, _DUE), "eq", 0), next_phase, new)
 
-    return updates.function("arrive_drop" if drops else "arrive", I64, arrive)
+    return updates.function("signal", I64, signal)
 
 
-def _arrive(ins: Operands, location: Location, count: Value, drops: bool = False) -> Value:
-    access = Atomic(
-        location.space, location.offset, Order.RELEASE, Scope.BLOCK, update=_arrival(drops)
-    )
-    return ins.b.update(location.address, [ins.b.resize(count, I64)], access)
+def _take_from(b: Builder, location: Location, taken: Value, scope: Scope = Scope.BLOCK) -> Value:
+    access = Atomic(location.space, location.offset, Order.RELEASE, scope, update=_signal())
+    return b.update(location.address, [taken], access)
+
+
+def _as_bytes(b: Builder, count: Value) -> Value:
+    return b.shl(b.resize(count, I64), MBARRIER_BYTES_AT)
+
+
+def complete_bytes(b: Builder, barrier: Location, count: Value) -> None:
+    _take_from(b, barrier, _as_bytes(b, count), Scope.DEVICE)
 
 
 @handles("mbarrier.arrive mbarrier.arrive_drop")
 def arrive(ins: Operands) -> None:
-    _take_ordering(ins, "release")
-    state, place, *count = ins.take(3) if ins.flag("noComplete") else ins.take(2, 3)
-    amount = ins.read(count[0], U32) if count else Const(I32, 1)
-    ins.write(state, _arrive(ins, _barrier(ins, place), amount, ins.opcode.endswith("drop")), B64)
+    b, scope, expects = ins.b, _take_scope(ins, "release"), ins.flag("expect_tx")
+    state, place, *given = ins.take(3) if expects or ins.flag("noComplete") else ins.take(2, 3)
+    count = ins.read(given[0], U32) if given else Const(I32, 1)
+    each = 1 + (ins.opcode.endswith("drop") << MBARRIER_COUNT_BITS)
+    taken = b.sub(each, _as_bytes(b, count)) if expects else b.mul(b.resize(count, I64), each)
+    ins.write(state, _take_from(b, _barrier(ins, place, may_be_remote=True), taken, scope), B64)
+
+
+@handles("mbarrier.expect_tx mbarrier.complete_tx")
+def count_bytes(ins: Operands) -> None:
+    b, scope, (place, count) = ins.b, _take_scope(ins, "relaxed"), ins.take(2)
+    taken = _as_bytes(b, ins.read(count, U32))
+    location = _barrier(ins, place, may_be_remote=True)
+    _take_from(b, location, b.neg(taken) if "expect" in ins.opcode else taken, scope)
 
 
 @handles("cp.async.mbarrier.arrive")
@@ -85,28 +92,37 @@ def arrive_after_copies(ins: Operands) -> None:
     location = _barrier(ins, ins.take(1)[0])
     await_copies(ins.b)
     if ins.flag("noinc"):
-        _arrive(ins, location, Const(I32, 1))
+        _take_from(ins.b, location, Const(I64, 1))
 
 
 @handles("mbarrier.test_wait mbarrier.try_wait")
 def test_phase(ins: Operands) -> None:
     b = ins.b
-    _take_ordering(ins, "acquire")
+    _take_scope(ins, "acquire")
     _, place, phase, *patience = ins.take(3, 3 + ins.opcode.endswith("try_wait"))
     for operand in patience:
         ins.read(operand, U32)
     location = _barrier(ins, place)
-    awaited = (
-        b.shl(b.resize(ins.read(phase, U32), I64), _PHASE)
-        if ins.flag("parity")
-        else ins.read(phase, B64)
+
+    def parity_in(state: Value) -> Value:
+        return b.resize(bits.field(b, state, MBARRIER_PHASE_AT, 1, signed=False), I32)
+
+    parity = (
+        b.and_(ins.read(phase, U32), 1) if ins.flag("parity") else parity_in(ins.read(phase, B64))
     )
-    access = Access(location.space, location.offset, Order.ACQUIRE, Scope.BLOCK)
-    current = b.load(I64, location.address, access)
-    ins.result(b.compare(b.xor(current, awaited), "slt", 0), PRED)
+    if ins.env.unit.outline.architecture < _FIRST_WITH_ENGINES:
+        access = Access(location.space, location.offset, Order.ACQUIRE, Scope.BLOCK)
+        has_ended = b.compare(parity_in(b.load(I64, location.address, access)), "ne", parity)
+    else:  # the engines do their work only once it is waited for
+        address = shared_address(ins, place, location.space)
+        (answer,) = serve(b, Service.POLL_BARRIER, [address, parity], 1, I32)
+        has_ended = b.compare(answer, "ne", 0)
+        with b.when(b.not_(has_ended)):
+            threads.give_way(b)
+    ins.result(has_ended, PRED)
 
 
 @handles("mbarrier.pending_count")
 def pending_count(ins: Operands) -> None:
     (state,) = ins.sources(ins.type("b64"))
-    ins.result(ins.b.and_(ins.b.resize(state, I32), (1 << _COUNT_BITS) - 1), U32)
+    ins.result(ins.b.and_(ins.b.resize(state, I32), (1 << MBARRIER_COUNT_BITS) - 1), U32)

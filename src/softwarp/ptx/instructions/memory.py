@@ -12,6 +12,7 @@ SPACES = {
     "global": Space.GLOBAL,
     "shared": Space.SHARED,
     "shared::cta": Space.SHARED,
+    "shared::cluster": Space.SHARED,
     "local": Space.LOCAL,
     "const": Space.CONSTANT,
     "param": Space.ARGUMENT,

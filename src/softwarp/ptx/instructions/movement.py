@@ -1,5 +1,6 @@
 """Moves between registers, and conversions between address spaces."""
 
+from softwarp.abi.kernels import RANK_AT
 from softwarp.ir import I32, I64, Op, Query, Space, Value
 from softwarp.ir.library import bits
 from softwarp.ptx.instructions.memory import SPACES
@@ -9,7 +10,7 @@ from softwarp.ptx.storage import Register
 from softwarp.ptx.syntax import Element, Name, Operand
 from softwarp.ptx.types import B64, BITS, FLOATS, INTEGERS, PRED, TYPES, U64, PtxType
 
-_ORIGINS = {Space.CONSTANT: Query.MODULE_DATA, Space.ARGUMENT: Query.ARGUMENTS}
+ORIGINS = {Space.CONSTANT: Query.MODULE_DATA, Space.ARGUMENT: Query.ARGUMENTS}
 _WINDOWED = (Space.SHARED, Space.LOCAL)
 
 
@@ -51,8 +52,8 @@ def convert_address(ins: Operands) -> None:
         address = b.resize(b.compute(Op.FROM_GENERIC, I32, (address,), space), I64)
     elif space in _WINDOWED:
         address = b.compute(Op.TO_GENERIC, I64, (b.resize(address, I32),), space)
-    elif space in _ORIGINS:
-        address = b.apply(Op.SUB if to_space else Op.ADD, address, b.query(_ORIGINS[space], I64))
+    elif space in ORIGINS:
+        address = b.apply(Op.SUB if to_space else Op.ADD, address, b.query(ORIGINS[space], I64))
     ins.result(address, type_)
 
 
@@ -64,7 +65,8 @@ def _is_variable(ins: Operands, operand: Operand) -> bool:
 
 @handles("isspacep")
 def is_in_space(ins: Operands) -> None:
-    b, space = ins.b, SPACES[ins.choice(" ".join(SPACES))]
+    b, name = ins.b, ins.choice(" ".join(SPACES))
+    space = SPACES[name]
     (address,) = ins.sources(U64)
 
     def within(space: Space) -> Value:
@@ -76,12 +78,15 @@ def is_in_space(ins: Operands) -> None:
             if space is Space.CONSTANT
             else gathering.argument_size
         )
-        return b.compare(b.sub(address, b.query(_ORIGINS[space], I64)), "ult", size)
+        return b.compare(b.sub(address, b.query(ORIGINS[space], I64)), "ult", size)
 
     if space is Space.GLOBAL:
         elsewhere = b.or_(within(Space.SHARED), within(Space.LOCAL))
         if ins.env.gathering.module.data.constant_size:
             elsewhere = b.or_(elsewhere, within(Space.CONSTANT))
         ins.result(b.not_(elsewhere), PRED)
+    elif name in ("shared", "shared::cta") and ins.env.gathering.has_ranks:
+        rank = b.lshr(b.resize(address, I32), RANK_AT)
+        ins.result(b.and_(within(space), b.compare(rank, "eq", b.query(Query.CLUSTER_RANK))), PRED)
     else:
         ins.result(within(space), PRED)

@@ -10,14 +10,14 @@ from softwarp.ir import I32, I64, Access, Const, Reg, Space, Type, Value
 from softwarp.ir.types import INTEGERS
 from softwarp.ptx.environment import Environment
 from softwarp.ptx.expressions import constant
-from softwarp.ptx.instructions.special import is_special, read_special
+from softwarp.ptx.instructions.special import is_special, is_vector, read_special
 from softwarp.ptx.module import LinkedFunction
 from softwarp.ptx.storage import Binding, CallBuffer, InMemory, Register
 from softwarp.ptx.syntax import Address, Element, Group, Instruction, Integer, Name, Operand, Real
 from softwarp.ptx.types import OPAQUE, PRED, TYPES, PtxType
 
 _COMPONENTS = {letter: i % 4 for i, letter in enumerate("xyzwrgba")}
-_SINK = Name("_")
+_SINK, _IS_IN_CLUSTER = Name("_"), Name("%is_explicit_cluster")
 _LARGEST_DISPLACEMENT = 1 << 24
 
 
@@ -147,7 +147,7 @@ class Operands:
         """A special register, or the address of a variable or function."""
         if isinstance(operand, Name) and operand.sign:
             raise self.error(f"{quoted(operand.text)} cannot have a sign")
-        if type_.is_float or type_ is PRED:
+        if type_.is_float or (type_ is PRED) != (operand == _IS_IN_CLUSTER):
             raise self.error(f"only a register or a constant can be read as {type_}")
         if isinstance(operand, Name) and is_special(operand.text):
             value = read_special(self.b, self.env.gathering, operand)
@@ -208,7 +208,7 @@ class Operands:
         elif isinstance(operand, Name) and not operand.suffix and operand != _SINK:
             register = None if is_special(operand.text) else self.lookup(operand)
             size = len(register.regs) if isinstance(register, Register) else 1
-            if size > 1 or (register is None and max(counts) == 4):
+            if size > 1 or (is_vector(operand.text) and max(counts) == 4):
                 items = [Name(operand.text, letter) for letter in "xyzw"[: size if register else 4]]
         if len(items) not in counts:
             wanted = " or ".join(map(str, counts))

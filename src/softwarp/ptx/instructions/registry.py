@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from softwarp.ptx.features import HOPPER
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.types import TYPES
 
@@ -12,8 +11,15 @@ Handler = Callable[[Operands], None]
 HANDLERS: dict[str, Handler] = {}
 FLOAT_HANDLERS: dict[str, Handler] = {}  # take precedence when the instruction has a float type
 
-REFUSED = dict.fromkeys(HOPPER, "it needs sm_90 or later")
-REFUSED["istypep"] = "one kind of handle serves textures, samplers and surfaces"
+_FLOAT_NAMES = {"f32x2", *(name for name, type_ in TYPES.items() if type_.is_float)}
+REFUSED = {
+    "istypep": "one kind of handle serves textures, samplers and surfaces",
+    "multimem": "there is no memory that several devices share by multicast",
+    **dict.fromkeys(
+        ("tcgen05.mma.sp", "tcgen05.mma.ws", "tcgen05.shift"),
+        "its layout in tensor memory is not modelled",
+    ),
+}
 
 
 def handles(names: str, *, floats: bool = False) -> Callable[[Handler], Handler]:
@@ -27,7 +33,7 @@ def handles(names: str, *, floats: bool = False) -> Callable[[Handler], Handler]
 def find_handler(ins: Operands) -> Handler:
     """The handler for the longest run of leading words, which then become the opcode."""
     if ins.opcode in FLOAT_HANDLERS and (
-        ins.opcode not in HANDLERS or any(m in TYPES and TYPES[m].is_float for m in ins.modifiers)
+        ins.opcode not in HANDLERS or any(map(_FLOAT_NAMES.__contains__, ins.modifiers))
     ):
         return FLOAT_HANDLERS[ins.opcode]
     for length in range(min(len(ins.modifiers), 3), -1, -1):

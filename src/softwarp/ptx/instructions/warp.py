@@ -5,10 +5,11 @@ from functools import reduce
 from softwarp.abi.kernels import Wait
 from softwarp.ir import I32, Const, Op, Query, Reg, Value, Waiting
 from softwarp.ir.library import bits, lanes
+from softwarp.ptx.instructions.floating import canonical
 from softwarp.ptx.instructions.integer import signed_op
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
-from softwarp.ptx.types import B32, PRED
+from softwarp.ptx.types import B32, FLOAT, PRED, S32
 
 
 def converge(ins: Operands, members: Value | None, tag: str, *values: Value) -> list[Value]:
@@ -39,6 +40,13 @@ def synchronise_warp(ins: Operands) -> None:
 def active_mask(ins: Operands) -> None:
     ins.sources()
     ins.result(converge(ins, None, "")[0], ins.type("b32"))
+
+
+@handles("elect.sync")
+def elect(ins: Operands) -> None:
+    b, (present,) = ins.b, converge(ins, ins.sources(B32)[0], "elect")
+    leader = bits.trailing_zeros(b, present)
+    ins.result_and_predicate(leader, B32, b.compare(leader, "eq", b.query(Query.LANE)))
 
 
 @handles("shfl")
@@ -93,8 +101,27 @@ def match(ins: Operands) -> None:
 @handles("redux.sync")
 def reduce_across_lanes(ins: Operands) -> None:
     name = ins.choice("add min max and or xor")
+    if name in ("min", "max") and ins.flag("f32"):
+        _float_extremum(ins, name)
+        return
     type_ = ins.type("u32 s32" if name in ("add", "min", "max") else "b32")
     op = signed_op(name, type_) if name in ("min", "max") else Op[name.upper()]
     value, members = ins.sources(type_, B32)
     present, value = converge(ins, members, f"redux.{op}", value)
     ins.result(ins.b.result(Op.REDUCE, I32, (value, present), op), type_)
+
+
+def _float_extremum(ins: Operands, name: str) -> None:
+    """It reduces integers that are in the floats' order, with a NaN at one end."""
+    b, op, keeps_nan = ins.b, signed_op(name, S32), ins.flag("NaN")
+
+    def reordered(word: Value) -> Value:
+        return b.xor(word, b.lshr(b.ashr(word, 31), 1))
+
+    value, members = ins.sources(FLOAT, B32)
+    value = b.fabs(value) if ins.flag("abs") else value
+    of_nan = Const.of(I32, (1 << 31) - (keeps_nan == (name == "max")))
+    key = b.select(b.is_nan(value), of_nan, reordered(b.bits(value)))
+    present, key = converge(ins, members, f"redux.{op}.f32", key)
+    extremum = reordered(b.result(Op.REDUCE, I32, (key, present), op))
+    ins.result(canonical(b, b.bitcast(extremum, FLOAT.storage)), FLOAT)

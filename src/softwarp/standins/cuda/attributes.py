@@ -124,12 +124,14 @@ def _fields(gpu: Gpu) -> list[_Field]:
         _Field("memoryPoolSupportedHandleTypes", 119, 0),
         _Field("deferredMappingCudaArraySupported", 121, False),
         _Field("ipcEventSupported", 125, True),
+        _Field("clusterLaunch", 120, target.largest_cluster > 0),
     ]
 
 
 def attributes(gpu: Gpu) -> dict[int, int]:
     """By their numbers. Those that are left out are 0."""
-    fields = (*_fields(gpu), *_OUTSIDE_THE_STRUCT)
+    has_maps = _Field("tensorMapAccessSupported", 127, gpu.target.largest_cluster > 0)
+    fields = (*_fields(gpu), *_OUTSIDE_THE_STRUCT, has_maps)
     return {number: value for each in fields for number, value in each.attributes.items()}
 
 

@@ -10,7 +10,7 @@ from softwarp.standins.cuda.status import Status, listed, status_of_error
 _MODULES = (
     "registration upcalls devices contexts launches services modules functions copies memory"
     " pools hints arrays textures linker graphs nodes capture sharing virtual_memory"
-    " legacy_launches"
+    " legacy_launches tensor_maps"
 )
 # The entries that symbols stand for, where the two runtimes differ. CUDA 13 gave plain names to
 # what CUDA 12 has with a suffix.

@@ -14,7 +14,7 @@ from softwarp.devices.observation import Watch
 from softwarp.errors import LaunchError
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.refusals import Refusal, note_cause
-from softwarp.standins.cuda import watched
+from softwarp.standins.cuda import clusters, watched
 from softwarp.standins.cuda.core import check, driver, native
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.machine import current, refusing
@@ -75,9 +75,14 @@ class Launch(Work):
         arguments: bytes,
         cooperative: bool = False,
         is_of_runtime: bool = False,
+        cluster: Triple | None = None,
     ) -> None:
         grid, block, shared = shape
-        self.function, self.configuration = function, Configuration(grid, block, shared)
+        cluster = clusters.of_launch(function, grid, cluster)
+        self.function, self.configuration = (
+            function,
+            Configuration(grid, block, shared, cluster=cluster),
+        )
         self.arguments, self.cooperative, self.context = arguments, cooperative, current()
         self.is_of_runtime = is_of_runtime
         if shared > (most := function.max_dynamic_shared()):
@@ -94,6 +99,10 @@ class Launch(Work):
         self._kernel = function.loaded()
         self._compile()
         self._label = label_here(self.code.demangled) if observers.current.checker else 0
+
+    def use_clusters(self, shape: Triple | None) -> None:
+        cluster = clusters.of_launch(self.function, self.configuration.grid, shape)
+        self.configuration = self.configuration._replace(cluster=cluster)
 
     def _room(self) -> int:
         """For so many blocks at once."""
@@ -142,7 +151,7 @@ class Launch(Work):
         """Teaches the driver's C to launch this function, by this handle, with this block."""
         code, (_, block, shared, *_) = self.code, self.configuration
         is_plain = "tools" not in code.manifest and not self.function.manifest.get("implicit")
-        if not is_plain or code.variant.max_grid_x > SMALL_GRID_X:
+        if not is_plain or self.configuration.cluster or code.variant.max_grid_x > SMALL_GRID_X:
             return
         limits = Prepared(
             most_grid_x=SMALL_GRID_X,

@@ -128,7 +128,8 @@ registered_functions: dict[int, "Function"] = {}  # by the address of the host's
 
 
 class Function(Handled):
-    MAX_DYNAMIC_SHARED, CARVEOUT = 8, 9  # of CUfunction_attribute
+    # Of CUfunction_attribute.
+    MAX_DYNAMIC_SHARED, CARVEOUT, CLUSTER_SIDES, LARGE_CLUSTERS, CLUSTER_POLICY = 8, 9, 11, 14, 15
 
     def __init__(self, library: Library, name: str) -> None:
         super().__init__()

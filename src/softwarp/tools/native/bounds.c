@@ -34,7 +34,7 @@ static bool may_be_unset(const struct access *access, const struct region *regio
 }
 
 /* Puts the range around the lane's address into the slot, or else returns the check that it fails. */
-static word look_up(const struct access *access, word lane, word *slot, word *details) {
+word look_up(const struct access *access, word lane, word *slot, word *details) {
     struct watcher *watcher = access->watcher;
     word address = details[RECORD_ADDRESS] = access->addresses[lane], size = access->probe[PROBE_SIZE];
     bool is_shared = access->probe[PROBE_MEMORY] == MEMORY_SHARED;
@@ -81,6 +81,8 @@ static word examine(const struct access *access, word *slot) {
     struct watcher *watcher = access->watcher;
     bool is_shared = access->probe[PROBE_MEMORY] == MEMORY_SHARED;
     struct region *region = is_shared ? &watcher->block->shared : (struct region *)slot[SLOT_REGION];
+    if (access->remote) /* each block keeps the order of only its own threads */
+        return may_be_unset(access, region) ? check_unset(access, &access->remote->shared) : 0;
     if (is_shared && watcher->block->flight_count)
         check_flights(access);
     if (is_shared && access->probe[PROBE_WRITES])
@@ -135,19 +137,42 @@ static bool survey(struct access *access, const word *slot) {
     return true;
 }
 
+static void check_access(struct access access, word *refused, word *unset) {
+    word *slot = access.watcher->slots[access.number];
+    if (survey(&access, slot)) {
+        *unset |= examine(&access, slot);
+    } else {
+        *refused |= HAS(access.watcher->watch, MISALIGNED) ? misaligned_lanes(&access) : 0;
+        access.mask &= ~*refused;
+        (access.probe[PROBE_MEMORY] == MEMORY_LOCAL ? check_stacks : check_ranges)(&access, refused, unset);
+    }
+}
+
+/* The lanes go by the block whose shared memory they use. An address with no block is out of bounds. */
+static void check_in_cluster(struct access access, word *addresses, word *refused, word *unset) {
+    const struct worker *worker = access.watcher->worker;
+    for (word left = access.mask; (access.mask = left); left &= ~access.mask) {
+        word rank = addresses[__builtin_ctzll(left)] >> RANK_AT;
+        bool is_there = rank < cluster_size(worker->launch->words);
+        access.mask = lanes_holding(&access, rank << RANK_AT, RANK_AT);
+        EACH_LANE (lane, is_there ? access.mask : 0)
+            addresses[lane] = offset_in_block(addresses[lane]);
+        access.remote = is_there && rank != worker->block->rank ? worker->block->leader->mates[rank]->tool : NULL;
+        if (!is_there || !has_ended(worker, rank)) /* or else it is about to fault */
+            check_access(access, refused, unset);
+    }
+}
+
 EVENT(on_access) {
     struct access access = access_of(context, number, warp, mask, rows);
     const word *probe = access.probe;
-    word *slot = access.watcher->slots[number], refused = 0, unset = 0;
+    word refused = 0, unset = 0;
     atomic_store_explicit(&access.watcher->accesses, access.watcher->accesses + 1, memory_order_release);
     if (probe[PROBE_RELEASES] && HAS(access.watcher->watch, RACE))
         release(&access, probe[PROBE_STRENGTH]);
-    if (survey(&access, slot)) {
-        unset = examine(&access, slot);
-    } else {
-        refused = HAS(access.watcher->watch, MISALIGNED) ? misaligned_lanes(&access) : 0;
-        access.mask &= ~refused;
-        (probe[PROBE_MEMORY] == MEMORY_LOCAL ? check_stacks : check_ranges)(&access, &refused, &unset);
-    }
+    if (probe[PROBE_MEMORY] == MEMORY_SHARED && context[CONTEXT_CLUSTER_SHAPE])
+        check_in_cluster(access, rows[0], &refused, &unset);
+    else
+        check_access(access, &refused, &unset);
     rows[0][0] = refused, rows[0][1] = unset;
 }

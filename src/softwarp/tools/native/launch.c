@@ -13,6 +13,7 @@ static EVENT((*const events[EVENT_COUNT])) = {
     [EVENT_FENCE] = on_fence,     [EVENT_ARRIVE] = on_arrive,       [EVENT_DEPART] = on_depart,
     [EVENT_MEET] = on_meet,       [EVENT_PART] = on_part,           [EVENT_COPY_BEGUN] = on_copy_begun,
     [EVENT_UNAWAITED] = on_unawaited, [EVENT_STORED_UNSET] = on_stored_unset, [EVENT_MADE_NAN] = on_made_nan,
+    [EVENT_ENGINE_CALLED] = on_engine_called, [EVENT_ACQUIRED_ALL] = on_acquired_all,
 };
 
 _Noreturn void give_up(const struct watcher *watcher) {
@@ -102,7 +103,7 @@ static struct block_state *new_block(struct watcher *watcher) {
     return block;
 }
 
-static void enter_block(struct worker *worker, bool is_new) {
+static void follow_block(struct worker *worker, bool is_new) {
     struct watcher *watcher = worker->tool;
     if (is_new) {
         struct block_state *block = worker->block->tool = watcher->spare ?: new_block(watcher);
@@ -157,7 +158,7 @@ EXPORT struct watch *softwarp_watch(const word *setup) {
     struct watch *watch = calloc(1, sizeof *watch + parts * sizeof(struct part) + 2 * probes * sizeof(void *));
     if (!watch)
         return NULL;
-    watch->tool = (struct tool){begin, enter_block, finish_block, end, land_copy, setup[SETUP_SUITS_MANY_WORKERS]};
+    watch->tool = (struct tool){begin, follow_block, finish_block, end, land_copy, use_in_bulk, setup[SETUP_SUITS_MANY_WORKERS]};
     memcpy(watch->setup, setup, sizeof watch->setup);
     watch->probes = (void *)setup[SETUP_PROBE_TABLE];
     watch->shared_parts = (struct part *)(watch + 1);

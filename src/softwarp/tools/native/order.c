@@ -258,3 +258,11 @@ void synchronise_lanes(const struct access *access, word members) {
     EACH_LANE (lane, members)
         memcpy(warp->pairs[lane], joined, sizeof joined);
 }
+
+/* No stamp tells whose release ended the wait, so the thread counts as having seen all. */
+EVENT(on_acquired_all) {
+    struct access access = access_of(context, number, warp, mask, rows);
+    word time = tick(access.watcher), far = access.probe[PROBE_STRENGTH] == STRENGTH_DEVICE ? time : 0;
+    EACH_LANE (lane, mask)
+        teach(access.watcher, thread_of(&access, lane), (struct knowledge){time, far, far, time});
+}

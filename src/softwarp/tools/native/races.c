@@ -162,7 +162,7 @@ static word twin_of(const struct visit *visit, word old, word lane) {
 static bool stores_the_same(const struct visit *visit, word lane, word twin, word at, unsigned bytes) {
     const struct access *access = visit->access;
     const struct worker *worker = access->watcher->worker;
-    const uint8_t *memory = access->probe[PROBE_MEMORY] == MEMORY_SHARED ? worker->shared + at : worker->reachable_pointer(worker, at);
+    const uint8_t *memory = access->probe[PROBE_MEMORY] == MEMORY_SHARED ? worker->shared + in_block(at, worker->block->rank) : worker->reachable_pointer(worker, at);
     bool is_same = access->probe[PROBE_ELEMENT];
     EACH_LANE (byte, is_same ? bytes : 0) {
         word offset = at + byte - access->addresses[lane];

@@ -122,6 +122,7 @@ struct access {
     word number, warp, mask;
     const word *probe, *addresses;
     operand_rows values;
+    struct block_state *remote; /* another block of the cluster, whose shared memory it is */
     word consecutive, alike; /* full groups of lanes: with words that follow each other, or one plain read */
 };
 
@@ -182,6 +183,7 @@ void expect_writes(struct watch *watch);
 /* touches.c */
 struct touch *touch_of(struct touch **list, const struct region *region, word manner, bool is_for_kernel);
 void add_range(struct touch *touch, word address, word size);
+void note_run(struct touch *touch, word low, word high);
 void note_lanes(const struct access *access, struct touch *touch);
 bool find_overlap(const struct touch *one, const struct touch *other, word *address);
 bool covers(const struct touch *touch, word low, word high);
@@ -200,6 +202,7 @@ bool is_trap(word address);
 
 /* bounds.c */
 EVENT(on_access);
+word look_up(const struct access *access, word lane, word *slot, word *details);
 void end_quiet_in_shared(struct watcher *watcher);
 
 /* heap_objects.c */
@@ -231,7 +234,13 @@ void return_extras(struct extras *extras);
 EVENT(on_copy_begun);
 EVENT(on_unawaited);
 void check_flights(const struct access *access);
+void begin_flight(const struct access *access, struct block_state *block, word thread, word start, word size);
+void end_flight(struct block_state *block, word start, word size);
 void land_copy(struct worker *worker, word warp, word mask, const word *addresses);
+
+/* engines.c */
+EVENT(on_engine_called);
+bool use_in_bulk(struct worker *worker, word cause, word use, word address, word size);
 
 /* nans.c */
 EVENT(on_made_nan);
@@ -249,6 +258,7 @@ void pass_barrier(struct watcher *watcher);
 void pass_counted_barrier(const struct access *access);
 void synchronise_lanes(const struct access *access, word members);
 EVENT(on_fence);
+EVENT(on_acquired_all);
 
 /* barriers.c */
 EVENT(on_arrive);

@@ -49,7 +49,7 @@ void add_range(struct touch *touch, word address, word size) {
     touch->low = MIN(touch->low, low), touch->high = MAX(touch->high, high);
 }
 
-static void note_run(struct touch *touch, word low, word high) {
+void note_run(struct touch *touch, word low, word high) {
     set_bits(touch->bits, low, high);
     if (low < touch->low)
         __atomic_fetch_min(&touch->low, low - low % COARSE, __ATOMIC_RELAXED);

@@ -75,6 +75,8 @@ EVENT(on_stored_unset) {
             unset_in_stack(&access, lane);
             continue;
         }
+        if (memory == MEMORY_SHARED) /* in another block, the bytes count as set */
+            start -= in_block(0, access.watcher->worker->block->rank);
         pthread_mutex_lock(&tool_lock);
         struct region *region = memory == MEMORY_SHARED ? &block->shared : region_at(start);
         pthread_mutex_unlock(&tool_lock);

@@ -46,6 +46,14 @@ _RACES = {
         "an asynchronous copy that has not been waited for",
         "a barrier does not wait for it: put `cp.async.wait_group` before the barrier",
     ),
+    Extent.BULK_COPY: (
+        "a bulk copy that has not been waited for",
+        "wait on its mbarrier first, with the parity of this phase",
+    ),
+    Extent.PRODUCT: (
+        "a sum is used before its asynchronous product has been waited for",
+        "use `wgmma.wait_group` first, or wait on the mbarrier of `tcgen05.commit`",
+    ),
     Extent.LOAD: (
         "a register is read before the load into it has been waited for",
         "put `s_waitcnt` between the two: `vmcnt` for global memory, `lgkmcnt` for LDS and scalars",
@@ -189,7 +197,7 @@ class Wording:
     def race(self) -> tuple[str, str]:
         record, extent = self.record, Extent(self.record[Record.EXTENT])
         who, hint = _RACES[extent]
-        if extent is Extent.LOAD:
+        if extent in (Extent.LOAD, Extent.PRODUCT):
             return who, hint
         self._take_other()
         known = self.probes[record[Record.OTHER_PROBE] :][:1]

@@ -1,16 +1,18 @@
 """What can be asked of a function, and set for it."""
 
 import ctypes
+import math
 
 from softwarp.abi.kernels import align_up
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
+from softwarp.standins.cuda import clusters
 from softwarp.standins.cuda.core import native
-from softwarp.standins.cuda.entries.launches import runtime_function
+from softwarp.standins.cuda.entries.launches import Attributes, runtime_function
 from softwarp.standins.cuda.launch import launch_bound, resident_blocks
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.machine import Context, current, gpu, primary
-from softwarp.standins.cuda.status import require
+from softwarp.standins.cuda.status import Status, require
 from softwarp.targets import occupancy
 
 _UNKNOWN_REGISTERS = 32  # as many as let a multiprocessor be full
@@ -52,7 +54,11 @@ def _attributes(function: Function, context: Context) -> list[int]:
         architecture,
         0,
         *settable,
-        *[0] * 8,
+        manifest.get("needs_cluster", False),
+        *clusters.required(function, context),
+        function.attribute(Function.LARGE_CLUSTERS, 0, context),
+        function.attribute(Function.CLUSTER_POLICY, 0, context),
+        *[0] * 2,
     ]
 
 
@@ -79,6 +85,7 @@ def get_attribute(out: int, number: UInt, function: Function) -> None:
 @entry("cudaFuncGetAttributes")
 def get_attributes(out: int, stub: int) -> None:
     threads, shared, constants, local, *rest = _attributes(runtime_function(stub), current())
+    rest[10:12] = rest[11], rest[10]  # the struct has the clusters' policy first
     raw.put(out, "3N15i", shared, constants, local, threads, *rest)
     _say_if_unknown(runtime_function(stub))
 
@@ -90,6 +97,9 @@ def set_attribute_on(function: Function, number: Int, value: Int, device: Int) -
         Function.MAX_DYNAMIC_SHARED: (0, most_shared - function.manifest["shared_size"]),
         Function.CARVEOUT: (-1, 100),
     }
+    if largest := gpu(device).target.largest_cluster:
+        limits |= {Function.CLUSTER_SIDES + axis: (0, largest) for axis in range(3)}
+        limits |= {Function.LARGE_CLUSTERS: (0, 1), Function.CLUSTER_POLICY: (0, 2)}
     require(number in limits and limits[number][0] <= value <= limits[number][1])
     attributes = function.library.instance(_context_on(device)).attributes
     if attributes.get((function.name, number)) != value:  # programs set it before each launch
@@ -154,6 +164,32 @@ def get_available_shared(out: int, function: Function, blocks: Int, threads: Int
     require(0 < blocks <= resident_blocks(function, threads, 0))
     share = occupancy.shared_for_each(current().gpu.target, blocks)
     raw.put(out, "N", min(share - function.manifest["shared_size"], function.max_dynamic_shared()))
+
+
+def _blocks_at_once(function: Function, configuration: int) -> int:
+    """The records of both interfaces begin alike."""
+    *block, shared = raw.get(configuration, "12x4I")
+    return current().gpu.target.multiprocessors * resident_blocks(
+        function, math.prod(block), shared
+    )
+
+
+@entry("cuOccupancyMaxActiveClusters cudaOccupancyMaxActiveClusters")
+def get_resident_clusters(out: int, function: Function, configuration: int) -> None:
+    """As if a cluster could span any multiprocessors. A GPU holds a few less."""
+    asked = Attributes.at(*raw.get(configuration, "40xPI")).cluster
+    cluster = clusters.of_launch(function, (0, 0, 0), asked)
+    require(cluster, Status.INVALID_CLUSTER_SIZE)
+    raw.put(out, "i", _blocks_at_once(function, configuration) // math.prod(cluster or ()))
+
+
+@entry("cuOccupancyMaxPotentialClusterSize cudaOccupancyMaxPotentialClusterSize")
+def get_largest_cluster(out: int, function: Function, configuration: int) -> None:
+    largest = clusters.largest(function)
+    most = math.prod(clusters.required(function)) or function.manifest.get(
+        "largest_cluster", largest
+    )
+    raw.put(out, "i", min(most, largest, _blocks_at_once(function, configuration)))
 
 
 @entry("cuFuncGetParamCount cuKernelGetParamCount cudaFuncGetParamCount")

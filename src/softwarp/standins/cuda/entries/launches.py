@@ -1,7 +1,9 @@
 """The launches that the driver's C passes on: the first of each kind, and all that are wrong."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from softwarp.devices.backend import Triple
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Dim3, UInt, entry, triple
 from softwarp.standins.bridge.refusals import Refusal
@@ -16,11 +18,18 @@ _EVENTS = {7, 12}
 
 
 def driver_launch(
-    function: Function, sizes: Sequence[int], parameters: int, extra: int, cooperative: bool = False
+    function: Function,
+    sizes: Sequence[int],
+    parameters: int,
+    extra: int,
+    cooperative: bool = False,
+    cluster: Triple | None = None,
 ) -> Launch:
     gx, gy, gz, bx, by, bz, shared = sizes
     arguments = gather_arguments(function, parameters, extra)
-    return Launch(function, ((gx, gy, gz), (bx, by, bz), shared), arguments, cooperative)
+    return Launch(
+        function, ((gx, gy, gz), (bx, by, bz), shared), arguments, cooperative, cluster=cluster
+    )
 
 
 def runtime_function(handle: int) -> Function:
@@ -31,11 +40,17 @@ def runtime_function(handle: int) -> Function:
 
 
 def runtime_launch(
-    handle: int, grid: bytes, block: bytes, parameters: int, shared: int, cooperative: bool = False
+    handle: int,
+    grid: bytes,
+    block: bytes,
+    parameters: int,
+    shared: int,
+    cooperative: bool = False,
+    cluster: Triple | None = None,
 ) -> Launch:
     function, shape = runtime_function(handle), (triple(grid), triple(block), shared)
     arguments = gather_arguments(function, parameters)
-    return Launch(function, shape, arguments, cooperative, is_of_runtime=True)
+    return Launch(function, shape, arguments, cooperative, is_of_runtime=True, cluster=cluster)
 
 
 def _enqueue(stream: Stream, handle: int, launch: Launch) -> None:
@@ -57,19 +72,19 @@ def _refused(what: str) -> Exception:
     return raw.unsupported(what)
 
 
-def _is_cooperative(attributes: int, count: int) -> bool:
-    """The others are hints, but for clusters and events."""
-    given = {
-        kind: value
-        for kind, *value in (
-            raw.get(attributes + i * _LAUNCH_ATTRIBUTE_SIZE, "i4x3i") for i in range(count)
-        )
-    }
-    if given.get(_CLUSTER, [1, 1, 1]) != [1, 1, 1]:
-        raise _refused("a launch with clusters")
-    if given.keys() & _EVENTS:
-        raise _refused("a launch that records an event")
-    return bool(given.get(_COOPERATIVE, [0])[0])
+class Attributes(NamedTuple):
+    """Of a launch. The others are hints."""
+
+    cooperative: bool = False
+    cluster: Triple | None = None
+
+    @staticmethod
+    def at(address: int, count: int) -> "Attributes":
+        places = range(address, address + count * _LAUNCH_ATTRIBUTE_SIZE, _LAUNCH_ATTRIBUTE_SIZE)
+        given = {kind: (x, y, z) for kind, x, y, z in (raw.get(at, "i4x3I") for at in places)}
+        if given.keys() & _EVENTS:
+            raise _refused("a launch that records an event")
+        return Attributes(bool(given.get(_COOPERATIVE, [0])[0]), given.get(_CLUSTER))
 
 
 @entry("cuLaunchKernel")
@@ -120,7 +135,7 @@ def launch_configured(configuration: int, handle: int, parameters: int, extra: i
         Stream.find(stream),
         handle,
         driver_launch(
-            Function.find(handle), sizes, parameters, extra, _is_cooperative(attributes, count)
+            Function.find(handle), sizes, parameters, extra, *Attributes.at(attributes, count)
         ),
     )
 
@@ -142,9 +157,8 @@ def launch_stub_cooperative(
 @entry("cudaLaunchKernelExC")
 def launch_stub_configured(configuration: int, stub: int, parameters: int) -> None:
     grid, block, shared, stream, attributes, count = raw.get(configuration, "12s12sNPPI")
-    cooperative = _is_cooperative(attributes, count)
     _enqueue(
         Stream.find(stream),
         stub,
-        runtime_launch(stub, grid, block, parameters, shared, cooperative),
+        runtime_launch(stub, grid, block, parameters, shared, *Attributes.at(attributes, count)),
     )

@@ -33,6 +33,8 @@ def _inherit(new: Work, old: Work) -> None:
     """A node's attributes are not among its parameters, so they stay."""
     if isinstance(new, Launch) and isinstance(old, Launch):
         new.cooperative = old.cooperative
+        if "required_cluster" not in new.function.manifest:
+            new.use_clusters(old.configuration.cluster)
 
 
 def _register(

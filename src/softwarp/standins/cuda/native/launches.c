@@ -75,7 +75,7 @@ static word launch_prepared(struct caller *caller, const struct request *request
     for (int axis = 0; axis < 3; axis++)
         words[LAUNCH_GRID_X + axis] = request->grid[axis];
     words[LAUNCH_DYNAMIC_SHARED] = request->shared, words[LAUNCH_GRID_WORKSPACE] = request->is_cooperative;
-    words[LAUNCH_TOOL] = 0;
+    words[LAUNCH_CLUSTER_SHAPE] = words[LAUNCH_TOOL] = 0;
     struct work work = {TASK_LAUNCH, .timeout = driver.timeout, .launch = (word)words};
     return submit(stream, &work) ? 0 : STATUS_OUT_OF_MEMORY;
 }
@@ -84,7 +84,7 @@ static word launch_with(struct caller *caller, struct request *request, const st
     for (unsigned i = 0; i < count; i++) {
         if (!given || given[i].kind == ATTRIBUTE_EVENT || given[i].kind == ATTRIBUTE_COMPLETION_EVENT)
             return IN_PYTHON;
-        if (given[i].kind == ATTRIBUTE_CLUSTER && memcmp(given[i].value, (int[]){1, 1, 1}, 3 * sizeof(int)))
+        if (given[i].kind == ATTRIBUTE_CLUSTER)
             return IN_PYTHON;
         if (given[i].kind == ATTRIBUTE_COOPERATIVE)
             request->is_cooperative = given[i].value[0];
