@@ -23,7 +23,9 @@ def test_a_copy_lands_at_its_wait():
     assert "a bulk copy that has not been waited for" in report.findings[0].message
 
 
-@pytest.mark.parametrize(("count", "words"), [(192, "expects 64 bytes that no copy"), (96, "has had 32 bytes more")])
+@pytest.mark.parametrize(
+    ("count", "words"), [(192, "expects 64 bytes that no copy"), (96, "has had 32 bytes more")]
+)
 def test_a_wrong_count_of_bytes(count, words):
     with pytest.raises(sw.KernelFault, match=words):
         run(BARRIER + expecting(count) + COPY + WAIT)
@@ -40,24 +42,48 @@ def test_a_copy_past_its_allocation():
     [("add.noftz.f16", "f2", np.add), ("add.f64", "f8", np.add), ("min.s32", "i4", np.minimum), ("max.f16", "f2", np.maximum), ("xor.b64", "i8", np.bitwise_xor)],
 )  # fmt: skip
 def test_reductions(form, dtype, combine):
-    data = (np.random.default_rng(1).normal(size=512 // np.dtype(dtype).itemsize) * 99).astype(dtype).reshape(2, -1)
+    data = (
+        (np.random.default_rng(1).normal(size=512 // np.dtype(dtype).itemsize) * 99)
+        .astype(dtype)
+        .reshape(2, -1)
+    )
     expected = combine(*data)
-    run(staged(256) + f"@%p7 cp.reduce.async.bulk.global.shared::cta.bulk_group.{form} [%data+256], [%r30], 256;" + DONE, data=data)
+    run(
+        staged(256)
+        + f"@%p7 cp.reduce.async.bulk.global.shared::cta.bulk_group.{form} [%data+256], [%r30], 256;"
+        + DONE,
+        data=data,
+    )
     assert (data[1] == expected).all()
 
 
 def described(sizes, box, swizzle=0, **fields):
     """Makes a map of a matrix of words in shared memory, and leaves its address in %d5."""
-    fields = {"global_address.b64": "%data", "rank.b32": 1, "elemtype.b32": 2, "swizzle_mode.b32": swizzle} | {f"{k}.b32": v for k, v in fields.items()}
+    fields = {
+        "global_address.b64": "%data",
+        "rank.b32": 1,
+        "elemtype.b32": 2,
+        "swizzle_mode.b32": swizzle,
+    } | {f"{k}.b32": v for k, v in fields.items()}
     given = [*fields.items(), ("global_stride.b64", f"0, {4 * sizes[0]}")]
     for axis in (0, 1):
-        given += [(f"{name}.b32", f"{axis}, {value}") for name, value in (("global_dim", sizes[axis]), ("box_dim", box[axis]), ("element_stride", 1))]
+        given += [
+            (f"{name}.b32", f"{axis}, {value}")
+            for name, value in (
+                ("global_dim", sizes[axis]),
+                ("box_dim", box[axis]),
+                ("element_stride", 1),
+            )
+        ]
     body = "mad.lo.u32 %r2, %r29, 4, %r30; st.shared.u32 [%r2], 0; bar.warp.sync -1;\n"
     for name, value in given:
         body += f"@%p7 tensormap.replace.tile.{name.replace('.', '.shared::cta.b1024.')} [%r30], {value};\n"
-    return body + f"""add.u64 %d5, %data, {MAP_AT};
+    return (
+        body
+        + f"""add.u64 %d5, %data, {MAP_AT};
         tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%d5], [%r30], 128;
         fence.proxy.tensormap::generic.acquire.gpu [%d5], 128;\n"""
+    )
 
 
 def load_box(x, y, size):
@@ -81,10 +107,17 @@ def test_a_stored_box_is_clipped():
     expected[15:, 28:] += expected[:5, :8]
     store = "@%p7 cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%d5, {28, 15}], [%r30];"
     run(described((36, 20), (16, 8), 2) + load_box(0, 0, 512) + store + DONE, data=data)
-    assert (data[:MAP_AT // 4] == np.r_[expected.ravel(), 720 : MAP_AT // 4]).all()
+    assert (data[: MAP_AT // 4] == np.r_[expected.ravel(), 720 : MAP_AT // 4]).all()
 
 
-@pytest.mark.parametrize(("box", "x", "words"), [((3, 8), 0, "box_dim is 3"), ((4, 300), 0, "box_dim is 300"), ((4, 8), 1, "first coordinate is 1")])
+@pytest.mark.parametrize(
+    ("box", "x", "words"),
+    [
+        ((3, 8), 0, "box_dim is 3"),
+        ((4, 300), 0, "box_dim is 300"),
+        ((4, 8), 1, "first coordinate is 1"),
+    ],
+)
 def test_what_is_malformed_is_named(box, x, words):
     with pytest.raises(sw.KernelFault, match=words):
         run(described((36, 20), box) + load_box(x, 0, 128), data=np.zeros(4096, np.uint32))

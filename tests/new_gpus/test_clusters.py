@@ -28,13 +28,19 @@ def test_a_block_that_has_exited():
 
 
 def test_special_registers():
-    names = "%clusterid.x %nclusterid.x %cluster_ctaid.x %cluster_nctaid.x %cluster_nctarank %cluster_nctaid.y".split()
+    names = ["%clusterid.x", "%nclusterid.x", "%cluster_ctaid.x", "%cluster_nctaid.x", "%cluster_nctarank", "%cluster_nctaid.y"]
     body = "".join(f"mov.u32 %r1, {name}; mad.lo.u32 %out, %out, 10, %r1;" for name in names)
     body += "mov.pred %p1, %is_explicit_cluster; @!%p1 mov.u32 %out, 0; getctarank.shared::cluster.u32 %r1, %r30; mad.lo.u32 %out, %out, 10, %r1;"
     assert in_fours(body)[::64].tolist() == [int(f"{n // 4}2{n % 4}441{n % 4}") for n in range(8)]
 
 
-@pytest.mark.parametrize("send", [f"st.async.shared::cluster.{COMPLETES}.u32", f"red.async.relaxed.cluster.shared::cluster.{COMPLETES}.add.u32"])
+@pytest.mark.parametrize(
+    "send",
+    [
+        f"st.async.shared::cluster.{COMPLETES}.u32",
+        f"red.async.relaxed.cluster.shared::cluster.{COMPLETES}.add.u32",
+    ],
+)
 def test_sending_to_the_next_block(send):
     body = NEXT + "st.shared.u32 [%r2], 0;" + BARRIER + expecting(256) + MEET
     body += f"mapa.shared::cluster.u32 %r4, %r31, %r1; {send} [%r3], %t, [%r4];"
@@ -42,7 +48,12 @@ def test_sending_to_the_next_block(send):
 
 
 def test_a_multicast():
-    body = BARRIER + expecting(256) + MEET + "mov.u32 %r1, %cluster_ctarank; setp.eq.and.u32 %p1, %r1, 2, %p7; mov.b16 %h1, 15;"
+    body = (
+        BARRIER
+        + expecting(256)
+        + MEET
+        + "mov.u32 %r1, %cluster_ctarank; setp.eq.and.u32 %p1, %r1, 2, %p7; mov.b16 %h1, 15;"
+    )
     body += f"@%p1 cp.async.bulk.shared::cluster.global.{COMPLETES}.multicast::cluster [%r30], [%data], 256, [%r31], %h1;"
     body += WAIT + "mad.lo.u32 %r2, %r29, 4, %r30; ld.shared.u32 %out, [%r2];" + MEET
     data = np.arange(64, dtype=np.uint32)
@@ -52,7 +63,17 @@ def test_a_multicast():
 def test_clusters_that_wait_for_each_other():
     body = """@%p7 red.global.add.u32 [%data], 1;
         spin: ld.acquire.gpu.u32 %r5, [%data]; setp.lt.u32 %p1, %r5, 8; @%p1 bra spin;"""
-    assert (in_fours(NEXT + "st.shared.u32 [%r2], %t;" + body + MEET + "ld.shared::cluster.u32 %out, [%r3];" + MEET) == OF_NEXT).all()
+    assert (
+        in_fours(
+            NEXT
+            + "st.shared.u32 [%r2], %t;"
+            + body
+            + MEET
+            + "ld.shared::cluster.u32 %out, [%r3];"
+            + MEET
+        )
+        == OF_NEXT
+    ).all()
 
 
 def test_each_block_is_run_or_cancelled_once():

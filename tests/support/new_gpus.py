@@ -10,7 +10,6 @@ import pytest
 import softwarp as sw
 from support import oracles, ptx
 
-
 SHARED = ".shared .align 1024 .b8 tile[32768]; .shared .align 8 .b64 bar[2];"
 # %r30 and %r31 get the addresses of `tile` and `bar`, and %p7 says if the thread is its block's first.
 START = "mov.u32 %r30, tile; mov.u32 %r31, bar; mov.u32 %r29, %tid.x; setp.eq.u32 %p7, %r29, 0;\n"
@@ -22,7 +21,14 @@ COMPLETES = "mbarrier::complete_tx::bytes"
 
 @cache
 def _assemble(text, gpu):
-    command = [oracles.from_cuda_wheel("bin/ptxas"), f"-arch=sm_{gpu}", "-O0", "-o", os.devnull, "-"]
+    command = [
+        oracles.from_cuda_wheel("bin/ptxas"),
+        f"-arch=sm_{gpu}",
+        "-O0",
+        "-o",
+        os.devnull,
+        "-",
+    ]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
@@ -46,7 +52,9 @@ def expecting(size):
 
 def staged(size):
     """Copies so many bytes from %data to `tile`, and waits for them."""
-    copy = f"@%p7 cp.async.bulk.shared::cluster.global.{COMPLETES} [%r30], [%data], {size}, [%r31];\n"
+    copy = (
+        f"@%p7 cp.async.bulk.shared::cluster.global.{COMPLETES} [%r30], [%data], {size}, [%r31];\n"
+    )
     return BARRIER + expecting(size) + copy + WAIT
 
 
@@ -62,7 +70,9 @@ def stored(count, offset):
 
 def loaded(count, offset, name="%v"):
     start = f"mad.wide.u32 %d9, %t, {4 * count}, %data;\n"
-    return start + "".join(f"ld.global.b32 {name}{i}, [%d9+{offset + 4 * i}];\n" for i in range(count))
+    return start + "".join(
+        f"ld.global.b32 {name}{i}, [%d9+{offset + 4 * i}];\n" for i in range(count)
+    )
 
 
 def swizzled(addresses, span):

@@ -163,6 +163,7 @@ class Task(IntEnum):
     FILL = auto()  # with `value`
     POLL = auto()  # until the word at `source` passes `test` against `value`
     CALL = auto()  # `function` of the host, with `value`
+    NESTED = auto()  # likewise, but it may submit work to a stream of its own, and wait for that
     NOTIFY = auto()  # `function` with `source`, a status and `value`, even after a fault
     RELEASE = auto()  # the region `target`
     ROUTINE = auto()  # the `width` bytes at `source`, as routines.py lays them out

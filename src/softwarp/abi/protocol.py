@@ -81,6 +81,7 @@ class KernelManifest(TypedDict):
     shared_size: int
     local_size: int
     architecture: NotRequired[int]  # what its PTX was compiled for, such as 75
+    launchable: NotRequired[list[tuple[int, str]]]  # addresses and names, if it launches kernels
     required_cluster: NotRequired[list[int]]
     needs_cluster: NotRequired[bool]  # of any shape
     largest_cluster: NotRequired[int]

@@ -16,7 +16,7 @@ from softwarp.devices.domains import Domain
 from softwarp.devices.faults import describe_fault, failure_at
 from softwarp.devices.limits import check_registers
 from softwarp.devices.tiers import Loaded
-from softwarp.errors import OutOfMemory
+from softwarp.errors import LaunchError, OutOfMemory
 from softwarp.targets import MAX_GRID
 
 if TYPE_CHECKING:
@@ -80,6 +80,10 @@ class CpuKernel:
     def launch(self, configuration: Configuration, arguments: bytes) -> None:
         """An exception, such as that of Ctrl-C, stops the kernel."""
         backend, domain = self.module.backend, self.module.domain
+        if "launchable" in self.manifest:
+            raise LaunchError(
+                f"`{self.manifest['name']}` launches kernels, which needs `softwarp run`"
+            )
         if configuration.timeout is None and backend.default_timeout:
             configuration = configuration._replace(timeout=backend.default_timeout)
         code, core, node = self.compiled(configuration), backend.core, 0

@@ -29,5 +29,5 @@ SYSTEM_CALLS = {
 
 def why_missing(name: str) -> str:
     if name.startswith(("cuda", "__cudaCDP", "__cuda_syscall")):
-        return "needs dynamic parallelism, which is not supported"
+        return "is one of CUDA's for kernels that is not supported"
     return "is declared but never defined"

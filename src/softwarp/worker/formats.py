@@ -9,7 +9,7 @@ from softwarp.ptx.module import Module
 from softwarp.ptx.source import Source
 from softwarp.targets import DEFAULT
 from softwarp.targets.compatibility import Versions
-from softwarp.worker import fatbin, objects
+from softwarp.worker import device_runtime, fatbin, objects
 from softwarp.worker.modules import OpenModule
 from softwarp.worker.ptx_module import PtxModule
 
@@ -50,7 +50,12 @@ def open_module(
     files = [(name, unit) for name, data in files for unit in _units(name, data)]
     format_ = "fatbin" if files[0][1].startswith(FATBIN_MAGIC) else "ptx"
     sources, versions = zip(*(_ptx_of(*file, architecture) for file in files), strict=True)
-    return PtxModule(Module(sources), format_, versions)
+    more = device_runtime.needed_by(sources)
+    kept = [
+        i for i, source in enumerate(sources) if not (more and device_runtime.is_nvidias(source))
+    ]
+    built = [*(versions[i] for i in kept), *[None] * len(more)]
+    return PtxModule(Module([*(sources[i] for i in kept), *more]), format_, built)
 
 
 def _machine(data: bytes) -> int | None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
+from softwarp.abi import device_launches
 from softwarp.abi.protocol import (
     ANY_BLOCK,
     CodeManifest,
@@ -73,6 +74,9 @@ class OpenModule(ABC):
     def count_registers(self, request: CountRegisters) -> Message:
         return Message({"use": None})
 
+    def _kernel_addresses(self) -> list[tuple[int, str]]:
+        return []
+
     def describe_kernel(self, name: str) -> Message:
         manifest = self._signature(name)
         declared_types.annotate(manifest["parameters"], self._kernel_types.get(name, name))
@@ -82,6 +86,8 @@ class OpenModule(ABC):
             return Message({**manifest, "refusal": str(error)})
         self._described = {name: program}
         sizes = {"shared_size": program.shared_size, "local_size": program.kernel.frame_size}
+        if any(callee.startswith(device_launches.PREFIX) for callee in program.callees):
+            manifest["launchable"] = self._kernel_addresses()
         return Message({**manifest, **sizes})
 
     def _program(self, request: Compile | Encode, *, with_lines: bool = False) -> Program:

@@ -79,6 +79,12 @@ class PtxModule(OpenModule):
             manifest["needs_cluster"] = True
         return manifest
 
+    def _kernel_addresses(self) -> list[tuple[int, str]]:
+        functions = self._module.functions.items()
+        return [
+            (self._module.function_address(f), name) for name, f in functions if f.text.is_kernel
+        ]
+
     def count_registers(self, request: CountRegisters) -> Message:
         kernel, is_linked = self._module.functions[request.name], len(self._module.units) > 1
         return Message(

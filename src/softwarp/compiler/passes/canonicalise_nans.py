@@ -8,6 +8,7 @@ whose bits must stay, has a flag that says whether it owes.
 from collections import defaultdict
 from collections.abc import Iterable
 
+from softwarp.abi.kernels import Service
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
 from softwarp.ir import F32, I1, Builder, Const, Function, Inst, Op, Reg, Value
@@ -37,6 +38,10 @@ def _at_once(b: Builder, inst: Inst) -> None:
     b.assign(inst.dest, with_canonical_nan(b, *inst.args))
 
 
+def _is_blind(inst: Inst) -> bool:
+    return inst.op in _BLIND or inst.attr is Service.MULTIPLY_IN_WARPGROUP
+
+
 def _is_number(value: Const) -> bool:
     return value.bits & NATIVE[F32].nan <= NATIVE[F32].infinity
 
@@ -64,7 +69,7 @@ class _Deferral:
                 continue
             if inst.op in _CHANGING_SIGN:
                 origins[inst.dest] += inst.args
-            elif inst.op not in _BLIND:
+            elif not _is_blind(inst):
                 seen += inst.args
             if inst.op not in _NEVER_NAN:
                 (owing if inst.op is Op.CANONICALISE else exact).extend(inst.dests)
@@ -99,7 +104,7 @@ class _Deferral:
         keep(b, inst)
 
     def _sees(self, inst: Inst) -> bool:
-        return inst.dest in self.seen if inst.op in _CHANGING_SIGN else inst.op not in _BLIND
+        return inst.dest in self.seen if inst.op in _CHANGING_SIGN else not _is_blind(inst)
 
     def _settled(self, b: Builder, value: Value) -> Value:
         return with_canonical_nan(b, value, self.flags.get(value)) if value in self.owing else value

@@ -64,7 +64,7 @@ bool tell_checks(struct worker *worker, word cause, word use, word address, word
 
 /* queue.c */
 struct pending *enqueue(struct worker *worker, struct pending work);
-void perform_for_barrier(struct worker *worker, u32 barrier);
+bool perform_for_barrier(struct worker *worker, u32 barrier);
 void perform_issued_by(struct worker *worker, u32 rank);
 void commit_group(struct worker *worker, u32 thread);
 void await_groups(struct worker *worker, u32 thread, int groups_left);

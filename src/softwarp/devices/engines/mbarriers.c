@@ -30,12 +30,14 @@ static void report_if_stuck(struct worker *worker, u32 address, word state) {
                  (int)FIELD(state, MBARRIER_COUNT_BITS, MBARRIER_COUNT_BITS));
 }
 
+/* On a GPU the work takes time, in which all that wait see the phase before it. Kernels count on that.
+   So the poll that sets work off fails, and the other warps have a turn first. */
 bool poll_barrier(struct worker *worker, u32 address, bool parity, word lanes) {
-    perform_for_barrier(worker, address);
+    bool has_worked = perform_for_barrier(worker, address);
     word state = *barrier_at(worker, address);
-    bool is_complete = FIELD(state, MBARRIER_PHASE_AT, 1) != parity;
+    bool is_complete = !has_worked && FIELD(state, MBARRIER_PHASE_AT, 1) != parity;
     note_poll(worker->block, lanes, is_complete);
-    if (!is_complete)
+    if (!is_complete && !has_worked)
         report_if_stuck(worker, address, state);
     return is_complete;
 }

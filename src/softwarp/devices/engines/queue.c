@@ -32,7 +32,8 @@ struct pending *enqueue(struct worker *worker, struct pending work) {
     return &state->queue[state->count++];
 }
 
-void perform_for_barrier(struct worker *worker, u32 barrier) {
+/* Returns whether there was any such work. */
+bool perform_for_barrier(struct worker *worker, u32 barrier) {
     struct engine_state *state = queue_of(worker);
     struct pending *last_in_order = state->queue;
     bool has_any = false;
@@ -41,11 +42,12 @@ void perform_for_barrier(struct worker *worker, u32 barrier) {
         last_in_order = work->barrier == barrier && work->is_in_order ? work : last_in_order;
     }
     if (!has_any)
-        return;
+        return false;
     EACH_PENDING (work, state)
         if (work->barrier == barrier || (work->is_in_order && work < last_in_order))
             perform(worker, work);
     drop_performed(state);
+    return true;
 }
 
 /* Before the block's memory goes. The tensor cores of a pair use that of both. */

@@ -77,7 +77,7 @@ static float sum_with_care(const struct adder *adder, float sum, const floats *l
         double term = i < count ? (double)left[i][lane] * right[i][lane] : sum;
         total += is_finite ? (int64_t)(term / unit) * unit : term;
     }
-    return is_finite ? rounded_sum(adder, total) : total;
+    return is_finite ? rounded_sum(adder, total) : total == total ? total : from_bits(0x7FFFFFFF);
 }
 
 /* The right factors are given as a function of their index, since they are often the same in all lanes. */

@@ -10,7 +10,7 @@ word (*status_of_domain)(const struct domain *domain);
 
 static pthread_cond_t call_arrived = PTHREAD_COND_INITIALIZER;
 static unsigned free_callers;
-static pthread_key_t is_caller;
+static pthread_key_t is_caller, nests; /* the second is only a value for the first */
 
 static bool passes(const struct work *work) {
     word unused = 64 - 8 * work->value_size, wanted = work->value << unused;
@@ -44,18 +44,22 @@ static void poll_value(struct node *node) {
     }
 }
 
-static void call_host(const struct node *node) {
+static void call_host(struct node *node) {
     const struct work *work = &node->work;
-    if (work->task == TASK_CALL && node->domain->fault)
+    if (work->task != TASK_NOTIFY && node->domain->fault)
         return;
     word status = work->task == TASK_NOTIFY ? status_of_domain(node->domain) : 0;
     tell_host_of(node); /* the function may well tell the program's other threads */
+    pthread_setspecific(is_caller, work->task == TASK_NESTED ? &nests : &is_caller);
     unlock_core();
     if (work->task == TASK_NOTIFY)
         ((void (*)(word, int, word))work->function)(work->source, status, work->value);
     else
         ((void (*)(word))work->function)(work->value);
     lock_core();
+    pthread_setspecific(is_caller, &is_caller);
+    if (work->task == TASK_NESTED)
+        follow_everything(node);
 }
 
 static void *serve_calls(void *unused);
@@ -68,7 +72,8 @@ static void find_caller(struct node *node) {
 }
 
 /* If so, a wait for work could be a wait for this very thread. */
-bool is_in_host_call(void) { return pthread_getspecific(is_caller); }
+bool is_in_host_call(void) { return pthread_getspecific(is_caller) == &is_caller; }
+bool is_nesting(void) { return pthread_getspecific(is_caller) == &nests; }
 
 static void *serve_calls(void *unused) {
     pthread_setspecific(is_caller, &is_caller);

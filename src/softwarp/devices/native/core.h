@@ -192,7 +192,7 @@ void leave_signals_if_idle(void);
 /* callers.c */
 extern word (*status_of_domain)(const struct domain *domain);
 void set_up_callers(void);
-bool is_in_host_call(void);
+bool is_in_host_call(void), is_nesting(void);
 
 /* streams.c */
 struct stream {

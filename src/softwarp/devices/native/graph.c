@@ -120,7 +120,7 @@ static struct queue *queue_for(const struct node *node) {
     switch (node->work.task) {
     case TASK_LAUNCH: case TASK_COPY: case TASK_FILL:
         return &for_workers;
-    case TASK_POLL: case TASK_CALL: case TASK_ROUTINE:
+    case TASK_POLL: case TASK_CALL: case TASK_NESTED: case TASK_ROUTINE:
         return &for_callers;
     }
     return NULL;

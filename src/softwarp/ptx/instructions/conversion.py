@@ -137,7 +137,7 @@ def _convert_scales(ins: Operands) -> None:
     if ins.choice("ue8m0x2 bf16x2") == "bf16x2":
         ins.choice("ue8m0x2")
         ins.choice("rn")
-        scales = [formats.widen_scale(b, byte) for byte in bits.split(b, *ins.sources(pair), I8)]
+        scales = [formats.widen_scale(b, byte) for byte in bits.split(b, ins.sources(pair)[0], I8)]
         ins.result(pack(b, scales, of_halves, flush=False), of_halves)
         return
     source, upward = ins.type("f32 bf16x2"), ins.choice("rz rp") == "rp"

@@ -10,7 +10,6 @@ from softwarp.ir import F32, I32, Builder, Const, Function, Op, Reg, Rounding, V
 from softwarp.ir.library import bits, lanes
 from softwarp.ptx import fragments
 from softwarp.ptx.fragments import ELEMENTS, LANES, Cell, Element, Fragment
-from softwarp.ptx.instructions.floating import ROUNDINGS, canonical
 from softwarp.ptx.instructions.block_scales import (
     PACKED_KINDS,
     Scales,
@@ -18,6 +17,7 @@ from softwarp.ptx.instructions.block_scales import (
     read_scales,
     take_scaling,
 )
+from softwarp.ptx.instructions.floating import ROUNDINGS, canonical
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
 from softwarp.ptx.instructions.services import serve

@@ -14,6 +14,7 @@ from softwarp.host.word_functions import start_of, words_of
 from softwarp.standins.cuda import graph_memory, watched
 from softwarp.standins.cuda.allocations import containing
 from softwarp.standins.cuda.core import call, check, functions, native
+from softwarp.standins.cuda.families import Parent
 from softwarp.standins.cuda.graph_memory import MemoryWork
 from softwarp.standins.cuda.graphs import Child, Graph, Holder, Node, steps_of
 from softwarp.standins.cuda.launch import Launch
@@ -83,23 +84,27 @@ class _Plan:
         self.guards, self.launches = guards, list[Launch]()
         self.watches: list[tuple[Watch, Launch]] = []
         steps, edges = [records.Work(Task.AWAIT, event=executable.event)], list[int]()
+        for reset in executable.resets:
+            edges += [1, len(steps) - 1]
+            steps.append(self._step(reset))
         ends: dict[Node, int] = {}
+        start = len(steps) - 1
         for node, sources in executable.sources.items():
-            after = [ends[source] for source in sources] or [0]
+            after = [ends[source] for source in sources] or [start]
             for work in executable.enabled_steps(node) or [Work()]:
                 steps.append(self._step(work))
                 edges += [len(after), *after]
                 after = [len(steps) - 1]
             ends[node] = after[0]
         inner = {source for sources in executable.sources.values() for source in sources}
-        leaves = [end for node, end in ends.items() if node not in inner] or [0]
+        leaves = [end for node, end in ends.items() if node not in inner] or [start]
         steps.append(records.Work(Task.RECORD, event=executable.event))
         self.steps = (records.Work * len(steps))(*steps)
         self.edges = words_of([*edges, len(leaves), *leaves])
         self._originals = steps  # which keep what the copies point to
 
     def _step(self, work: Work) -> records.Work:
-        if not isinstance(work, Launch):
+        if not isinstance(work, Launch) or isinstance(work, Parent):
             step = work.step()
             step.label = step.label or observers.label_if_checked("a node")
             return step
@@ -134,6 +139,7 @@ class Executable(Holder):
             for node in self.sources
             for inner, place in _places_within(node, 0)
         }
+        self.resets = graph.all_resets()
         self.flags, self.disabled = flags, set[Node]()
         self.event = 0  # the end of its latest launch, for which the next one waits
         self._plan: _Plan | None = None
@@ -184,7 +190,7 @@ class Executable(Holder):
         if capture := stream.capture:
             if self.memory_steps:
                 raise capture.spoil()
-            for work in self._in_a_row():
+            for work in (*self.resets, *self._in_a_row()):
                 stream.enqueue(work)
             return
         with self._launching:

@@ -4,7 +4,9 @@ import ctypes
 import graphlib
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from softwarp.devices.backend import Memory
 from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda.handles import Handled
 from softwarp.standins.cuda.status import Status, require
@@ -48,15 +50,23 @@ class Holder(Handled):
             item.count(-count)
 
 
+class Condition(NamedTuple):
+    """A word of device memory, whose address is its handle."""
+
+    memory: Memory
+    reset: Work | None
+
+
 class Graph(Holder):
     def __init__(self) -> None:
         super().__init__()
         self.nodes: list[Node] = []
         self.has_memory_nodes = False  # then it has one address for each, so it cannot be copied
         self.executable: Holder | None = None  # the latest
+        self.conditions: dict[int, Condition] = {}  # by their handles
 
     def clone(self) -> "Graph":
-        require(not self.has_memory_nodes, Status.NOT_SUPPORTED)
+        require(not (self.has_memory_nodes or self.conditions), Status.NOT_SUPPORTED)
         copy = Graph()
         copy.retain(self.objects)
         twins = {
@@ -72,6 +82,13 @@ class Graph(Holder):
             return list(graphlib.TopologicalSorter({n: n.after for n in self.nodes}).static_order())
         except graphlib.CycleError:
             raise Refusal(Status.INVALID_VALUE) from None
+
+    def all_resets(self) -> list[Work]:
+        """What gives conditions their default values."""
+        own = [each.reset for each in self.conditions.values() if each.reset]
+        return own + [
+            work for node in self.nodes for body in node.work.bodies for work in body.all_resets()
+        ]
 
     def all_objects(self) -> Counter[UserObject]:
         children = (node.work.graph for node in self.nodes if isinstance(node.work, Child))
@@ -93,7 +110,7 @@ class Child(Work):
 def steps_of(work: Work) -> list[Work]:
     """With child graphs as they are now."""
     if not isinstance(work, Child):
-        return [work]
+        return [work.as_it_is_now()]
     return [step for node in work.graph.in_order() for step in steps_of(node.work)]
 
 
@@ -114,4 +131,6 @@ class Node(Handled):
         super().destroy()
         if isinstance(self.work, Child):
             self.work.graph.destroy()
+        for body in self.work.bodies:
+            body.destroy()
         self.work = Work()

@@ -1,6 +1,7 @@
 """Things that a stream or a graph can do, other than launching."""
 
 import ctypes
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from softwarp.abi import core as records
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 Extent = tuple[int, int, int]  # bytes in a row, rows, and slices
 # The numbers of CUgraphNodeType.
 KERNEL, COPY, FILL, HOST_CALL, CHILD, EMPTY, EVENT_WAIT, EVENT_RECORD = range(8)
-ALLOCATE, FREE, MEMORY_OPERATION = 10, 11, 12
+ALLOCATE, FREE, MEMORY_OPERATION, CONDITIONAL = 10, 11, 12, 13
 _node_typeS: dict[int, int] = {
     Task.COPY: COPY,
     Task.FILL: FILL,
@@ -30,6 +31,7 @@ class Work:
     """By itself, it is an empty node."""
 
     node_type = EMPTY
+    bodies: "Sequence[Graph]" = ()  # of a conditional node
 
     def step(self) -> records.Work:
         """For the core."""
@@ -37,6 +39,10 @@ class Work:
 
     def issue(self, stream: int) -> None:
         check(native().submit(stream, ctypes.byref(self.step()), 0))
+
+    def as_it_is_now(self) -> "Work":
+        """For an executable graph, which later changes must not reach."""
+        return self
 
     def join(self, graph: "Graph") -> None:
         """It is about to become one of the graph's nodes."""

@@ -7,6 +7,7 @@ from softwarp.devices.backend import Triple
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Dim3, UInt, entry, triple
 from softwarp.standins.bridge.refusals import Refusal
+from softwarp.standins.cuda.families import launch_class
 from softwarp.standins.cuda.launch import Launch, gather_arguments
 from softwarp.standins.cuda.libraries import Function, Module
 from softwarp.standins.cuda.machine import refuse
@@ -27,7 +28,7 @@ def driver_launch(
 ) -> Launch:
     gx, gy, gz, bx, by, bz, shared = sizes
     arguments = gather_arguments(function, parameters, extra)
-    return Launch(
+    return launch_class(function)(
         function, ((gx, gy, gz), (bx, by, bz), shared), arguments, cooperative, cluster=cluster
     )
 
@@ -50,7 +51,9 @@ def runtime_launch(
 ) -> Launch:
     function, shape = runtime_function(handle), (triple(grid), triple(block), shared)
     arguments = gather_arguments(function, parameters)
-    return Launch(function, shape, arguments, cooperative, is_of_runtime=True, cluster=cluster)
+    return launch_class(function)(
+        function, shape, arguments, cooperative, is_of_runtime=True, cluster=cluster
+    )
 
 
 def _enqueue(stream: Stream, handle: int, launch: Launch) -> None:

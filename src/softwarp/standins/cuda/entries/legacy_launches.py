@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from softwarp.abi.kernels import MAX_ARGUMENT_SIZE
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.entries import Int, UInt, entry
-from softwarp.standins.cuda.launch import Launch
+from softwarp.standins.cuda.families import launch_class
 from softwarp.standins.cuda.libraries import Function
 from softwarp.standins.cuda.status import require
 from softwarp.standins.cuda.streams import Stream
@@ -52,7 +52,9 @@ def launch_in_stream(function: Function, width: Int, height: Int, stream: Stream
     prepared = _of(function)
     arguments = bytes(prepared.arguments[: function.manifest["argument_size"]])
     stream.enqueue(
-        Launch(function, ((width, height, 1), prepared.block, prepared.shared), arguments)
+        launch_class(function)(
+            function, ((width, height, 1), prepared.block, prepared.shared), arguments
+        )
     )
 
 

@@ -6,10 +6,12 @@ from typing import Any, TypeVar
 
 from softwarp.abi import core as records
 from softwarp.abi.core import Task
+from softwarp.host.word_functions import start_of
 from softwarp.standins.bridge import raw
-from softwarp.standins.bridge.entries import entry, extend_parameters
+from softwarp.standins.bridge.entries import UInt, entry, extend_parameters
 from softwarp.standins.bridge.refusals import Refusal
 from softwarp.standins.cuda import work as kinds
+from softwarp.standins.cuda.conditionals import Conditional, new_condition
 from softwarp.standins.cuda.entries import copies
 from softwarp.standins.cuda.entries.graphs import nodes_at
 from softwarp.standins.cuda.entries.launches import driver_launch, runtime_launch
@@ -123,6 +125,23 @@ def _free(address: int) -> Work:
     return Free(address)
 
 
+def _conditional(parameters: int) -> Work:
+    work = Conditional(*raw.get(parameters, "QiI"))
+    raw.put(parameters + 16, "P", start_of(work.handles))
+    return work
+
+
+@entry("cudaGraphConditionalHandleCreate")
+def create_condition(out: int, graph: Graph, default: UInt, flags: UInt) -> None:
+    require(flags <= 1)
+    raw.put(out, "Q", new_condition(graph, default if flags else None))
+
+
+@entry("cuGraphConditionalHandleCreate cudaGraphConditionalHandleCreate_v2")
+def create_condition_in(out: int, graph: Graph, _context: int, default: UInt, flags: UInt) -> None:
+    create_condition(out, graph, default, flags)
+
+
 def _nothing() -> Work:
     return Work()
 
@@ -140,6 +159,7 @@ def _any_kind(kernel: Describe, copy: Describe) -> Describe:
             kinds.EVENT_RECORD: lambda: _record(Event.find(first)),
             kinds.ALLOCATE: lambda: _allocate(inner),
             kinds.FREE: lambda: Free(first),
+            kinds.CONDITIONAL: lambda: _conditional(inner),
         }
         inner, (kind, first) = parameters + _UNION, raw.get(parameters, "i12xP")
         if kind not in readers:

@@ -42,7 +42,7 @@ static word enter_stream(struct caller *caller, word handle, struct stream **fou
     if (context->unfinished < MOST_UNFINISHED && !context->output.untaken)
         return 0;
     flush_output(context);
-    while (context->unfinished >= MOST_UNFINISHED)
+    while (context->unfinished >= MOST_UNFINISHED && !is_nesting())
         TRY(wait_for(context->oldest));
     return find_stream(caller, handle, found);
 }
