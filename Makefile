@@ -74,6 +74,7 @@ bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/compare.py --avx2 --runner softwarp-ptx,opencl
 	$(BIN)/python benchmarks/bandwidth.py
 	$(BIN)/python benchmarks/tensor_cores.py
+	for sums in fast hardware; do for gpu in 80 90 100; do SOFTWARP_MMA=$$sums SOFTWARP_ARCH=sm_$$gpu $(RUN) $(CLIENTS)/torch/bin/python benchmarks/triton_matmul.py || exit; done; done
 	$(BIN)/python benchmarks/hsail_kernels.py
 	$(BIN)/python benchmarks/arrays.py
 	$(BIN)/python benchmarks/compare.py --check --runner softwarp-ptx,opencl

@@ -16,8 +16,10 @@ CASES = [
     for case in re.findall(r"^CASE\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 FAULTY_LINE = (PROGRAMS / "errors.cu").read_text().partition("the faulty line")[0].count("\n") + 1
+FLAGS = {"hopper": ["-arch=sm_90"], "families": ["-rdc=true", "-lcudadevrt"]}
 SETTINGS = {
     "devices": {"SOFTWARP_DEVICES": "3", "CUDA_VISIBLE_DEVICES": "2,0,9,1", "SOFTWARP_MEMORY": "4M", "SOFTWARP_ARCH": "sm_86"},
+    "a_child_that_cannot_run": {"status": 1},
     "no_device": {"CUDA_VISIBLE_DEVICES": ""},
     "timeout": {"flags": ["--timeout", "0.1"]},
 }  # fmt: skip
@@ -32,6 +34,7 @@ MESSAGES = {
     "another_devices_memory": r"`add.*cudaDeviceEnablePeerAccess.*\n  near .*check.h:\d+",
     "another_devices_stream": r".*stream.*",
     "unsupported": "cudaGraphicsMapResources is not supported",
+    "a_child_that_cannot_run": ".*cannot have the grid, block and shared memory.*\n.*the run fails.*",
     "bad_module": "the module, line 4: .*",
 }
 
@@ -41,7 +44,8 @@ def built(tmp_path_factory):
     @cache
     def build(name):
         program = tmp_path_factory.mktemp("program") / name
-        running.build("nvcc", "-w", "-lineinfo", PROGRAMS / f"{name}.cu", "-lcuda", "-o", program)
+        flags = ["-w", "-lineinfo", *FLAGS.get(name, ())]
+        running.build("nvcc", *flags, PROGRAMS / f"{name}.cu", "-lcuda", "-o", program)
         return program
 
     return build

@@ -28,7 +28,14 @@ def test_a_block_that_has_exited():
 
 
 def test_special_registers():
-    names = ["%clusterid.x", "%nclusterid.x", "%cluster_ctaid.x", "%cluster_nctaid.x", "%cluster_nctarank", "%cluster_nctaid.y"]
+    names = [
+        "%clusterid.x",
+        "%nclusterid.x",
+        "%cluster_ctaid.x",
+        "%cluster_nctaid.x",
+        "%cluster_nctarank",
+        "%cluster_nctaid.y",
+    ]
     body = "".join(f"mov.u32 %r1, {name}; mad.lo.u32 %out, %out, 10, %r1;" for name in names)
     body += "mov.pred %p1, %is_explicit_cluster; @!%p1 mov.u32 %out, 0; getctarank.shared::cluster.u32 %r1, %r30; mad.lo.u32 %out, %out, 10, %r1;"
     assert in_fours(body)[::64].tolist() == [int(f"{n // 4}2{n % 4}441{n % 4}") for n in range(8)]

@@ -47,11 +47,17 @@ SPECIFICATION = {
     ),
     "Miscellaneous": "brkpt nanosleep pmevent trap setmaxnreg",
 }
+# For those whose last word is never whole.
+FORMS = {
+    "barrier.cluster": "barrier.cluster.wait",
+    "tcgen05.wait": "tcgen05.wait::ld",
+    "tcgen05.fence": "tcgen05.fence::after_thread_sync",
+}
 INTRODUCTION = """\
 # PTX coverage
 
 Every instruction of the PTX ISA 9.1 either runs or is refused by name. One that runs has its forms
-up to sm_89; a later type or modifier may be refused. [PTX](ptx.md) has the details. `make docs`
+up to sm_89, and [most later ones](hopper-and-blackwell.md). [PTX](ptx.md) has the details. `make docs`
 generates this page from the code, and a test checks it.
 
 | Group | Outcome | Instructions |
@@ -61,7 +67,7 @@ generates this page from the code, and a test checks it.
 
 def refusal(instruction):
     """The reason, or None if it runs. The longest known prefix decides."""
-    words = instruction.split(".")
+    words = FORMS.get(instruction, instruction).split(".")
     for prefix in (".".join(words[:length]) for length in range(len(words), 0, -1)):
         if prefix in HANDLERS or prefix in FLOAT_HANDLERS or prefix in REFUSED:
             return REFUSED.get(prefix)

@@ -242,6 +242,7 @@ class Service(IntEnum):
     AWAIT_BULK_COPIES = auto()  # warp, how many groups may stay under way
     SUM_PRODUCTS = auto()
     MULTIPLY_IN_WARPGROUP = auto()
+    POLL_WARPGROUP = auto()  # warp; gives whether the other three have issued as many products
     ALLOCATE_TENSOR_MEMORY = auto()  # columns; gives the address; both of 32 bits
     FREE_TENSOR_MEMORY = auto()  # likewise, address and columns
     STOP_ALLOCATING = auto()

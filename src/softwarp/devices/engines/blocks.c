@@ -5,8 +5,10 @@ struct engine_state *state_of(struct worker *worker, struct block *block) {
     if (!block->engine_state && !(block->engine_state = malloc(sizeof *block->engine_state)))
         fail_because(worker, FAULT_NO_RESOURCES, "");
     struct engine_state *state = block->engine_state;
-    if (!block->uses_engines)
+    if (!block->uses_engines) {
         state->allocated = state->count = state->may_not_allocate = 0;
+        memset(state->products, 0, sizeof state->products);
+    }
     block->uses_engines = true;
     return state;
 }

@@ -40,27 +40,27 @@ static u32 chunk_at_depth(const struct layout *layout, u32 depth, u32 chunk) {
     return (chunk >> across) * layout->leading + FIELD(chunk, 0, across) * CHUNK + (depth >> lines) * layout->stride + FIELD(depth, 0, lines) * layout->span;
 }
 
+/* The addresses come first, in a loop that is vectorised. */
 static inline __attribute__((always_inline)) void fetch(struct worker *worker, word cause, struct layout layout, bool is_transposed,
                                                         u32 first_line, u32 lines, u32 first_chunk, u32 chunks, u8 *into) {
-    const u8 *window = (u8 *)worker->shared;
-    u32 end = in_block(0, layout.start >> RANK_AT) + shared_size(worker->launch);
-    for (u32 line = first_line; line < first_line + lines; line++) {
-        for (u32 chunk = first_chunk; chunk < first_chunk + chunks; chunk++, into += CHUNK) {
-            u32 address = swizzled(&layout, (is_transposed ? chunk_at_depth : chunk_of_row)(&layout, line, chunk));
-            REQUIRE(worker, address + CHUNK <= end, "a matrix descriptor's start address and offsets reach %d, beyond the block's shared memory",
-                    (int)offset_in_block(address));
-            memcpy(into, window + address, CHUNK);
-            tell_checks(worker, cause, USE_READS_SHARED, address, CHUNK);
-        }
+    u32 count = lines * chunks, addresses[count], last = 0, reciprocal = (1 << 20) / chunks + 1;
+    for (u32 i = 0; i < count; i++) {
+        u32 line = i * reciprocal >> 20, chunk = i - line * chunks;
+        addresses[i] = swizzled(&layout, (is_transposed ? chunk_at_depth : chunk_of_row)(&layout, first_line + line, first_chunk + chunk));
+        last = addresses[i] > last ? addresses[i] : last;
     }
+    REQUIRE(worker, offset_in_block(last) + CHUNK <= shared_size(worker->launch),
+            "a matrix descriptor's start address and offsets reach %d, beyond the block's shared memory", (int)offset_in_block(last));
+    const u8 *window = (u8 *)worker->shared;
+    for (u32 i = 0; i < count; i++)
+        memcpy(into + i * CHUNK, window + addresses[i], CHUNK);
+    for (u32 i = 0; cause && i < count; i++)
+        tell_checks(worker, cause, USE_READS_SHARED, addresses[i], CHUNK);
 }
 
 void fetch_rows(struct worker *worker, word cause, const struct layout *layout, word first_row, word rows, word chunks, u8 *into) {
     REQUIRE(worker, !layout->has_wide_atoms, "a matrix descriptor's swizzling mode has atoms of 32 bytes, which softwarp takes only for a transposed matrix");
-    if (chunks == 2) /* as for every dense product */
-        fetch(worker, cause, *layout, false, first_row, rows, 0, 2, into);
-    else
-        fetch(worker, cause, *layout, false, first_row, rows, 0, chunks, into);
+    fetch(worker, cause, *layout, false, first_row, rows, 0, chunks, into);
 }
 
 struct matrix fetch_matrix(struct worker *worker, word cause, const struct layout *layout, word type, bool is_transposed,

@@ -53,6 +53,7 @@ struct engine_state {
     u32 tensor_memory[TENSOR_COLUMNS][TENSOR_LANES];
     u32 allocated; /* a bit for each 32 columns */
     bool may_not_allocate;
+    u32 products[MOST_WARPS]; /* how many each warp has issued */
     unsigned count;
     struct pending queue[MOST_PENDING];
 };
@@ -124,6 +125,7 @@ void multiply_tile(const struct worker *worker, struct summing how, floats *sums
 void sum_products(const struct worker *worker, operand_rows rows, word operands);
 
 /* warpgroups.c */
+bool poll_warpgroup(struct worker *worker, word warp, word lanes);
 void multiply_in_warpgroup(struct worker *worker, operand_rows rows);
 
 /* tensor_memory.c */

@@ -53,6 +53,10 @@ static void serve_warp(struct worker *worker, word service, word mask, operand_r
     case SERVICE_MULTIPLY_IN_WARPGROUP:
         REQUIRE(worker, mask == 0xFFFFFFFF, "`wgmma` needs every thread of the warpgroup");
         return multiply_in_warpgroup(worker, rows);
+    case SERVICE_POLL_WARPGROUP:
+        for (word i = 0, have_issued = poll_warpgroup(worker, rows[0][lane], mask); i < WARP_LANES; i++)
+            rows[0][i] = have_issued;
+        return;
     case SERVICE_ALLOCATE_TENSOR_MEMORY:
         for (u32 i = 0, address = allocate_columns(worker, first[lane]); i < WARP_LANES; i++)
             first[i] = address;

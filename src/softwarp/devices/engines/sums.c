@@ -180,6 +180,19 @@ void multiply_tile(const struct worker *worker, struct summing how, floats *sums
     CONVERT_HALVES(to_half(from_bits(bits[lane])));
 }
 
+/* The factors of one group are in every `step`th pair of rows, two at a time. */
+static inline __attribute__((always_inline)) floats add_rows(const struct adder *adder, floats sum, operand_rows pairs, int half, int count, int step) {
+    floats left[LARGEST_GROUP], right[LARGEST_GROUP];
+    integers exponents[LARGEST_GROUP];
+    for (int i = 0; i < count; i++) {
+        operand_rows pair = pairs + 2 * (i / 2 * 2 * step + i % 2);
+        exponents[i] = exponents_of(left[i] = ((floats *)pair[0])[half], adder->lowest_left) +
+                       exponents_of(right[i] = ((floats *)pair[1])[half], adder->lowest_right);
+    }
+    ADD_GROUP(adder, sum, count, left, exponents, right[i], 0);
+    return sum;
+}
+
 /* For `mma`, where each lane has been given the factors of one sum. Hopper and Blackwell have no such
    instruction for fp8. They use two of halves, on alternate pairs, and add the addend last. */
 void sum_products(const struct worker *worker, operand_rows rows, word operands) {
@@ -188,17 +201,16 @@ void sum_products(const struct worker *worker, operand_rows rows, word operands)
     word architecture = worker->launch->words[LAUNCH_ARCHITECTURE];
     bool is_emulated = is_below_half(how.left_type) && architecture >= 90 && architecture < 120;
     struct adder adder = adder_for(worker, is_emulated ? (struct summing){FACTOR_F16, FACTOR_F16, how.sum_type} : how);
-    int depth = (operands - DOT_FACTORS) / 2, group = is_emulated ? depth / 2 : adder.group < depth ? adder.group : depth;
-    for (int half = 0; half < WARP_LANES / TILE_ROWS; half++) {
-        floats left[depth], right[depth], addend = ((floats *)rows[DOT_ADDEND])[half], sum = is_emulated ? 0 : addend;
-        integers left_exponents[depth], right_exponents[depth];
-        for (int k = 0; k < depth; k++) {
-            int turn = is_emulated ? k / 4 * 2 + k % 2 + k / 2 % 2 * group : k;
-            left_exponents[turn] = exponents_of(left[turn] = ((floats *)rows[DOT_FACTORS + 2 * k])[half], adder.lowest_left);
-            right_exponents[turn] = exponents_of(right[turn] = ((floats *)rows[DOT_FACTORS + 2 * k + 1])[half], adder.lowest_right);
+    int depth = (operands - DOT_FACTORS) / 2, group = adder.group < depth ? adder.group : depth;
+    floats *addends = (floats *)rows[DOT_ADDEND], sums[] = {is_emulated ? 0 : addends[0], is_emulated ? 0 : addends[1]};
+    for (int k = 0; k < (is_emulated ? 4 : depth); k += is_emulated ? 2 : group) {
+        UNROLLED for (int half = 0; half < 2; half++) {
+            operand_rows pairs = rows + DOT_FACTORS + 2 * k;
+            sums[half] = is_emulated ? add_rows(&adder, sums[half], pairs, half, depth / 2, 2)
+                       : group == 8 ? add_rows(&adder, sums[half], pairs, half, 8, 1) /* which is then unrolled */
+                                    : add_rows(&adder, sums[half], pairs, half, group, 1);
         }
-        for (int k = 0; k < depth; k += group)
-            ADD_GROUP(&adder, sum, group, left + k, left_exponents + k, right[k + i], right_exponents[k + i]);
-        ((floats *)rows[0])[half] = is_emulated ? sum + addend : sum;
     }
+    for (int half = 0; half < 2; half++)
+        ((floats *)rows[0])[half] = is_emulated ? sums[half] + addends[half] : sums[half];
 }

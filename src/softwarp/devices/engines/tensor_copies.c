@@ -2,6 +2,7 @@
 #include "engines.h"
 
 #define LONGEST_SIDE 256
+#define ROWS_AHEAD 8
 #define BOX_ALIGNMENT 128
 #define BEYOND_BOUNDS_NAN 0x7FF7
 enum { ATOMS_OF_16, ATOMS_OF_32, ATOMS_OF_32_FLIPPED, ATOMS_OF_64 };
@@ -116,10 +117,12 @@ static struct stretch stretch_at(struct worker *worker, const struct pending *co
 /* A swizzle goes by the address in shared memory, and not by the place in the box. */
 static void exchange_row(const struct tensor_map *map, u8 *window, u32 address, u8 *row, bool loads) {
     u32 shift = map->atomicity == ATOMS_OF_16 ? 4 : map->atomicity == ATOMS_OF_64 ? 6 : 5, lines = ((CHUNK << map->swizzle) - 1) >> shift;
-    for (word at = 0, size = row_size(map); at < size; at += CHUNK / 2) {
-        u32 plain = address + at, flip = map->atomicity == ATOMS_OF_32_FLIPPED ? (plain >> 7 & 1) * 8 : 0;
-        u8 *place = window + (plain ^ (plain >> 7 & lines) << shift ^ flip);
-        memcpy(loads ? place : row + at, loads ? row + at : place, CHUNK / 2);
+    bool flips = map->atomicity == ATOMS_OF_32_FLIPPED;
+    for (u32 at = 0, size = row_size(map); at < size; at += CHUNK) {
+        typedef word halves __attribute__((ext_vector_type(2), aligned(1), may_alias));
+        u32 plain = address + at;
+        halves *place = (halves *)(window + (plain ^ (plain >> 7 & lines) << shift)), *own = (halves *)(row + at), chunk = *(loads ? own : place);
+        *(loads ? place : own) = flips && plain >> 7 & 1 ? chunk.yx : chunk;
     }
 }
 
@@ -150,6 +153,8 @@ word move_tensor(struct worker *worker, const struct pending *copy) {
     word rows = row_count(copy);
     for (word row = 0; row < rows; advance(copy, row++, place)) {
         struct stretch inside = stretch_at(worker, copy, place);
+        for (word at = 0; at < inside.to - inside.from; at += 64)
+            __builtin_prefetch(inside.bytes + ROWS_AHEAD * map->strides[0] + at);
         u32 address = copy->operands[BULK_SHARED] + row * row_pitch(map);
         exchange_row(map, (u8 *)worker->shared, address, copy->is_grouped ? room : completed_row(map, inside, room), !copy->is_grouped);
         if (copy->is_grouped && inside.bytes)

@@ -55,6 +55,18 @@ static word sparse_depth(const u32 *metadata, word type, word selector, word row
     return (part / 2 * 4 + index) >> (type == FACTOR_TF32);
 }
 
+/* A thread that has waited for a product may free its factors for the whole warpgroup. */
+bool poll_warpgroup(struct worker *worker, word warp, word lanes) {
+    const u32 *products = state_of(worker, worker->block)->products;
+    bool have_issued = true;
+    for (word other = warp & -4; other <= (warp | 3); other++)
+        have_issued &= (int32_t)(products[other] - products[warp]) >= 0;
+    note_poll(worker->block, lanes, have_issued);
+    if (!have_issued && is_stuck(worker, 3))
+        fail_because(worker, FAULT_STUCK_BARRIER, "only some warps of a warpgroup have come to its `wgmma`");
+    return have_issued;
+}
+
 void multiply_in_warpgroup(struct worker *worker, operand_rows rows) {
 #define GIVEN(name) (*narrow_row(rows, WGMMA_##name))
 #define FLAG(name) (flags >> WGMMA_FLAG_##name & 1)
@@ -62,6 +74,7 @@ void multiply_in_warpgroup(struct worker *worker, operand_rows rows) {
     struct summing how = {GIVEN(A_TYPE), GIVEN(B_TYPE), GIVEN(D_TYPE), FLAG(SATURATES)};
     word stored = 2 * per_chunk(how.left_type), depth = stored << FLAG(SPARSE);
     REQUIRE(worker, (warp | 3) < worker->launch->words[LAUNCH_WARPS], "`wgmma` needs every thread of the warpgroup");
+    state_of(worker, worker->block)->products[warp]++;
 
     _Alignas(64) float a_room[TILE_ROWS * stored], b_room[columns * depth];
     _Alignas(64) floats left[depth], sums[columns];

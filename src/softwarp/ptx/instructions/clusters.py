@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from softwarp.abi.kernels import LARGEST_CLUSTER, RANK_AT, Service
 from softwarp.ir import I32, Access, Builder, Const, Order, Query, Scope, Value
-from softwarp.ir.library import bits, threads
+from softwarp.ir.library import bits
 from softwarp.ptx.instructions.atomics import integer_update
 from softwarp.ptx.instructions.mbarriers import COMPLETION, complete_bytes
 from softwarp.ptx.instructions.operands import Location, Operands
 from softwarp.ptx.instructions.registry import handles
-from softwarp.ptx.instructions.services import serve, shared_or_generic
+from softwarp.ptx.instructions.services import poll, serve, shared_or_generic
 from softwarp.ptx.instructions.special import cluster_size
 from softwarp.ptx.instructions.warp import converge
 from softwarp.ptx.types import B64, U32
@@ -50,17 +50,10 @@ def arrive(ins: Operands) -> None:
 
 @handles("barrier.cluster.wait")
 def wait(ins: Operands) -> None:
-    b, again, done = ins.b, ins.b.new_block(), ins.b.new_block()
     ins.take(0)
     ins.flag("aligned")
     ins.flag("acquire")
-    b.jump(again)
-    b.block = again
-    (is_ready,) = serve(b, Service.POLL_CLUSTER, [b.query(Query.CLUSTER_RANK)], 1)
-    b.leave_if(b.compare(is_ready, "ne", 0), done)
-    threads.give_way(b)
-    b.jump(again)
-    b.block = done
+    poll(ins.b, Service.POLL_CLUSTER, ins.b.query(Query.CLUSTER_RANK))
 
 
 @handles("st.async red.async")

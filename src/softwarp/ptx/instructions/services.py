@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from softwarp.abi.kernels import Service
 from softwarp.ir import I32, I64, Builder, Const, Op, Reg, Space, Type, Value
+from softwarp.ir.library import threads
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.syntax import Operand
 
@@ -25,6 +26,17 @@ def serve(
     dests = [Reg(type_) for _ in range(results)]
     b.emit(Op.SERVICE, dests, [*map(passed, operands)], service)
     return dests
+
+
+def poll(b: Builder, service: Service, operand: Value) -> None:
+    """Lets others run until the service says yes."""
+    again, done = b.new_block(), b.new_block()
+    b.jump(again)
+    b.block = again
+    b.leave_if(b.compare(serve(b, service, [operand], 1)[0], "ne", 0), done)
+    threads.give_way(b)
+    b.jump(again)
+    b.block = done
 
 
 def in_order(named: Mapping[int, Value | int], count: int) -> list[Value | int]:

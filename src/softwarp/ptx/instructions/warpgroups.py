@@ -8,7 +8,7 @@ from softwarp.ir import I32, I64, Const, Query, Value
 from softwarp.ptx.fragments import ELEMENTS
 from softwarp.ptx.instructions.operands import Operands
 from softwarp.ptx.instructions.registry import handles
-from softwarp.ptx.instructions.services import in_order, serve
+from softwarp.ptx.instructions.services import in_order, poll, serve
 from softwarp.ptx.instructions.warp import gather_whole_warp
 from softwarp.ptx.syntax import Group, Operand
 from softwarp.ptx.types import B32, B64, PRED
@@ -89,9 +89,11 @@ def multiply(ins: Operands) -> None:
 
 @handles("wgmma.fence wgmma.commit_group wgmma.wait_group")
 def order_products(ins: Operands) -> None:
-    """Only the checks care, since each product is complete when it is issued."""
+    """A warp's part of a product is done when it is issued, so it waits only for the others."""
     waits = ins.opcode == "wgmma.wait_group"
     groups = [*map(ins.literal, ins.take(int(waits)))]
+    if waits:
+        poll(ins.b, Service.POLL_WARPGROUP, ins.b.query(Query.WARP))
     gather_whole_warp(ins)
     if ins.env.gathering.tracing and ins.opcode != "wgmma.fence":
         serve(ins.b, Service.AWAIT_PRODUCTS if waits else Service.COMMIT_PRODUCTS, groups, 0, I32)

@@ -21,7 +21,7 @@ from softwarp.standins.cuda.launch import Launch
 from softwarp.standins.cuda.machine import machine, retire
 from softwarp.standins.cuda.status import Status, require
 from softwarp.standins.cuda.streams import Event, Stream
-from softwarp.standins.cuda.work import COPY, FILL, Work
+from softwarp.standins.cuda.work import CONDITIONAL, COPY, FILL, Work
 from softwarp.tools import observers
 
 _AUTO_FREE = 1  # of CUgraphInstantiate_flags
@@ -91,6 +91,8 @@ class _Plan:
         start = len(steps) - 1
         for node, sources in executable.sources.items():
             after = [ends[source] for source in sources] or [start]
+            # NVIDIA's own samples count on a condition being tested after all earlier nodes.
+            after += ends.values() if executable.types[node] == CONDITIONAL else ()
             for work in executable.enabled_steps(node) or [Work()]:
                 steps.append(self._step(work))
                 edges += [len(after), *after]
