@@ -39,7 +39,7 @@ def signatures(symbol):
 
 def widths_of(c):
     by_value = [sizes for name, sizes in BY_VALUE.items() if re.search(name, c) and "*" not in c]
-    is_wide = re.search(f"{WIDE}|{HANDLE}", c) and not re.search("cuuint32_t value", c)
+    is_wide = re.search(f"{WIDE}|{HANDLE}", c) and not re.search(r"cuuint32_t \w", c)
     return by_value[0] if by_value else ["wide" if is_wide else "narrow"]
 
 

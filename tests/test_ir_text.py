@@ -8,6 +8,7 @@ import pytest
 from support import ptx
 from support.kernel_files import CASES
 
+from softwarp.abi.protocol import Variant
 from softwarp.abi.tools import Check
 from softwarp.building.modules import compile_text
 from softwarp.compiler.options import Compilation, Optimisation, Options, Target
@@ -67,7 +68,8 @@ def attributes_read_back(content, **options):
     """Checks a module's first kernel after each pass. Returns the attributes' types that it met."""
     options, module = Options(TARGET, (64, 1, 1), **options), open_module([("a file", content)])
     name = module.describe().fields["kernels"][0]
-    program = module._translate(name, True, False, Tracing() if options.is_traced else None)
+    tracing = Tracing() if options.is_traced else None
+    program = module._translate(name, True, Variant(options.block, 0), tracing)
     met, texts = set(), set()
 
     def check(stage):

@@ -56,7 +56,7 @@ def test_valid_but_unusual_text(body, declarations):
     ("line", "cause"),
     [
         ("frobnicate.u32 %r0, %r1;", "`frobnicate.u32`: there is no such instruction"),
-        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned` needs sm_90"),
+        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned` needs .* sm_90a"),
         ("add.u32.fancy %r0, %r1, 1;", "`.fancy` is unknown"),
         ("add.sat.u32 %r0, %r1, 1;", "`.sat` is unknown or not supported here"),
         ("add.u32 %r0, %r1;", "takes 3 operands, not 2"),
