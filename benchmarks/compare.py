@@ -38,8 +38,8 @@ import softwarp as sw
 
 MODULES: dict[str, Callable[[Path], Any]] = {
     "softwarp-ptx": lambda source: sw.load(ptx_of(source)),
-    "softwarp-clang": lambda source: sw.compile(source.read_text()),
-    "softwarp-gcn3": lambda source: sw.compile(source.read_text(), target="gcn3"),
+    "softwarp-clang": lambda source: compiled(source, "ptx"),
+    "softwarp-gcn3": lambda source: compiled(source, "gcn3"),
 }
 RUNNERS = (*MODULES, "opencl")
 PEER_THREADS = ("POCL_CPU_MAX_CU_COUNT", "POCL_MAX_PTHREAD_COUNT", "DPCPP_CPU_NUM_CUS")
@@ -63,6 +63,10 @@ PEER_RECIPES = {
     export OCL_ICD_VENDORS=$P/icd
 """,
 }
+
+
+def compiled(source: Path, target: str) -> Any:
+    return sw.compile(source.read_text(), target, options=[f"-I{source.parent.resolve()}"])
 
 
 class Job(Protocol):
@@ -101,7 +105,7 @@ class SoftwarpJob:
 class OpenCLJob:
     def __init__(self, cl: Any, context: Any, stem: Path, launch: Any) -> None:
         self.cl, self.queue, self.launch = cl, cl.CommandQueue(context), launch
-        program = cl.Program(context, stem.with_suffix(".cl").read_text()).build()
+        program = cl.Program(context, stem.with_suffix(".cl").read_text()).build("-cl-std=CL3.0")
         self.kernel = cl.Kernel(program, stem.name)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         self.values = [

@@ -81,7 +81,7 @@ def test_a_load_takes_the_cheapest_form_for_its_address(address, operation):
 )  # fmt: skip
 def test_only_kernels_that_need_them_pay_for_true_warps_and_the_scheduler(body, lanes, scheduled):
     compilation = compiled(body)[0]
-    assert (compilation.layout.lanes, compilation.scheduled) == (lanes, scheduled)
+    assert (compilation.layout.lanes, bool(compilation.scheduling)) == (lanes, scheduled)
 
 
 def test_every_case_compiles_for_arm():

@@ -53,6 +53,21 @@ class Guards(IntEnum):
     ALL = auto()  # since there are no margins
 
 
+class Scheduling(IntEnum):
+    """When the runtime's scheduler runs the warps. Otherwise the kernel goes round them itself."""
+
+    NEVER = 0
+    ALWAYS = auto()
+    AT_NEED = auto()  # from when some lanes park, until all warps are at a plain barrier again
+
+
+class Resume(IntEnum):
+    """The first i32 of a warp's frame, unless it is always scheduled. Others are plain barriers."""
+
+    NONE = -1  # it has exited, or its lanes are parked
+    FIRST = 0
+
+
 class Context(IntEnum):
     """The 64-bit words that a kernel receives a pointer to. Its arguments follow them."""
 
@@ -82,7 +97,8 @@ class Context(IntEnum):
     FRAMES = auto()
     STOP = auto()  # set when the launch must end
     SUMS = auto()  # DEFERRED_SUMS pairs of an address and what is to be added, then their size or 0
-    # Only for scheduled kernels, where each call runs one warp from one wait to the next.
+    # Only for scheduled kernels, where a call runs one warp from one wait to the next.
+    GOES_ROUND = auto()  # unless this is set: the number of live warps, until some lanes park
     WARP = auto()
     RESUME_POINT = auto()
     RESUME_MASK = auto()
@@ -106,7 +122,7 @@ class Launch(IntEnum):
     # The first belong to the code, and change when compiled code replaces the interpreter.
     ENTRY = 0
     PROGRAM = auto()  # the interpreter's bytecode, or 0
-    SCHEDULED = auto()  # whether a call runs one turn of one warp, or else a whole block
+    SCHEDULING = auto()
     WARPS = auto()
     LANES = auto()
     FULL_MASK = auto()

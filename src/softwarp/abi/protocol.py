@@ -191,7 +191,7 @@ class ToolManifest(TypedDict):
 class CodeManifest(TypedDict):
     """What a launch needs to know of a kernel. The blob is its shared object, or its bytecode."""
 
-    scheduled: bool
+    scheduling: int
     yields: bool  # so that its blocks can be parked
     warps: int  # or 0 if it suits any block
     lanes: int

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from softwarp import targets
-from softwarp.abi.kernels import DYNAMIC_STACK, Guards
+from softwarp.abi.kernels import DYNAMIC_STACK, Guards, Scheduling
 from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.probes import Probes
@@ -29,6 +29,7 @@ class Optimisation(StrEnum):
     RESHAPE_WARPS = auto()  # widen and pad warps where the kernel cannot tell
     TRACK_AFFINE_VALUES = auto()  # keep a scalar base for values with constant lane offsets
     CLONE_UNMASKED_CODE = auto()  # add a copy without masks, for when all lanes are on
+    ASSUME_CONVERGED_SHAPES = auto()  # let that copy keep the shapes that only blends would lose
     WIDEN_STRIDED_ACCESSES = auto()  # access strided lanes as long vectors, and shuffle
     TEST_CONTIGUITY = auto()  # test at run time whether an irregular access is contiguous
     PREFETCH_MEMORY = auto()  # fetch ahead for the next blocks, or rounds of a grid-stride loop
@@ -107,7 +108,7 @@ class Compilation:
     has_dynamic_stack: bool = False
     has_own_stacks: bool = False  # for each warp; otherwise the warps take turns with one set
     frame_size: int = 0  # bytes in which each warp keeps its registers while others run
-    scheduled: bool = False  # whether the runtime's scheduler runs the warps, or the kernel itself
+    scheduling: Scheduling = Scheduling.NEVER
 
     @property
     def stack_size(self) -> int:

@@ -59,7 +59,7 @@ class Loaded:
         words = {
             Launch.ENTRY: self._entry,
             Launch.PROGRAM: self._program,
-            Launch.SCHEDULED: manifest["scheduled"],
+            Launch.SCHEDULING: manifest["scheduling"],
             Launch.WARPS: warps,
             Launch.LANES: lanes,
             Launch.FULL_MASK: manifest["full_mask"],

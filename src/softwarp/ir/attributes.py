@@ -96,6 +96,7 @@ class Query(StrEnum):
     ARGUMENTS = auto()  # the global address of the kernel's arguments
     GRID_WORKSPACE = auto()  # the global address of zeros in a cooperative launch, and else 0
     # What the scheduler tells a warp that it resumes.
+    GOES_ROUND = auto()
     RESUME_POINT = auto()
     RESUME_MASK = auto()
     WAITING_LANES = auto()

@@ -155,7 +155,7 @@ class Op(Enum):
     SCATTER = ("iii*>", WRITES)
     ATOMIC_LANES = ("iiiT*>T", WRITES)  # mask, base, index, operands
     POLL = (">", WRITES)  # ends the launch if the host has asked for that
-    PARK = ("i*>", WRITES)  # attribute: Parking; hands lanes to the scheduler
+    PARK = ("iw*>", WRITES)  # attribute: Parking; mask, warp, values; hands lanes to the scheduler
     RECEIVE = (">w", READS)  # attribute: which of the values exchanged at the last CONVERGE
     CALL_TOOL = ("iw*>*", WRITES)  # attribute: Notice; mask, warp, values > masks
     TOOL_WORD = (">q", READS)  # attribute: which of the worker's words

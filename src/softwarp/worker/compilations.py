@@ -82,7 +82,7 @@ def manifest_of(
     special = [i for i in program.instructions() if i.op in _TELLING]
     queries = {inst.query for inst in special if inst.op is Op.QUERY}
     return CodeManifest(
-        scheduled=compilation.scheduled,
+        scheduling=int(compilation.scheduling),
         yields=any(map(_yields, special)),
         warps=layout.warps if layout else 0,
         lanes=layout.lanes if layout else program.warp_size,

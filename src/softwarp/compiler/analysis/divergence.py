@@ -4,6 +4,7 @@ A branch on a value that is not uniform leaves lanes behind. A register that suc
 must be blended when others write it, which makes it varying, which can make more branches diverge.
 """
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from softwarp.abi.kernels import Service, Wait
@@ -35,13 +36,27 @@ class _Loss:
 class Divergence:
     """Each sweep starts again from the losses, since an optimistic shape may change kind."""
 
-    def __init__(self, function: Function, shapes: Shapes) -> None:
+    def __init__(
+        self,
+        function: Function,
+        shapes: Shapes,
+        frontiers: Frontiers | None = None,
+        unblended: Collection[Reg] = (),
+    ) -> None:
+        """Frontiers that are given are final. The `unblended` are taken never to need a blend."""
         self.function = function
         self.shapes = shapes
-        self.frontiers = Frontiers(function)
+        self.frontiers = frontiers or Frontiers(function)
         self.results: dict[Inst, tuple[Shape, ...]] = {}
         self.between_blocks: dict[Reg, Shape] = {}
+        self.lost_by_blending: set[Reg] = set()
+        self._finds_frontiers, self._unblended = frontiers is None, unblended
         self._losses: dict[Reg, _Loss] = {}
+        self.give_up(())
+
+    def give_up(self, regs: Iterable[Reg]) -> None:
+        """Makes these varying, and finds the fixed point again."""
+        self._losses.update((reg, _Loss(varies=True)) for reg in regs)
         while self._sweep():
             pass
 
@@ -77,8 +92,12 @@ class Divergence:
         frontiers, liveness = self.frontiers, self.frontiers.liveness
         needed_elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
         for reg in liveness.regs(liveness.defined[block] & liveness.live_out[block]):
-            self._merge(reg, None if liveness.bit[reg] & needed_elsewhere else local[reg])
-        frontiers.leave(block, divergent)
+            is_blended = liveness.bit[reg] & needed_elsewhere and reg not in self._unblended
+            if is_blended and local[reg] is not None:
+                self.lost_by_blending.add(reg)
+            self._merge(reg, None if is_blended else local[reg])
+        if self._finds_frontiers:
+            frontiers.leave(block, divergent)
 
     def _results(self, inst: Inst, args: tuple[Shape, ...]) -> tuple[Shape, ...]:
         op, shape = inst.op, None

@@ -15,7 +15,7 @@ from softwarp.abi.bytecode import (
     Operand,
     Update,
 )
-from softwarp.abi.kernels import Context, Wait
+from softwarp.abi.kernels import Context, Scheduling, Wait
 from softwarp.abi.tools import Check, Memory
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.bytecode.frames import Frame
@@ -60,7 +60,7 @@ def encode(compilation: Compilation, lanes: int) -> Bytecode:
     start = code.words[Header.KERNEL] = positions[program.kernel]
     waits = any(inst.op is Op.WAIT for inst in program.kernel.instructions())
     compilation.has_own_stacks = code.words[Header.WAITS] = waits
-    compilation.frame_size, compilation.scheduled = code.words[start], True
+    compilation.frame_size, compilation.scheduling = code.words[start], Scheduling.ALWAYS
     code.words[Header.THREADS_ONLY] = not (compilation.options.is_traced or program.lockstep)
     code.words[Header.RESERVED_SHARED] = compilation.options.gpu.reserved_shared
     return code

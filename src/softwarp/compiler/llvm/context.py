@@ -17,7 +17,7 @@ _ORIGINS = {
 
 
 def word(c: Code, which: Context, ty: Ty = LONG) -> Term:
-    changes = which is Context.WAITING_LANES
+    changes = which in (Context.WAITING_LANES, Context.GOES_ROUND)
     return c.load(ty, c.offset(CONTEXT, int(which), 8), 8, "" if changes else _INVARIANT)
 
 

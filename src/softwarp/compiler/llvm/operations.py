@@ -159,9 +159,10 @@ class Operations:
 
     def park(self, inst: Inst) -> None:
         waiting, point = inst.parking.waiting, inst.parking.resume_point
-        mask = self.c.resize(self.read(inst.args[0]), 64)
-        rows, tag = self._by_address(INT, inst.args[1:]), zlib.crc32(waiting.tag.encode())
-        self._call_runtime(Context.WAIT, waiting.kind, tag, point, mask, rows, len(inst.args) - 1)
+        mask, warp = (self.c.resize(self.read(arg), 64) for arg in inst.args[:2])
+        values, tag = inst.args[2:], zlib.crc32(waiting.tag.encode())
+        rows = self._by_address(INT, values)
+        self._call_runtime(Context.WAIT, warp, waiting.kind, tag, point, mask, rows, len(values))
 
     def receive(self, inst: Inst) -> Term:
         rows = context.word(self.c, Context.EXCHANGE, POINTER)

@@ -1,10 +1,11 @@
 """Lets warps take turns. A suspended warp is only data: its live registers, in its frame.
 
 A kernel whose waits are all plain barriers goes round its warps itself, and is called once for
-each block. Any other is called by the scheduler once for each turn of a warp.
+each block. Any other does so until some lanes park. From then on the scheduler calls it once for
+each turn of a warp, until all are at a plain barrier again.
 """
 
-from softwarp.abi.kernels import align_up
+from softwarp.abi.kernels import Scheduling, Resume, align_up
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
 from softwarp.ir import I32, Block, Builder, Const, FrameSlot, Function, Inst, Op, Query, Reg, Value
@@ -12,7 +13,6 @@ from softwarp.ir.graph import postorder, reverse_postorder
 from softwarp.ir.liveness import Liveness
 
 _CACHE_LINE = 64
-_START, _FINISHED = 0, -1
 
 
 def loop_over_warps(compilation: Compilation) -> None:
@@ -20,7 +20,8 @@ def loop_over_warps(compilation: Compilation) -> None:
     start, warp = kernel.entry, Reg(I32, "warp")
     suspensions = [block for block in kernel.blocks if block.terminator.op is Op.SUSPEND]
     frames = _Frames(kernel, warp, suspensions)
-    compilation.frame_size = frames.size if suspensions else 0
+    is_at_need = compilation.scheduling is Scheduling.AT_NEED
+    compilation.frame_size = frames.size if suspensions or is_at_need else 0
 
     def use_warp_register(b: Builder, inst: Inst) -> None:
         if inst.attr is Query.WARP:
@@ -30,10 +31,11 @@ def loop_over_warps(compilation: Compilation) -> None:
 
     rewrite(kernel, (Op.QUERY,), use_warp_register)
     b = prepend(kernel)
-    if compilation.scheduled:
-        _resume_one_warp(b, warp, start, frames)
-    elif suspensions:
-        _RoundRobin(b, warp, start, frames, compilation.layout.warps).build()
+    if compilation.scheduling is Scheduling.ALWAYS:
+        _resume_parked_lanes(b, warp, frames, otherwise=start)
+        rewrite(kernel, (Op.SUSPEND, Op.EXIT), lambda b, _: b.end(Op.RETURN))
+    elif suspensions or is_at_need:
+        _RoundRobin(b, warp, start, frames, compilation.layout.warps, is_at_need).build()
     else:
         _run_warps_in_order(b, warp, start, compilation.layout.warps)
 
@@ -87,11 +89,10 @@ def _changed_since_resuming(kernel: Function, liveness: Liveness) -> dict[Block,
     return changed
 
 
-def _resume_one_warp(b: Builder, warp: Reg, start: Block, frames: _Frames) -> None:
+def _resume_parked_lanes(b: Builder, warp: Reg, frames: _Frames, otherwise: Block) -> None:
     b.assign(warp, b.query(Query.WARP))
-    points = {point: resume for end, resume in frames.resumes.items() for point in end.numbers}
-    b.switch(b.query(Query.RESUME_POINT), points, start)
-    rewrite(b.function, (Op.SUSPEND, Op.EXIT), lambda b, _: b.end(Op.RETURN))
+    points = {n: resume for end, resume in frames.resumes.items() if end.attr for n in end.numbers}
+    b.switch(b.query(Query.RESUME_POINT), points, otherwise)
 
 
 def _run_warps_in_order(b: Builder, warp: Reg, start: Block, warps: int) -> None:
@@ -107,10 +108,14 @@ def _run_warps_in_order(b: Builder, warp: Reg, start: Block, warps: int) -> None
 class _RoundRobin:
     """Each warp runs to its next barrier in turn, so all have arrived before any goes on."""
 
-    def __init__(self, b: Builder, warp: Reg, start: Block, frames: _Frames, warps: int) -> None:
-        self.b, self.warp, self.frames, self.warps = b, warp, frames, warps
-        self.points = {end: point for point, end in enumerate(frames.resumes, _START + 1)}
-        self.entries = {_START: start} | {self.points[e]: r for e, r in frames.resumes.items()}
+    def __init__(
+        self, b: Builder, warp: Reg, start: Block, frames: _Frames, warps: int, may_park: bool
+    ) -> None:
+        self.b, self.warp, self.frames, self.warps, self.may_park = b, warp, frames, warps, may_park
+        barriers = [end for end in frames.resumes if not end.attr]
+        self.points = {end: point for point, end in enumerate(barriers, Resume.FIRST + 1)}
+        self.entries = {int(Resume.FIRST): start}
+        self.entries |= {point: frames.resumes[end] for end, point in self.points.items()}
         self.running, self.point = Reg(I32, "running"), frames.point
         self.dispatch = b.new_block("dispatch")
         self.reached_from: dict[Inst, list[int]] = {}
@@ -119,26 +124,45 @@ class _RoundRobin:
                 self.reached_from.setdefault(block.terminator, []).append(point)
 
     def build(self) -> None:
-        b = self.b
-        for index in range(1, self.warps):
-            b.assign(self.warp, index)
-            keep(b, self.frames.save(self.point, Const(I32, _START)))
-        b.assign(self.warp, 0)
-        b.assign(self.running, self.warps)
-        b.jump(self.entries[_START])
-
-        b.block, skip = self.dispatch, b.new_block("skip")
+        b, skip = self.b, self.b.new_block("skip")
+        if self.may_park:
+            self._begin_as_told()
+        else:
+            self._begin_with_first_warp()
+        b.block = self.dispatch
         b.switch(self.point, self.entries, skip)
         b.block = skip
         self.advance(b, [])
         rewrite(b.function, (Op.SUSPEND, Op.EXIT), self.end_turn)
 
+    def _begin_with_first_warp(self) -> None:
+        b = self.b
+        for index in range(1, self.warps):
+            b.assign(self.warp, index)
+            keep(b, self.frames.save(self.point, Const.of(I32, Resume.FIRST)))
+        b.assign(self.warp, 0)
+        b.assign(self.running, self.warps)
+        b.jump(self.entries[Resume.FIRST])
+
+    def _begin_as_told(self) -> None:
+        b, by_frame = self.b, self.b.new_block("whole")
+        b.assign(self.running, b.query(Query.GOES_ROUND))
+        _resume_parked_lanes(b, self.warp, self.frames, otherwise=by_frame)
+        b.block = by_frame
+        keep(b, self.frames.restore(self.point, self.point))
+        b.jump(self.dispatch)
+
     def end_turn(self, b: Builder, end: Inst) -> None:
-        keep(b, self.frames.save(self.point, Const.of(I32, self.points.get(end, _FINISHED))))
+        keep(b, self.frames.save(self.point, Const.of(I32, self.points.get(end, Resume.NONE))))
+        if end.attr:
+            b.end(Op.RETURN)
+            return
+        with b.at(b.new_block("done")) as done:
+            b.end(Op.RETURN)
+        if self.may_park:
+            b.leave_if(b.compare(b.query(Query.GOES_ROUND), "eq", 0), done, likely=False)
         if end.op is Op.EXIT:
             b.assign(self.running, b.sub(self.running, 1))
-            with b.at(b.new_block("done")) as done:
-                b.end(Op.RETURN)
             b.leave_if(b.compare(self.running, "eq", 0), done)
         self.advance(b, self.reached_from.get(end, []))
 

@@ -1,13 +1,14 @@
 """Decides which block a warp runs next, and with which lanes.
 
 Each block can exist twice: *full*, for when every lane is on, and *masked*. Both are built only
-if some path leads to them.
+if some path leads to them. The full ones may have shapes, and so homes, of their own.
 """
 
 from collections.abc import Callable, Collection, Hashable
 
 from softwarp.compiler.analysis.frontiers import Frontiers, only_exits
 from softwarp.compiler.vectorise.homes import Homes
+from softwarp.compiler.vectorise.recovery import recover_all
 from softwarp.ir import Block, Const, Reg, Value
 from softwarp.ir.liveness import set_bits
 
@@ -22,6 +23,7 @@ class Flow:
     def __init__(
         self,
         homes: Homes,
+        full_homes: Homes,
         frontiers: Frontiers,
         clone: bool,
         run: Callable[[Block, Value, State], None],
@@ -29,6 +31,7 @@ class Flow:
     ) -> None:
         """`run` builds a block for a mask and the other lanes; `idle` follows when none can run."""
         self.homes, self.b, self.frontiers, self.clone = homes, homes.b, frontiers, clone
+        self.full_homes, self.is_full = full_homes, False
         self._run, self._idle = run, idle
         layout = homes.forms.layout
         self.everyone = Const(layout.mask_type, layout.full_mask)
@@ -45,7 +48,7 @@ class Flow:
     def finish(self) -> None:
         while self._unbuilt:
             self.b.block, build = self._unbuilt.pop()
-            self.homes.current = {}
+            self.homes.current, self.full_homes.current, self.is_full = {}, {}, False
             with self.homes.forms.aside():
                 build()
 
@@ -75,6 +78,9 @@ class Flow:
     def go(self, state: State, certain: Collection[int] = (), merged: Collection[int] = ()) -> None:
         """Run the first node that has lanes. All lanes may have come together at `merged` ones."""
         b, frontiers = self.b, self.frontiers
+        if self.is_full:
+            for reg in self.full_homes.own(frontiers.live_at(nodes_of(state))):
+                self.homes.write(reg, self.full_homes.read(reg))
         first = min(state, default=frontiers.count)
         if first >= frontiers.count:
             self._idle(state)
@@ -100,8 +106,11 @@ class Flow:
         return {node: self._pending[node] for node in set_bits(nodes)}
 
     def _full(self, block: Block) -> Block:
-        name = f"{block.name or 'b'}.full"
-        return self.later((block, "full"), name, lambda: self._run(block, self.everyone, {}))
+        def build() -> None:
+            self.is_full = True
+            self._run(block, self.everyone, {})
+
+        return self.later((block, "full"), f"{block.name or 'b'}.full", build)
 
     def _masked(self, node: int) -> Block:
         block, others = self.frontiers.blocks[node], self.frontiers.frontier[node]
@@ -113,8 +122,15 @@ class Flow:
 
     def _test_full(self, node: int) -> Block:
         def build() -> None:
-            complete = self.b.compare(self._pending[node], "eq", self.everyone)
-            self.b.branch(complete, self._full(self.frontiers.blocks[node]), self._masked(node))
+            b, block, full = self.b, self.frontiers.blocks[node], self.full_homes
+            b.leave_if(b.compare(self._pending[node], "ne", self.everyone), self._masked(node))
+            if regs := full.own(self.frontiers.live_at(1 << node)):
+                wanted = [(self.homes.read(reg), full.shapes[reg]) for reg in regs]
+                values, have_shapes = recover_all(full.forms, wanted)
+                b.leave_if(b.not_(have_shapes), self._masked(node))
+                for reg, value in zip(regs, values, strict=True):
+                    full.write(reg, value)
+            b.jump(self._full(block))
 
         return self.later((node, "test"), "merged", build)
 

@@ -1,17 +1,17 @@
 """Builds one per-warp function, block by block."""
 
 from softwarp.abi.kernels import Wait
+from softwarp.compiler.analysis.convergence import while_converged
 from softwarp.compiler.analysis.divergence import Divergence
 from softwarp.compiler.analysis.frontiers import wait_in
 from softwarp.compiler.options import Compilation, Optimisation
+from softwarp.compiler.policy import LARGEST_CLONED
 from softwarp.compiler.vectorise.flow import Flow, State
 from softwarp.compiler.vectorise.homes import Homes
 from softwarp.compiler.vectorise.operations import Operations, passed_register
 from softwarp.compiler.vectorise.values import Forms, Lanes
 from softwarp.compiler.vectorise.waiting import ScheduledWaits, Waits
 from softwarp.ir import I32, Block, Builder, Const, Function, Inst, Op, Reg, Value
-
-_LARGEST_CLONED = 6_000  # instructions in the program: a second copy doubles the compile time
 
 
 class FunctionVectoriser:
@@ -25,13 +25,18 @@ class FunctionVectoriser:
         self.warp = None if self.is_kernel else Reg(I32, "warp")
         self.operations = Operations(self.homes, divergence, compilation.options, self.warp)
         self.starts_full = compilation.enabled(Optimisation.CLONE_UNMASKED_CODE)
-        small = sum(function.size for function in program.functions) <= _LARGEST_CLONED
+        clones = self.starts_full and sum(f.size for f in program.functions) <= LARGEST_CLONED
+        self.when_full = self.operations
+        if clones and compilation.enabled(Optimisation.ASSUME_CONVERGED_SHAPES):
+            converged = while_converged(divergence)
+            homes = Homes(self.forms, converged, self.homes)
+            self.when_full = Operations(homes, converged, compilation.options, self.warp)
         self.flow = Flow(
-            self.homes, self.frontiers, self.starts_full and small, self._block, self._idle
+            self.homes, self.when_full.homes, self.frontiers, clones, self._block, self._idle
         )
         self.waits: Waits
-        if compilation.scheduled and self.is_kernel:
-            self.waits = ScheduledWaits(self.flow, self.operations)
+        if compilation.scheduling and self.is_kernel:
+            self.waits = ScheduledWaits(self.flow, self.operations, compilation.scheduling)
         else:
             self.waits = Waits(self.flow, self.operations, self.is_kernel)
         self.headers = {loop[0] for loop in self.frontiers.loops}
@@ -65,7 +70,8 @@ class FunctionVectoriser:
         self.waits.idle(state)
 
     def _block(self, block: Block, mask: Value, others: State) -> None:
-        operations, wait = self.operations, wait_in(block)
+        operations = self.when_full if self.flow.is_full else self.operations
+        homes, wait = operations.homes, wait_in(block)
         operations.mask, operations.in_loop = mask, block in self.in_loops
         if block in self.headers:
             self.b.emit(Op.POLL)
@@ -73,24 +79,22 @@ class FunctionVectoriser:
             operations.translate(inst)
         last = wait or block.terminator
         self.b.site = last.site
-        args = [self.homes.read(arg) for arg in last.args]
+        args = [homes.read(arg) for arg in last.args]
         if wait and wait.waiting.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
-            self.homes.current.update(
-                zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True)
-            )
-        self._write_homes(block, mask)
+            homes.current.update(zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True))
+        self._write_homes(homes, block, mask)
         if wait:
             self.waits.arrive(block, wait, args, mask, others)
         else:
             self._leave(last, args, mask, others)
 
-    def _write_homes(self, block: Block, mask: Value) -> None:
+    def _write_homes(self, homes: Homes, block: Block, mask: Value) -> None:
         frontiers, liveness = self.frontiers, self.frontiers.liveness
         elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
         for reg in liveness.regs(liveness.defined[block] & liveness.live_out[block]):
             blend = liveness.bit[reg] & elsewhere and not isinstance(mask, Const)
-            if reg in self.homes.current:  # a barrier's results come when the warp is resumed
-                self.homes.write(reg, self.homes.current[reg], mask if blend else None)
+            if reg in homes.current:  # a barrier's results come when the warp is resumed
+                homes.write(reg, homes.current[reg], mask if blend else None)
 
     def _leave(self, end: Inst, args: list[Lanes], mask: Value, others: State) -> None:
         b, flow = self.b, self.flow

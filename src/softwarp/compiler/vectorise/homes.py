@@ -11,12 +11,17 @@ from softwarp.ir import I1, I32, Const, Op, Reg, Type, Value
 class Homes:
     """Within a block a register is only a name for a value. Its home is written at the end."""
 
-    def __init__(self, forms: Forms, divergence: Divergence) -> None:
-        self.forms, self.b = forms, forms.b
-        self.shapes = divergence.between_blocks
+    def __init__(self, forms: Forms, divergence: Divergence, others: "Homes | None" = None) -> None:
+        """A register whose shape is the same among the `others` has its home there."""
+        self.forms, self.b, self._others = forms, forms.b, others
+        self._divergence = divergence
         self.liveness = divergence.frontiers.liveness
         self.current: dict[Reg, Lanes] = {}
         self._homes: dict[Reg, Lanes] = {}
+
+    @property
+    def shapes(self) -> dict[Reg, Shape]:
+        return self._divergence.between_blocks
 
     def read(self, value: Value) -> Lanes:
         if isinstance(value, Const):
@@ -61,7 +66,18 @@ class Homes:
             for part, value in zip(_registers(home), values, strict=True):
                 self.b.assign(part, value)
 
+    def own(self, regs: int) -> list[Reg]:
+        """Those of the registers whose homes are not shared with the others."""
+        return (
+            [reg for reg in self.liveness.regs(regs) if self._is_own(reg)] if self._others else []
+        )
+
+    def _is_own(self, reg: Reg) -> bool:
+        return not self._others or self._others.shapes[reg] != self.shapes[reg]
+
     def _home(self, reg: Reg) -> Lanes:
+        if self._others and not self._is_own(reg):
+            return self._others._home(reg)
         if reg not in self._homes:
             self._homes[reg] = self._allocate(reg.name, reg.type, self.shapes[reg])
         return self._homes[reg]

@@ -2,12 +2,12 @@
 
 from functools import reduce
 
-from softwarp.abi.kernels import Fault, Wait
+from softwarp.abi.kernels import Fault, Scheduling, Wait
 from softwarp.compiler.analysis.frontiers import Frontiers, is_for_whole_block
 from softwarp.compiler.vectorise.flow import Flow, State, nodes_of
 from softwarp.compiler.vectorise.operations import Operations
 from softwarp.compiler.vectorise.values import Lanes
-from softwarp.ir import I32, I64, Block, Inst, Op, Parking, Query, Reg, Value
+from softwarp.ir import I32, I64, Block, Const, Inst, Op, Parking, Query, Reg, Value
 from softwarp.ir.liveness import set_bits
 
 
@@ -21,6 +21,10 @@ def needs_scheduler(frontiers: Frontiers) -> bool:
         or len({wait.args[0] for wait in parking}) > 1
         or any(stalls.bit_count() > 1 for stalls in frontiers.idle_states)
     )
+
+
+def _is_plain(wait: Inst) -> bool:
+    return is_for_whole_block(wait) and not wait.dests and wait.args[0] == Const(I32, 0)
 
 
 class Waits:
@@ -75,8 +79,9 @@ class Waits:
 class ScheduledWaits(Waits):
     """Stalled lanes are handed to the runtime, which resumes them one stall at a time."""
 
-    def __init__(self, flow: Flow, operations: Operations) -> None:
+    def __init__(self, flow: Flow, operations: Operations, scheduling: Scheduling) -> None:
         super().__init__(flow, operations, is_kernel=True)
+        self._goes_round = scheduling is Scheduling.AT_NEED
         self._yields = Reg(I32, "yields")
         self.b.assign(self._yields, 0)
         self._groups: list[int] = []  # stalls that can hold lanes at once share a suspension
@@ -96,6 +101,15 @@ class ScheduledWaits(Waits):
                 self.flow.follow(after, mask, others)
                 return
             self._go_on_if(self._none_is_elsewhere(args[0], others), after, mask, others)
+        elif self._goes_round and _is_plain(wait):
+            if mask == self.flow.everyone:
+                super().arrive(block, wait, args, mask, others)
+                return
+            with b.at(b.new_block("whole")) as whole:
+                self._suspend()
+                node = self.frontiers.node[after]
+                self.flow.go({node: mask}, certain=[node], merged=[node])
+            b.leave_if(b.compare(self._elsewhere(others), "eq", 0), whole, likely=True)
         elif kind is Wait.REJOIN:
             parked = b.query(Query.WAITING_LANES, self.flow.everyone.type)
             self._go_on_if(b.compare(parked, "eq", 0), after, mask, others)
@@ -104,9 +118,8 @@ class ScheduledWaits(Waits):
             b.assign(self._yields, b.rem_u(b.add(self._yields, 1), wait.waiting.patience))
             self._go_on_if(b.compare(self._yields, "ne", 0), after, mask, others)
         words = [b.resize(self.operations.forms.vector(arg), I32) for arg in args]
-        b.emit(
-            Op.PARK, (), (mask, *words), Parking(wait.waiting, self.frontiers.stall_after(block))
-        )
+        parking = Parking(wait.waiting, self.frontiers.stall_after(block))
+        b.emit(Op.PARK, (), (mask, b.query(Query.WARP), *words), parking)
         self._stall(block, mask, others)
 
     def _go_on_if(self, condition: Value, after: Block, mask: Value, others: State) -> None:
@@ -114,12 +127,15 @@ class ScheduledWaits(Waits):
             self.flow.follow(after, mask, others)
         self.b.leave_if(condition, onward, likely=True)
 
-    def _none_is_elsewhere(self, members: Lanes, others: State) -> Value:
-        b = self.b
+    def _elsewhere(self, others: State) -> Value:
+        """The warp's other lanes that have not exited."""
         pending = [mask for node, mask in others.items() if node < self.frontiers.count]
-        parked: Value = b.query(Query.WAITING_LANES, self.flow.everyone.type)
+        parked: Value = self.b.query(Query.WAITING_LANES, self.flow.everyone.type)
+        return reduce(self.b.or_, pending, parked)
+
+    def _none_is_elsewhere(self, members: Lanes, others: State) -> Value:
         wanted = self.operations.across_active_lanes(Op.OR, members)
-        return b.compare(b.and_(reduce(b.or_, pending, parked), wanted), "eq", 0)
+        return self.b.compare(self.b.and_(self._elsewhere(others), wanted), "eq", 0)
 
     def idle(self, state: State) -> None:
         if not state:

@@ -101,7 +101,7 @@ static bool wait(struct call *call, const u32 *inst, word pending, struct waits 
             return true;
     }
     word after = inst + 1 + LENGTH(*inst) - call->program;
-    ((__typeof__(&park_lanes))context[CONTEXT_WAIT])(context, DETAIL(*inst), inst[TAG], after, call->active, waits->brought, count);
+    ((__typeof__(&park_lanes))context[CONTEXT_WAIT])(context, context[CONTEXT_WARP], DETAIL(*inst), inst[TAG], after, call->active, waits->brought, count);
     return false;
 }
 

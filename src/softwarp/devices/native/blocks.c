@@ -22,6 +22,7 @@ static void prepare_context(struct worker *worker) {
     context[CONTEXT_MANAGED_DATA] = launch[LAUNCH_MANAGED_DATA];
     context[CONTEXT_SHARED] = (word)worker->shared;
     context[CONTEXT_SHARED_SIZE] = round_up(shared_size(worker->launch), launch[LAUNCH_SHARED_UNIT]);
+    context[CONTEXT_GOES_ROUND] = 0;
     context[CONTEXT_SUMS] = (word)&worker->sums;
     context[CONTEXT_FAIL] = (word)fail;
     context[CONTEXT_WAIT] = (word)park_lanes;
@@ -226,7 +227,7 @@ void run_blocks(struct worker *worker, unsigned peers) {
     if (tool_of(worker->launch))
         tool_of(worker->launch)->begin(worker);
     worker->in_kernel = true;
-    if (worker->launch->words[LAUNCH_SCHEDULED])
+    if (worker->launch->words[LAUNCH_SCHEDULING])
         run_scheduled_blocks(worker);
     else
         run_whole_blocks(worker, peers);

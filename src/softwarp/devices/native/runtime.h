@@ -34,6 +34,7 @@ struct warp {
     word ready, yielded, converging, rejoining, at_barrier;
     word stalled;      /* those that yielded because nothing had changed */
     word only_arrives; /* those at a barrier that need not wait for it */
+    bool is_whole;     /* it is at a plain barrier, which its frame names, and lane 0 stands for all */
     int barrier;       /* the one that the whole warp waits for, or -1 */
     word result;
     uint32_t point[MAX_LANES], tag[MAX_LANES];
@@ -54,6 +55,7 @@ struct block {
     word index, rounds;
     word fingerprint; /* of its state, when it was last parked in a crowded launch */
     uint32_t live_warps;
+    bool is_in_step; /* all of those are whole and ready, so the kernel can go round them itself */
     /* Without clusters, it is one by itself. Only the first block of each knows the others. */
     struct block *leader, *mates[LARGEST_CLUSTER];
     uint32_t rank, cluster_arrivals[MOST_WARPS];
@@ -244,7 +246,7 @@ word shuffled(word index, word count, word key);
 void start_warps(struct block *block, const word *launch);
 bool run_warps(struct worker *worker);
 bool is_live(const struct worker *worker, const struct block *block, word warp);
-void park_lanes(word *context, word kind, word tag, word point, word mask,
+void park_lanes(word *context, word warp, word kind, word tag, word point, word mask,
                 const uint32_t (*operands)[MAX_LANES], word count);
 
 /* addresses.c */

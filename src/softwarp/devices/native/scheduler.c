@@ -17,21 +17,63 @@ bool is_live(const struct worker *worker, const struct block *block, word warp) 
     return parked_lanes(&block->warps[warp]) || (block == worker->block && warp == worker->context[CONTEXT_WARP]);
 }
 
+static bool is_scheduled_at_need(const word *launch) { return launch[LAUNCH_SCHEDULING] == SCHEDULING_AT_NEED; }
+
+static int32_t *resume_point(const struct block *block, const word *launch, word warp) {
+    return (int32_t *)(block->frames + warp * launch[LAUNCH_FRAME_SIZE]);
+}
+
 void start_warps(struct block *block, const word *launch) {
     block->live_warps = launch[LAUNCH_WARPS];
+    block->is_in_step = is_scheduled_at_need(launch);
     memset(block->barriers, 0, sizeof block->barriers);
     for (struct warp *warp = block->warps; warp < block->warps + block->live_warps; warp++) {
         memset(warp, 0, offsetof(struct warp, tag));
         warp->ready = launch[LAUNCH_FULL_MASK];
         warp->barrier = -1;
         warp->words = 0;
+        if (block->is_in_step)
+            *resume_point(block, launch, warp - block->warps) = RESUME_FIRST;
     }
 }
 
-void park_lanes(word *context, word kind, word tag, word point, word mask,
+static void stop_whole(struct warp *warp) {
+    warp->is_whole = true, warp->ready = 0, warp->at_barrier = 1;
+    warp->point[0] = warp->brought[BARRIER_ID][0] = warp->brought[THREAD_COUNT][0] = warp->brought[VOTE][0] = 0;
+}
+
+/* The warps before the current one have come to the next plain barrier, and the others are still ready. */
+static void stop_going_round(struct worker *worker, word current) {
+    struct block *block = worker->block;
+    const word *launch = worker->launch->words;
+    worker->context[CONTEXT_GOES_ROUND] = block->live_warps = 0;
+    worker->context[CONTEXT_WARP] = current;
+    for (word i = 0; i < launch[LAUNCH_WARPS]; i++) {
+        struct warp *warp = &block->warps[i];
+        bool has_exited = *resume_point(block, launch, i) == RESUME_NONE;
+        block->live_warps += !has_exited;
+        if (has_exited || i == current) {
+            warp->ready = warp->is_whole = 0;
+        } else if (i < current) {
+            stop_whole(warp);
+            warp->barrier = 0, block->barriers[0].warps++;
+        }
+    }
+}
+
+void park_lanes(word *context, word index, word kind, word tag, word point, word mask,
                 const uint32_t (*operands)[MAX_LANES], word count) {
-    struct warp *warp = &((struct worker *)context)->block->warps[context[CONTEXT_WARP]];
-    EACH_LANE (lane, mask) {
+    struct worker *worker = (struct worker *)context;
+    struct warp *warp = &worker->block->warps[index];
+    if (context[CONTEXT_GOES_ROUND])
+        stop_going_round(worker, index);
+    if (mask == UINT32_MAX) {
+        for (word lane = 0; lane < 32; lane++)
+            warp->point[lane] = point, warp->tag[lane] = tag;
+        for (word i = 0; i < count; i++)
+            memcpy(warp->brought[i], operands[i], 32 * sizeof **operands);
+    }
+    EACH_LANE (lane, mask == UINT32_MAX ? 0 : mask) {
         warp->point[lane] = point;
         warp->tag[lane] = tag;
         for (word i = 0; i < count; i++)
@@ -56,14 +98,18 @@ void park_lanes(word *context, word kind, word tag, word point, word mask,
 
 static word lanes_like(const uint32_t *values, unsigned example, word among) {
     word found = 0;
+    if (among == UINT32_MAX && !memcmp(values, values + 1, 31 * sizeof *values))
+        return among;
     EACH_LANE (lane, among)
         found |= (word)(values[lane] == values[example]) << lane;
     return found;
 }
 
+static void call_kernel(struct worker *worker) { ((void (*)(word *))worker->launch->words[LAUNCH_ENTRY])(worker->context); }
+
 static void run_ready_lanes(struct worker *worker, struct warp *warp) {
-    word *context = worker->context;
-    context[CONTEXT_WARP] = warp - worker->block->warps;
+    word *context = worker->context, index = context[CONTEXT_WARP] = warp - worker->block->warps;
+    const word *launch = worker->launch->words;
     context[CONTEXT_WAIT_RESULT] = warp->result;
     context[CONTEXT_EXCHANGE] = (word)warp->received;
     while (warp->ready) {
@@ -71,8 +117,25 @@ static void run_ready_lanes(struct worker *worker, struct warp *warp) {
         warp->ready ^= context[CONTEXT_RESUME_MASK] = lanes_like(warp->point, leader, warp->ready);
         context[CONTEXT_RESUME_POINT] = warp->point[leader];
         context[CONTEXT_WAITING_LANES] = parked_lanes(warp);
-        ((void (*)(word *))worker->launch->words[LAUNCH_ENTRY])(context);
+        warp->is_whole = false;
+        call_kernel(worker);
+        if (is_scheduled_at_need(launch) && *resume_point(worker->block, launch, index) != RESUME_NONE)
+            stop_whole(warp);
     }
+}
+
+/* Until the block has finished, or some lanes have parked. Returns their warp. */
+static struct warp *go_round(struct worker *worker) {
+    struct block *block = worker->block;
+    word *context = worker->context;
+    block->is_in_step = false;
+    context[CONTEXT_GOES_ROUND] = block->live_warps;
+    context[CONTEXT_WARP] = context[CONTEXT_RESUME_POINT] = context[CONTEXT_WAITING_LANES] = 0;
+    call_kernel(worker);
+    if (!context[CONTEXT_GOES_ROUND])
+        return &block->warps[context[CONTEXT_WARP]];
+    context[CONTEXT_GOES_ROUND] = block->live_warps = 0;
+    return NULL;
 }
 
 /* A collective completes when each member that has not exited waits at one of the same kind. */
@@ -109,14 +172,17 @@ static void try_to_open(struct worker *worker, int id) {
     if (!barrier->warps || barrier->warps < (barrier->needed ? barrier->needed : block->live_warps))
         return;
     struct warp *end = block->warps + worker->launch->words[LAUNCH_WARPS];
+    word whole = 0;
     for (struct warp *warp = block->warps; warp < end; warp++) {
         if (warp->barrier == id) {
+            whole += warp->is_whole;
             warp->barrier = -1;
             warp->result = barrier->in_favour | (word)barrier->voters << 32;
             warp->ready = warp->at_barrier;
             warp->at_barrier = 0;
         }
     }
+    block->is_in_step = whole == block->live_warps;
     *barrier = (struct barrier){0};
 }
 
@@ -171,12 +237,18 @@ bool run_warps(struct worker *worker) {
     struct block *block = worker->block;
     word warps = worker->launch->words[LAUNCH_WARPS], key = worker->launch->words[LAUNCH_SHUFFLE];
     for (unsigned spins = 0; block->live_warps && spins < SPINNING_ROUNDS;) {
+        if (block->is_in_step) {
+            struct warp *parked = go_round(worker);
+            block->rounds++, block->vain_rounds = 0;
+            spins += parked && take_turn(worker, parked);
+            continue;
+        }
         bool progressed = false, has_spun = false, is_vain = true;
         word order = key + (block->index << 20) + block->rounds++;
-        for (word i = 0; i < warps; i++) {
+        for (word i = 0; i < warps && !block->is_in_step; i++) {
             struct warp *warp = &block->warps[key ? shuffled(i, warps, order) : i];
             if (warp->ready) {
-                word resumed = warp->ready;
+                word resumed = warp->is_whole ? ~0ull : warp->ready;
                 warp->stalled = block->vain_lanes = 0;
                 bool yielded = take_turn(worker, warp), only_polls = yielded && !(warp->ready & ~block->vain_lanes);
                 has_spun |= yielded && !only_polls, is_vain &= only_polls;

@@ -64,7 +64,7 @@ bool resize_shared(struct worker *worker, size_t size) {
 
 /* Lays out a block for this launch, in the old one's memory if that suits. */
 struct block *fit_block(struct block *block, const word *launch) {
-    size_t warps = launch[LAUNCH_WARPS], parks = launch[LAUNCH_SCHEDULED];
+    size_t warps = launch[LAUNCH_WARPS], parks = launch[LAUNCH_SCHEDULING] != SCHEDULING_NEVER;
     size_t shared = launch[LAUNCH_STATIC_SHARED] + launch[LAUNCH_DYNAMIC_SHARED];
     size_t warps_at = round_up(sizeof *block, 64);
     size_t frames_at = round_up(warps_at + parks * warps * sizeof(struct warp), 64);

@@ -193,7 +193,7 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     worker->charged_at = worker->joined_at = now(), worker->context[CONTEXT_STOP] = 0;
     worker->device = node->domain->device, worker->peers = node->domain->peers;
     node->started_at = node->started_at ?: worker->joined_at;
-    may_hang |= node->work.timeout || launch->words[LAUNCH_SCHEDULED];
+    may_hang |= node->work.timeout || launch->words[LAUNCH_SCHEDULING];
     if (is_serial(node))
         serial_node = node;
     if (++launch->workers >= launch->blocks || needs_one_worker(node))

@@ -398,7 +398,7 @@ void check_races(const struct access *access, struct region *region) {
         (is_shared ? MAX(block->started, launch_time) : block->resumed) << TIME_AT,
         block->last_barrier << TIME_AT,
         watcher->lease_end << TIME_AT,
-        watcher->worker->launch->words[LAUNCH_SCHEDULED] ? 0 : THREAD_BITS & -watcher->lanes,
+        watcher->worker->launch->words[LAUNCH_SCHEDULING] ? 0 : THREAD_BITS & -watcher->lanes,
         HAS_MORE | (watcher->watch->setup[SETUP_LOCKSTEP] ? THREAD_BITS & -watcher->lanes : THREAD_BITS),
     };
     word left = access->mask & ~visit_groups(visit);
