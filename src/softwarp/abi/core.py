@@ -204,15 +204,18 @@ class Awaited(IntEnum):
     INTERRUPTED = auto()  # by a signal
 
 
+PROMOTION_ROOM = 256
+
+
 @record
 class Promotion(Record):
-    """How interpreted code comes to be compiled. Times are in nanoseconds.
+    """How code comes to be compiled once it has run for long enough. Times are in nanoseconds.
 
-    Python sets the first, and leaves room after the last for the code's words of `Launch`.
+    Python sets the first, and leaves PROMOTION_ROOM after the last for the code and its timings.
     """
 
     compile_time: int  # an estimate
-    spent: int  # in the interpreter, by all workers together
+    spent: int  # in the code that there is so far, by all workers together
     wanted_at: int  # when compiling came to be worth it, or 0
     is_awaited: int  # a launch has stopped to wait for it
     settled_at: int  # when the compiler gave code or failed, or 0

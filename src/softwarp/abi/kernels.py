@@ -31,6 +31,7 @@ MAX_STATIC_STACK = 512 * KIB  # for each thread, as on a GPU
 DYNAMIC_STACK = 128 * KIB  # more, for kernels that recurse or use alloca
 
 MAX_LANES = 64
+MOST_RIVALS = 2  # other widths of a kernel, against which the first is measured
 WAIT_WORDS = 3  # 32-bit operands that each lane can bring to a wait
 SERVICE_WORDS = 24  # 64-bit ones, to a service
 ENGINE_WORDS = 144  # or to an engine, which takes whole matrices
@@ -129,6 +130,7 @@ class Launch(IntEnum):
     STACK_SIZE = auto()
     SCRATCH_SIZE = auto()
     FRAME_SIZE = auto()
+    CONTEST = auto()  # a `Promotion` whose code is the entries of rival widths, or 0
     # These stay.
     STATIC_SHARED = auto()
     BLOCK_SIZE_X = auto()

@@ -144,6 +144,7 @@ class Variant(NamedTuple):
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
     architecture: int = DEFAULT.architecture  # of the GPU
     hardware_sums: bool = False  # as `SOFTWARP_MMA` asks
+    lanes: int = 0  # one of the `rivals` in another variant's manifest, or 0
 
     @property
     def is_traced(self) -> bool:
@@ -195,6 +196,7 @@ class CodeManifest(TypedDict):
     yields: bool  # so that its blocks can be parked
     warps: int  # or 0 if it suits any block
     lanes: int
+    rivals: list[int]  # other numbers of lanes that are worth measuring
     full_mask: int
     stack_size: int
     has_own_stacks: bool  # for each warp; otherwise the warps take turns with one set

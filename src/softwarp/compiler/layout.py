@@ -18,6 +18,7 @@ class Layout:
     lanes: int
     tile: Triple | None
     lockstep: bool = False  # lanes without a thread run too
+    short_rows: int = 0  # their length, if the kernel itself cuts the tile's rows into such
 
     @cached_property
     def tiles(self) -> Triple:
@@ -34,7 +35,7 @@ class Layout:
     @cached_property
     def row_length(self) -> int:
         """How many consecutive lanes differ only along one axis."""
-        return next((side for side in self.tile or () if side > 1), self.lanes)
+        return self.short_rows or next((side for side in self.tile or () if side > 1), self.lanes)
 
     @property
     def rows(self) -> int:

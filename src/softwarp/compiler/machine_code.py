@@ -9,12 +9,9 @@ from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import reassigned
 from softwarp.compiler.pipeline import PASSES
+from softwarp.compiler.policy import MOST_OPTIMISED_JOINS, MOST_OPTIMISED_OPERATIONS
 from softwarp.compiler.running import run_passes
 from softwarp.ir.printer import format_program
-
-# LLVM's time grows faster than a program's operations, and than its blocks times its variables.
-_MOST_OPERATIONS = 20_000
-_MOST_JOINS = 400_000
 
 STAGES = (
     "input",
@@ -48,7 +45,7 @@ def compile_program(
         emit_module(compilation, sites),
         compilation.enabled(Optimisation.OPTIMISE_MACHINE_CODE),
     )
-    back_end &= effort is not Effort.NONE or program.kernel.size <= _MOST_OPERATIONS
+    back_end &= effort is not Effort.NONE or program.kernel.size <= MOST_OPTIMISED_OPERATIONS
     with watch(len(text)):
         return compile_text(text, options.target, effort=effort, back_end=back_end, show=show)
 
@@ -56,7 +53,7 @@ def compile_program(
 def _affordable_effort(compilation: Compilation) -> Effort:
     functions = compilation.program.functions
     joins = sum(len(function.blocks) * len(reassigned(function)) for function in functions)
-    if joins > _MOST_JOINS or not compilation.enabled(Optimisation.OPTIMISE_LLVM_IR):
+    if joins > MOST_OPTIMISED_JOINS or not compilation.enabled(Optimisation.OPTIMISE_LLVM_IR):
         return Effort.NONE
-    small = sum(function.size for function in functions) <= _MOST_OPERATIONS
+    small = sum(function.size for function in functions) <= MOST_OPTIMISED_OPERATIONS
     return Effort.FULL if small else Effort.REGISTERS

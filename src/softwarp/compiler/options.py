@@ -26,7 +26,10 @@ class Optimisation(StrEnum):
     DEFER_ATOMIC_ADDS = auto()  # let each worker add up its own, and apply the totals later
     SPLIT_TABLE_LOADS = auto()  # load both rows of a table of two as scalars, and select
     MERGE_ADJACENT_ACCESSES = auto()  # make one access of a thread's neighbouring elements
+    SHARE_QUOTIENTS = auto()  # divide once for all lanes, where they turn out to be in one row
+    MARK_LIKELY_STRIDES = auto()  # access runs of lanes as vectors, where they turn out to be close
     RESHAPE_WARPS = auto()  # widen and pad warps where the kernel cannot tell
+    SHORTEN_ROWS = auto()  # keep a base for each row that the kernel makes by division
     TRACK_AFFINE_VALUES = auto()  # keep a scalar base for values with constant lane offsets
     CLONE_UNMASKED_CODE = auto()  # add a copy without masks, for when all lanes are on
     ASSUME_CONVERGED_SHAPES = auto()  # let that copy keep the shapes that only blends would lose
@@ -89,6 +92,7 @@ class Options:
     guards: Guards = Guards.NONE
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
     gpu: targets.Target = targets.DEFAULT
+    lanes: int = 0  # the width to use if the kernel cannot tell, or 0 for a guess
 
     @property
     def is_traced(self) -> bool:
@@ -103,6 +107,7 @@ class Compilation:
     program: Program
     options: Options
     layout: Layout = field(init=False)
+    other_widths: list[int] = field(default_factory=list)  # at which it would give the same results
     probes: Probes = field(default_factory=Probes)
     static_stack: int = 0
     has_dynamic_stack: bool = False

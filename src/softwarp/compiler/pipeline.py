@@ -19,11 +19,14 @@ from softwarp.compiler.passes.loop_over_warps import loop_over_warps
 from softwarp.compiler.passes.lower_address_spaces import lower_address_spaces
 from softwarp.compiler.passes.lower_stack import lower_stack
 from softwarp.compiler.passes.mark_grid_stride_accesses import mark_grid_stride_accesses
+from softwarp.compiler.passes.mark_likely_strides import mark_likely_strides
 from softwarp.compiler.passes.merge_adjacent_accesses import merge_adjacent_accesses
 from softwarp.compiler.passes.merge_waiting_callees import merge_waiting_callees
 from softwarp.compiler.passes.outline_accesses import outline_accesses
 from softwarp.compiler.passes.propagate_constants import propagate_constants
 from softwarp.compiler.passes.remove_dead_code import remove_dead_code
+from softwarp.compiler.passes.share_quotients import share_quotients
+from softwarp.compiler.passes.shorten_rows import shorten_rows
 from softwarp.compiler.passes.simplify_instructions import simplify_instructions
 from softwarp.compiler.passes.split_live_ranges import split_live_ranges
 from softwarp.compiler.passes.split_table_loads import split_table_loads
@@ -71,8 +74,11 @@ PASSES = [
     Pass(merge_adjacent_accesses, Optimisation.MERGE_ADJACENT_ACCESSES),
     Pass(defer_atomic_adds, Optimisation.DEFER_ATOMIC_ADDS),
     Pass(mark_grid_stride_accesses, Optimisation.PREFETCH_MEMORY),
+    Pass(mark_likely_strides, Optimisation.MARK_LIKELY_STRIDES),
     Pass(check_alignments),
     Pass(check_shared_bounds),
+    Pass(share_quotients, Optimisation.SHARE_QUOTIENTS),
+    Pass(shorten_rows, Optimisation.SHORTEN_ROWS),
     Pass(insert_loop_latches),
     Pass(isolate_waits),
     Pass(vectorise_functions),

@@ -1,15 +1,14 @@
 """A kernel for one shape of block, and the words that describe its launches to the core."""
 
-import ctypes
 import math
 import re
 import struct
 import weakref
+from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING
 
 from softwarp import settings
-from softwarp.abi.core import Promotion
 from softwarp.abi.implicit import filled, launch_facts
 from softwarp.abi.kernels import Fault, Launch, Service
 from softwarp.abi.protocol import Variant
@@ -18,8 +17,10 @@ from softwarp.abi.tools import STATEFUL_CHECKS, Check
 from softwarp.devices import observation
 from softwarp.devices.backend import Configuration
 from softwarp.devices.faults import Culprit, Failure
-from softwarp.devices.tiers import Loaded, engines, lasting_zeros
+from softwarp.devices.promoting import Candidate
+from softwarp.devices.tiers import Loaded, engines
 from softwarp.host.word_functions import words_of
+from softwarp.loading.binary import WORKER
 from softwarp.loading.worker_process import WorkerProcess
 from softwarp.settings import Tier
 from softwarp.supervision import Fact, note
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # In nanoseconds: what compiling takes for any kernel, and for each operation of its IR.
 _COMPILE_TIME, _TIME_PER_OPERATION = 60_000_000, 200_000
+_LARGE_LAUNCH = 2**16  # threads; if the compiled tier is forced, it waits for the rivals too
 _ANY_COUNT = 2**64 - 1
 _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
 _HEAP_SERVICES = {Service.ALLOCATE, Service.ALLOCATE_ALIGNED, Service.FREE}
@@ -40,8 +42,6 @@ by_tag: "weakref.WeakValueDictionary[int, Code]" = weakref.WeakValueDictionary()
 class Code:
     """It starts in the interpreter, unless its compiled code is in the cache."""
 
-    promotion: Promotion
-
     def __init__(self, owner: "CpuKernel", variant: Variant) -> None:
         module, kernel, tier = owner.module, owner.manifest, settings.tier()
         self.module, self.name, self.variant = module, kernel["name"], variant
@@ -50,10 +50,11 @@ class Code:
             first = Loaded(self._build, *module.binary.code(self._build))
         else:
             first = owner.bytecode(Encode(self.name, variant.as_interpreted, self._build.switches))
-        self.tiers, self.promotion_address = [first], 0
+        self.tiers, self._candidates, promotion = [first], list[Candidate](), 0
         manifest = self.manifest = first.manifest
         if tier is Tier.AUTO and isinstance(first.build, Encode):
-            self._offer_for_promotion()
+            promotion = self._offer(self._compile, manifest["operations"]).address
+        self._is_eager = tier is Tier.COMPILED and bool(manifest["rivals"])
         tag = next(_tags)
         by_tag[tag] = self
         self._implicit, self.static_shared = kernel.get("implicit"), kernel["shared_size"]
@@ -91,30 +92,49 @@ class Code:
             Launch.ARCHITECTURE: variant.architecture,
             Launch.HARDWARE_SUMS: variant.hardware_sums,
             Launch.TAG: tag,
-            Launch.PROMOTION: self.promotion_address,
+            Launch.PROMOTION: promotion,
             Launch.ARGUMENTS: manifest["uses_argument_address"],
         }
-        self._words, self._first_words = words, first.words(variant.block)
+        self._words, self._first_words = words, self._words_of(first)
         self._describe_residence(None)
         # So many blocks fit whatever their registers. Only those that yield stay resident together.
         self.most_blocks = (
             module.binary.target.multiprocessors if manifest["yields"] else _ANY_COUNT
         )
 
-    def _offer_for_promotion(self) -> None:
-        size = ctypes.sizeof(Promotion) + 8 * Launch.STATIC_SHARED
-        self.promotion_address = lasting_zeros(self, size)
-        self.promotion = Promotion.from_address(self.promotion_address)
-        self.promotion.compile_time = (
-            _COMPILE_TIME + _TIME_PER_OPERATION * self.manifest["operations"]
-        )
-        self.module.backend.promoter.consider(self)
+    def _offer(self, compile: Callable[[WorkerProcess], bytes], operations: int) -> Candidate:
+        candidate = Candidate(self.name, _COMPILE_TIME + _TIME_PER_OPERATION * operations, compile)
+        self._candidates.append(candidate)
+        self.module.backend.promoter.consider(candidate)
+        return candidate
 
-    def compile(self, worker: WorkerProcess) -> bytes:
+    def _compile(self, worker: WorkerProcess) -> bytes:
         """Gives the words that replace the interpreter's."""
-        compiled = Loaded(self._build, *self.module.binary.code(self._build, worker))
-        self.tiers.append(compiled)
-        return compiled.words(self.variant.block)
+        self.tiers.append(Loaded(self._build, *self.module.binary.code(self._build, worker)))
+        return self._words_of(self.tiers[-1])
+
+    def _words_of(self, code: Loaded) -> bytes:
+        """Its rivals are compiled once it has run for long enough, unless the cache has them."""
+        if not code.manifest["rivals"]:
+            return code.words(self.variant.block)
+        self._rivals = [
+            self._build._replace(variant=self.variant._replace(lanes=lanes))
+            for lanes in code.manifest["rivals"]
+        ]
+        contest = self._offer(self._compile_rivals, code.manifest["operations"])
+        if all(map(self.module.binary.has_code, self._rivals)):
+            self._settle_rivals()
+        return code.words(self.variant.block, contest.address)
+
+    def _compile_rivals(self, worker: WorkerProcess) -> bytes:
+        rivals = [Loaded(each, *self.module.binary.code(each, worker)) for each in self._rivals]
+        self.tiers += rivals
+        entries = bytes(words_of(each.entry for each in rivals))
+        return entries.ljust(8 * Launch.STATIC_SHARED, b"\0")
+
+    def _settle_rivals(self) -> None:
+        if not (contest := self._candidates[-1]).promotion.settled_at:
+            self.module.backend.core.settle(contest.address, self._compile_rivals(WORKER))
 
     def _describe_residence(self, registers: int | None) -> None:
         target = self.module.binary.target
@@ -160,6 +180,9 @@ class Code:
         if math.prod(configuration.grid) > self.most_blocks:  # only now is ptxas worth its time
             self._describe_residence(self.module.binary.registers(self.name))
             self.most_blocks = _ANY_COUNT
+        if self._is_eager and math.prod(configuration.grid + configuration.block) >= _LARGE_LAUNCH:
+            self._is_eager = False
+            self._settle_rivals()
         if self._implicit:
             arguments = filled(arguments, self._implicit, self._facts(configuration))
         watch = None

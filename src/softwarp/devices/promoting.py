@@ -1,22 +1,34 @@
-"""Compiles interpreted kernels in the background, when the core says that they are worth it."""
+"""Compiles kernels in the background, when the core says that they are worth it."""
 
 import _thread
+import ctypes
 import os
 import signal
 import sys
 import threading
 import weakref
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from softwarp.abi.core import PROMOTION_ROOM, Promotion
 from softwarp.errors import Error
+from softwarp.host.libc import lasting_zeros
 from softwarp.host.progress import progress
 from softwarp.host.word_functions import WordFunctions
 from softwarp.loading.worker_process import WorkerProcess
 
-if TYPE_CHECKING:
-    from softwarp.devices.code import Code
-
 _MOST_COMPILERS = 4  # each is a process with LLVM in it
+
+
+class Candidate:
+    """Code that may come to be compiled. `compile` is a method, and gives words for the core."""
+
+    def __init__(
+        self, name: str, compile_time: int, compile: Callable[[WorkerProcess], bytes]
+    ) -> None:
+        self.name, self.compile = name, weakref.WeakMethod(compile)
+        self.address = lasting_zeros(self, ctypes.sizeof(Promotion) + PROMOTION_ROOM)
+        self.promotion = Promotion.from_address(self.address)
+        self.promotion.compile_time = compile_time
 
 
 class Promoter:
@@ -24,16 +36,16 @@ class Promoter:
 
     def __init__(self, core: WordFunctions, threads: int) -> None:
         self._core, self._count = core, min(max(threads - 1, 1), _MOST_COMPILERS)
-        self._candidates: list[weakref.ref[Code]] = []
+        self._candidates: list[weakref.ref[Candidate]] = []
         self._forget_threads()
         os.register_at_fork(after_in_child=self._forget_threads)
 
     def _forget_threads(self) -> None:
         self._lock, self._has_threads = threading.Lock(), False
         self._idle: list[WorkerProcess] = []
-        self._taken: set[weakref.ref[Code]] = set()
+        self._taken: set[weakref.ref[Candidate]] = set()
 
-    def consider(self, code: "Code") -> None:
+    def consider(self, code: Candidate) -> None:
         with self._lock:
             self._candidates.append(weakref.ref(code))
         self.keep_running()
@@ -57,7 +69,7 @@ class Promoter:
                 pass
             self._core.await_wanted()
 
-    def _take_most_urgent(self) -> "Code | None":
+    def _take_most_urgent(self) -> Candidate | None:
         with self._lock:
             waiting = [c for ref in self._candidates if (c := ref()) and not c.promotion.settled_at]
             self._candidates = [*map(weakref.ref, waiting)]
@@ -78,7 +90,7 @@ class Promoter:
         worker, words = self._idle.pop(), None
         try:
             with progress(f"compiling {code.name}", lambda: code.promotion.is_awaited):
-                words = code.compile(worker)
+                words = method(worker) if (method := code.compile()) else None
         except Error as error:
             if not worker.is_ending:
                 cause = str(error).strip().splitlines()[-1]
@@ -87,6 +99,6 @@ class Promoter:
                     file=sys.stderr,
                 )
         finally:
-            self._core.settle(code.promotion_address, words)
+            self._core.settle(code.address, words)
             self._idle.append(worker)
         return not worker.is_ending

@@ -6,7 +6,7 @@ import struct
 import weakref
 from functools import cache
 
-from softwarp.abi.kernels import ENTRY_SYMBOL, Launch, align_up
+from softwarp.abi.kernels import ENTRY_SYMBOL, MAX_LANES, Launch, align_up
 from softwarp.abi.protocol import CodeManifest
 from softwarp.abi.requests import ENGINES, INTERPRETER, Compile, Encode
 from softwarp.devices.backend import Triple
@@ -29,35 +29,28 @@ def engines() -> int:
     return WordFunctions(own_library(ENGINES)).address_of("engines")
 
 
-def lasting_zeros(owner: object, size: int) -> int:
-    """It is not Python's memory, since a kernel can still be running when Python ends."""
-    address = libc.allocate(size)
-    weakref.finalize(owner, libc.free, address).atexit = False
-    return address
-
-
 class Loaded:
     def __init__(self, build: Compile | Encode, manifest: CodeManifest, content: bytes) -> None:
         self.build, self.manifest, self._size = build, manifest, len(content)
         if isinstance(build, Encode):
-            start = align_up(lasting_zeros(self, len(content) + _VECTOR_ALIGN), _VECTOR_ALIGN)
-            self._entry, self._program = (
+            start = align_up(libc.lasting_zeros(self, len(content) + _VECTOR_ALIGN), _VECTOR_ALIGN)
+            self.entry, self._program = (
                 _interpreter(),
                 ctypes.memmove(start, content, len(content)),
             )
         else:
             library = libc.load_library(content)
             weakref.finalize(self, libc.unload_library, library).atexit = False
-            self._entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
+            self.entry = ctypes.cast(library[ENTRY_SYMBOL], ctypes.c_void_p).value or 0
             self._program = 0
 
-    def words(self, block: Triple) -> bytes:
+    def words(self, block: Triple, contest: int = 0) -> bytes:
         """Those of `Launch` that belong to the code."""
         manifest, lanes = self.manifest, self.manifest["lanes"]
         warps = manifest["warps"] or -(-math.prod(block) // lanes)
-        stacks = lanes * (warps if manifest["has_own_stacks"] else 1)
+        stacks = (MAX_LANES if contest else lanes) * (warps if manifest["has_own_stacks"] else 1)
         words = {
-            Launch.ENTRY: self._entry,
+            Launch.ENTRY: self.entry,
             Launch.PROGRAM: self._program,
             Launch.SCHEDULING: manifest["scheduling"],
             Launch.WARPS: warps,
@@ -66,6 +59,7 @@ class Loaded:
             Launch.STACK_SIZE: manifest["stack_size"],
             Launch.SCRATCH_SIZE: manifest["stack_size"] * stacks,
             Launch.FRAME_SIZE: manifest["frame_size"],
+            Launch.CONTEST: contest,
         }
         return _CODE_WORDS.pack(*(words[word] for word in sorted(words)))
 
@@ -73,4 +67,4 @@ class Loaded:
         """From the start, of those addresses that are in this code."""
         if self._program:
             return [a - self._program for a in trace if 0 <= a - self._program < self._size]
-        return [a - self._entry for a in trace if abs(a - self._entry) < self._size]
+        return [a - self.entry for a in trace if abs(a - self.entry) < self._size]

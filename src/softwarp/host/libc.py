@@ -5,6 +5,7 @@ import fcntl
 import itertools
 import mmap
 import os
+import weakref
 from ctypes import c_int, c_long, c_size_t, c_void_p
 from functools import cache
 
@@ -87,3 +88,10 @@ def library_path(name: str) -> str:
     handle = ctypes.c_void_p(ctypes.CDLL(name)._handle)
     ctypes.CDLL(None).dlinfo(handle, _RTLD_DI_LINKMAP, ctypes.byref(entry))
     return str(entry.contents.path.decode())
+
+
+def lasting_zeros(owner: object, size: int) -> int:
+    """It is not Python's memory, since a kernel can still be running when Python ends."""
+    address = allocate(size)
+    weakref.finalize(owner, free, address).atexit = False
+    return address

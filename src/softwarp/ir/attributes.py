@@ -152,6 +152,7 @@ class IndexedAccess:
     scale: int = 1
     signed: bool = True  # how an index of 32 bits is extended
     in_loop: bool = False
+    is_fallback: bool = False  # it runs only where a faster form has failed its test
 
 
 @dataclass(frozen=True)

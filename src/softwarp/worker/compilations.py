@@ -30,6 +30,7 @@ def options_of(request: Compile | Encode, target: Target) -> Options:
         guards=Guards(variant.guards),
         dynamic_stack=variant.dynamic_stack,
         gpu=target_of(variant.architecture),
+        lanes=variant.lanes,
     )
 
 
@@ -86,6 +87,7 @@ def manifest_of(
         yields=any(map(_yields, special)),
         warps=layout.warps if layout else 0,
         lanes=layout.lanes if layout else program.warp_size,
+        rivals=[],
         full_mask=layout.full_mask if layout else (1 << program.warp_size) - 1,
         stack_size=compilation.stack_size,
         has_own_stacks=compilation.has_own_stacks,

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from softwarp.abi.kernels import ENTRY_SYMBOL
 from softwarp.abi.protocol import CodeManifest
 from softwarp.abi.requests import Compile, Locate
+from softwarp.compiler.analysis.rivals import rival_widths
 from softwarp.compiler.llvm.machine import find_target
 from softwarp.compiler.llvm.sites import SiteTable
 from softwarp.compiler.machine_code import STAGES, compile_program
@@ -47,7 +48,9 @@ def compile_kernel(program: Program, request: Compile) -> tuple[CodeManifest, by
     compilation, printed = Compilation(program, _options(request)), list[str]()
     is_communicating = compilation.options.profile and communicates(program)
     code = _build(compilation, printed)
-    return manifest_of(compilation, is_communicating, "\n".join(printed)), code, compilation
+    manifest = manifest_of(compilation, is_communicating, "\n".join(printed))
+    manifest["rivals"] = rival_widths(compilation)
+    return manifest, code, compilation
 
 
 def locate(program: Program, request: Locate) -> Site | None:

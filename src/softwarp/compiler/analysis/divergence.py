@@ -42,14 +42,19 @@ class Divergence:
         shapes: Shapes,
         frontiers: Frontiers | None = None,
         unblended: Collection[Reg] = (),
+        skipped: Collection[Block] = (),
     ) -> None:
-        """Frontiers that are given are final. The `unblended` are taken never to need a blend."""
+        """Frontiers that are given are final.
+
+        The `unblended` are taken never to need a blend, and the `skipped` never to run.
+        """
         self.function = function
         self.shapes = shapes
         self.frontiers = frontiers or Frontiers(function)
         self.results: dict[Inst, tuple[Shape, ...]] = {}
         self.between_blocks: dict[Reg, Shape] = {}
         self.lost_by_blending: set[Reg] = set()
+        self.skipped = skipped
         self._finds_frontiers, self._unblended = frontiers is None, unblended
         self._losses: dict[Reg, _Loss] = {}
         self.give_up(())
@@ -68,7 +73,8 @@ class Divergence:
         self.frontiers.grew = self._weakened = False
         self._mismatched: set[Reg] = set()
         for block in self.frontiers.blocks:
-            self._visit(block)
+            if block not in self.skipped:
+                self._visit(block)
         if not self._weakened:  # else the mismatches may come from bits that were wrongly known
             for reg in self._mismatched:
                 self._losses[reg].varies = True

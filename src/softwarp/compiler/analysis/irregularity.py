@@ -10,13 +10,11 @@ from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.analysis.stretches import SPARSEST
 from softwarp.compiler.analysis.strides import FAR, guess_strides
 from softwarp.compiler.layout import NARROW
+from softwarp.compiler.policy import ASSUMED_ROUNDS, OPERATIONS_PER_GATHER, OPERATIONS_PER_STRIDED
 from softwarp.ir import Block, Effect, Function, Inst, Op, Query, Space, Value
 from softwarp.ir.graph import dependents, postorder
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
-_ROUNDS = 8  # how many times a loop is assumed to run
-_OPERATIONS_PER_GATHER = 14  # with fewer, scalar code is the faster
-_OPERATIONS_PER_STRIDED = 8
 
 
 def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
@@ -29,9 +27,9 @@ def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
         if any(b.terminator in on_data and not body.issuperset(b.successors) for b in loop):
             uneven |= body
 
-    work = sum(_ROUNDS ** depth[b] * sum(map(_costs_time, b.insts)) for b in kernel.blocks)
+    work = sum(ASSUMED_ROUNDS ** depth[b] * sum(map(_costs_time, b.insts)) for b in kernel.blocks)
     gathers = sum(
-        _ROUNDS ** depth[block]
+        ASSUMED_ROUNDS ** depth[block]
         for block in uneven
         for inst in block.insts
         if inst.op is Op.LOAD and inst in on_data and inst.access.space is not Space.LOCAL
@@ -39,13 +37,13 @@ def lanes_if_irregular(kernel: Function, is_one_row: bool) -> int | None:
     strides = guess_strides(kernel)
     # In a loop, vectors still gain where the lanes are close together, or other rows reuse them.
     apart = [
-        _ROUNDS ** depth[block]
+        ASSUMED_ROUNDS ** depth[block]
         for block in kernel.blocks
         for inst in block.insts
         if (stride := _sparse_stride(inst, strides))
         and (not depth[block] or (is_one_row and stride >= FAR))
     ]
-    if work >= _OPERATIONS_PER_GATHER * gathers + _OPERATIONS_PER_STRIDED * sum(apart):
+    if work >= OPERATIONS_PER_GATHER * gathers + OPERATIONS_PER_STRIDED * sum(apart):
         return None
     # Threads that walk their rows in step hide each other's latency.
     return NARROW if max(apart, default=1) > 1 and not uneven else 1

@@ -103,6 +103,30 @@ def _divide(c: Code, name: str, a: Term, b: Term) -> Term:
     return c.select(by_zero, -1, quotient)
 
 
+def divide_by_scalar(c: Code, name: str, a: Term, b: Term) -> Term:
+    """For a vector of at most 32 bits, by the reciprocal as a double.
+
+    With a half added, the dividend is further from any multiple than the product can err.
+    """
+    is_signed, lanes, wide = name[0] == "s", a.ty.lanes, a.ty.holding("double")
+    divisor = c.cast("sitofp" if is_signed else "uitofp", b, wide.scalar)
+    by_zero = c.compare(b, "eq", 0)
+    reciprocal = c.binary("fdiv", _real(divisor.ty, 1), divisor)
+    reciprocal = c.select(by_zero, constant(divisor.ty, 0), reciprocal)
+    magnitude = c.intrinsic("abs", a, constant(BOOL, 0)) if is_signed else a
+    factor = c.splat(c.intrinsic("fabs", reciprocal), lanes)
+    real = c.intrinsic(
+        "fma", c.cast("uitofp", magnitude, wide), factor, c.binary("fmul", factor, _real(wide, 0.5))
+    )
+    quotient, divisors = c.cast("fptoui", real, a.ty), c.splat(b, lanes)
+    if is_signed:
+        is_negative = c.compare(c.binary("xor", a, divisors), "slt", 0)
+        quotient = c.select(is_negative, c.binary("sub", constant(a.ty, 0), quotient), quotient)
+    if name.endswith("rem"):
+        return c.binary("sub", a, c.binary("mul", quotient, divisors))
+    return c.select(by_zero, -1, quotient)
+
+
 def _quotient(c: Code, a: Term, b: Term, signed: bool) -> Term:
     name = "sdiv" if signed else "udiv"
     if not a.ty.lanes:

@@ -5,12 +5,23 @@ from contextlib import contextmanager
 
 from softwarp.abi.kernels import DEFERRED_SUMS, Context
 from softwarp.compiler.llvm import context
-from softwarp.compiler.llvm.code import BOOL, LONG, POINTER, VOID, Code, Term, Ty, constant
+from softwarp.compiler.llvm.code import (
+    BOOL,
+    LONG,
+    POINTER,
+    VOID,
+    Code,
+    Term,
+    Ty,
+    constant,
+    constants,
+)
 from softwarp.compiler.llvm.indexed import Indexed
 from softwarp.ir import Atomic, AtomicOp, Space
 
 Update = Callable[..., Term]  # (code, old, *operands) to the new value, on scalars
 
+_TOGETHER = 4  # words in the widest compare-and-exchange
 _READ_MODIFY_WRITE = {
     AtomicOp.ADD: "add", AtomicOp.AND: "and", AtomicOp.OR: "or", AtomicOp.XOR: "xor",
     AtomicOp.MIN_S: "min", AtomicOp.MIN_U: "umin", AtomicOp.MAX_S: "max", AtomicOp.MAX_U: "umax",
@@ -25,6 +36,7 @@ def update_lanes(
     ty, element = operands[0].ty, operands[0].ty.scalar
     # Only one thread ever touches a block's shared memory.
     contended = access.space is Space.GLOBAL
+    instruction = isinstance(access.update, AtomicOp) and _READ_MODIFY_WRITE.get(access.update)
 
     def build(c: Code, mask: Term, base: Term, indices: Term, olds: Term, *inputs: Term) -> None:
         def given(lane: Term) -> list[Term]:
@@ -51,14 +63,28 @@ def update_lanes(
             with _exclusive(c, place, element, contended) as cell, c.each_bit(mask) as lane:
                 step(cell, lane)
             return
-        with c.each_bit(mask) as lane:
-            place = where.place(c, base, indices, lane)
-            if contended and access.update in _READ_MODIFY_WRITE:
-                name = _READ_MODIFY_WRITE[access.update]
-                report(lane, c.op(element, f"atomicrmw {name} {place}, {given(lane)[0]} monotonic"))
+        if contended:
+            # A locked instruction waits for its line, so the lanes' misses would come one by one.
+            with c.each_bit(mask) as lane:
+                context.prefetch(c, where.place(c, base, indices, lane), to_write=True)
+        left = c.slot(LONG)
+        with c.each_bit(mask, left) as lane:
+            place, done = where.place(c, base, indices, lane), c.fresh("updated")
+            if contended and element.size == 4 and ty.lanes >= _TOGETHER and not instruction:
+                with c.when(_begins_quad(c, where, mask, lane, place, indices), go_to=done):
+                    with _exclusive(c, place, Ty("i128"), contended) as cell:
+                        for i in range(_TOGETHER):
+                            step(c.offset(cell, i, element.size), c.binary("add", lane, i))
+                    taken = c.binary("shl", constant(LONG, (1 << _TOGETHER) - 1), lane)
+                    c.store(c.binary("and", c.load(LONG, left), c.binary("xor", taken, -1)), left)
+            if contended and instruction:
+                text = f"atomicrmw {instruction} {place}, {given(lane)[0]} monotonic"
+                report(lane, c.op(element, text))
             else:
                 with _exclusive(c, place, element, contended) as cell:
                     step(cell, lane)
+            c.jump(done)
+            c.begin(done)
 
     olds = c.buffer("data", ty)
     inputs = [c.buffer(f"operand{i}", ty, operand) for i, operand in enumerate(operands)]
@@ -67,6 +93,22 @@ def update_lanes(
     name = f"atomic.{how}.{access.space}.{ty.suffix}.{where.name}{'.old' * wanted}"
     c.helper(name, VOID, [*where.operands(c), olds, *inputs], "noinline", build)
     return c.op(ty, f"freeze {c.load(ty, olds)}")
+
+
+def _begins_quad(
+    c: Code, where: Indexed, mask: Term, lane: Term, place: Term, indices: Term
+) -> Term:
+    """Whether this lane and the next three fill 16 aligned bytes, which one exchange can update."""
+    ones, index = (1 << _TOGETHER) - 1, where.index.ty.scalar
+    first = c.intrinsic("umin", lane, constant(LONG, where.index.ty.lanes - _TOGETHER))
+    found = c.load(Ty(index.element, _TOGETHER), c.offset(indices, first, index.size))
+    bytes_ = c.binary("mul", c.resize(found, 64, signed=where.signed), where.scale)
+    starts = c.binary("sub", bytes_, constants(LONG, range(0, 4 * _TOGETHER, 4)))
+    are_adjacent = c.compare(starts, "eq", c.shuffle(starts, [0] * _TOGETHER))
+    are_on = c.compare(c.binary("and", c.binary("lshr", mask, lane), ones), "eq", ones)
+    is_aligned = c.compare(c.binary("and", c.cast("ptrtoint", place, LONG), 15), "eq", 0)
+    adjacent = c.intrinsic("vector.reduce.and", are_adjacent, result=BOOL)
+    return c.binary("and", c.binary("and", adjacent, are_on), is_aligned)
 
 
 def _add_later(c: Code, place: Term, amount: Term, table: Term) -> None:
@@ -97,7 +139,8 @@ def _exclusive(c: Code, place: Term, ty: Ty, contended: bool) -> Iterator[Term]:
         c.store(c.load(ty, cell), place)
         return
     retry = c.here()
-    old = c.op(bits, f"load atomic {bits}, {place} monotonic, align {ty.size}")
+    # The exchange fails if this was torn or stale.
+    old = c.op(bits, f"freeze {c.op(bits, f'load volatile {bits}, {place}, align {ty.size}')}")
     c.store(old, cell)
     yield cell
     pair = c.op(

@@ -265,9 +265,9 @@ class Code:
         return label
 
     @contextmanager
-    def each_bit(self, mask: Term) -> Iterator[Term]:
-        """A loop over the positions of the ones."""
-        remaining = self.slot(LONG)
+    def each_bit(self, mask: Term, remaining: Term | None = None) -> Iterator[Term]:
+        """A loop over the positions of the ones. Its body may clear more in `remaining`."""
+        remaining = remaining or self.slot(LONG)
         self.store(self.resize(mask, 64), remaining)
         top = self.here()
         bits = self.load(LONG, remaining)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from softwarp.abi.kernels import PADDING, Context
-from softwarp.compiler.llvm.code import LONG, POINTER, Code, Term, Ty
+from softwarp.compiler.llvm.code import INT, LONG, POINTER, VOID, Code, Term, Ty, constant
 from softwarp.ir import Access, Order, Scope, Space
 
 CONTEXT = Term(POINTER, "%context")
@@ -56,6 +56,11 @@ def pointer(c: Code, address: Term, access: Access) -> Term:
 def harmless_unless(c: Code, wanted: Term, place: Term) -> Term:
     """The place, or else padding that anything may read and write."""
     return c.select(wanted, place, c.offset(origin(c, Space.SHARED), -PADDING))
+
+
+def prefetch(c: Code, place: Term, *, to_write: bool = False) -> None:
+    hints = (constant(INT, hint) for hint in (to_write, 3 if to_write else 2, 1))  # L1 or L2, data
+    c.external("llvm.prefetch.p0", VOID, place, *hints)
 
 
 def fence(c: Code, order: Order, scope: Scope) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from softwarp.abi.kernels import ENGINE_WORDS, MAX_LANES, SERVICE_WORDS, Context
 from softwarp.compiler.layout import NARROW
 from softwarp.compiler.llvm import context, copying, indexed, masks
-from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, select_by_bits
+from softwarp.compiler.llvm.arithmetic import DIVISIONS, compute, divide_by_scalar, select_by_bits
 from softwarp.compiler.llvm.atomics import Update, update_lanes
 from softwarp.compiler.llvm.code import (
     INT,
@@ -22,6 +22,7 @@ from softwarp.compiler.llvm.code import (
 from softwarp.compiler.llvm.context import CONTEXT
 from softwarp.compiler.llvm.guards import Guard
 from softwarp.compiler.llvm.indexed import Indexed
+from softwarp.compiler.llvm.permutation import permute_by_lanes
 from softwarp.compiler.llvm.pieces import Piece, Queue, Vector
 from softwarp.compiler.llvm.pointers import Pointers
 from softwarp.compiler.llvm.registers import Registers
@@ -36,6 +37,7 @@ from softwarp.ir import (
     Inst,
     Op,
     Order,
+    Reg,
     RowAccess,
     Space,
     Value,
@@ -47,6 +49,15 @@ _REDUCTIONS = {
     Op.ADD: "add", Op.AND: "and", Op.OR: "or", Op.XOR: "xor",
     Op.MIN_S: "smin", Op.MIN_U: "umin", Op.MAX_S: "smax", Op.MAX_U: "umax",
 }  # fmt: skip
+
+
+def _scalar_operand(inst: Inst) -> int | None:
+    """The position of the one that is better not spread over the lanes, if there is one."""
+    if inst.op is Op.SELECT and not inst.args[0].vector:
+        return 0
+    last = inst.args[-1]
+    is_by_scalar = inst.op in DIVISIONS and isinstance(last, Reg) and not last.vector
+    return 1 if is_by_scalar and last.type.bits <= 32 else None
 
 
 class Operations:
@@ -78,10 +89,13 @@ class Operations:
 
     def arithmetic(self, inst: Inst) -> Results:
         op, last, ty = inst.op, inst.args[-1], self.registers.piece_type(inst.dest)
+        takes_scalar = inst.dest.vector and _scalar_operand(inst) is not None
 
         def build(*args: Term) -> list[Term]:
             if op in DIVISIONS and isinstance(last, Const) and last.signed not in (0, -1):
                 return [self.c.binary(DIVISIONS[op], *args)]
+            if takes_scalar and op in DIVISIONS:
+                return [divide_by_scalar(self.c, DIVISIONS[op], *args)]
             if op is Op.SELECT and self.lanes == 1 and not self.target.selects_floats:
                 return [select_by_bits(self.c, *args)]
             return [compute(self.c, op, inst.attr, ty, *args)]
@@ -94,7 +108,7 @@ class Operations:
             return [result]
         args = [
             self.queue.repeat(self.read(arg))
-            if op is Op.SELECT and i == 0 and not arg.vector
+            if i == _scalar_operand(inst)
             else self.registers.in_pieces(arg)
             for i, arg in enumerate(inst.args)
         ]
@@ -236,6 +250,8 @@ class Operations:
         if inst.attr is not None:
             return c.shuffle(source, inst.numbers)
         lanes = c.binary("and", self.vector(inst.args[1]), self.lanes - 1)
+        if self.target.is_wide and source.ty.lanes == 32 and source.ty.bits == 32:
+            return permute_by_lanes(c, source, lanes)
         return copying.look_up(c, c.buffer("shuffled", source.ty, source), source.ty.scalar, lanes)
 
     def reduce(self, inst: Inst) -> Term:

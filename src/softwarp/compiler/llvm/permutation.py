@@ -39,6 +39,15 @@ def permute(c: Code, source: Term, places: Places) -> Term:
     return c.shuffle(c.concatenate(parts), range(len(places)))
 
 
+def permute_by_lanes(c: Code, source: Term, places: Term) -> Term:
+    """For 32 words, with places that are known only at run time. It needs AVX-512."""
+    words, halves = c.cast("bitcast", source, places.ty), (range(16), range(16, 32))
+    low, high = (c.shuffle(words, half) for half in halves)
+    name = "llvm.x86.avx512.vpermi2var.d.512"
+    parts = [c.external(name, low.ty, low, c.shuffle(places, half), high) for half in halves]
+    return c.cast("bitcast", c.concatenate(parts), source.ty)
+
+
 def _padded(places: Places, width: int) -> list[int | None]:
     return [*places, *[None] * (-len(places) % width)]
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from softwarp.compiler.llvm.code import Code, Term
+from softwarp.compiler.policy import LONGEST_QUEUE
 
 WIDTH = 16  # lanes
-_LONGEST_QUEUE = 20  # beyond this the CPU no longer overlaps one piece's work with the next's
 
 Piece = range  # of lanes
 Build = Callable[[Piece], Sequence[Term]]
@@ -37,7 +37,7 @@ class Queue:
         """`build` may use the same piece of any vector that has been made so far."""
         vectors = [Vector() for _ in range(results)]
         self._waiting.append((build, vectors, self.c.location))
-        if len(self.pieces) == 1 or len(self._waiting) >= _LONGEST_QUEUE:
+        if len(self.pieces) == 1 or len(self._waiting) >= LONGEST_QUEUE:
             self.flush()
         return vectors
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from softwarp.compiler.analysis.stretches import Pattern, Stretch
 from softwarp.compiler.llvm import context, masks
-from softwarp.compiler.llvm.code import INT, LONG, VOID, Code, Term, Ty, constant
+from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant
 from softwarp.compiler.llvm.permutation import permute
 from softwarp.compiler.llvm.pieces import Piece
 from softwarp.compiler.options import Target
+from softwarp.compiler.policy import BLOCKS_AHEAD, ROUNDS_AHEAD
 from softwarp.ir import RowAccess, Space
 
 _CACHE_LINE = 64
-_BLOCKS_AHEAD, _ROUNDS_AHEAD = 3, 4
 
 
 class Rows:
@@ -73,8 +73,8 @@ class Rows:
         """A block's rows are too short and too many for the CPU to see them as streams."""
         for stretch, place in self._stretches(element, count):
             span = max(stretch.length * element.size, _CACHE_LINE)
-            for ahead in range(_BLOCKS_AHEAD * span, (_BLOCKS_AHEAD + 1) * span, _CACHE_LINE):
-                self._fetch(self.c.offset(place, ahead))
+            for ahead in range(BLOCKS_AHEAD * span, (BLOCKS_AHEAD + 1) * span, _CACHE_LINE):
+                context.prefetch(self.c, self.c.offset(place, ahead))
 
     def prefetch_rounds(self, element: Ty, count: int) -> None:
         """A grid-stride loop's steps are too long for the CPU to follow, and all alike."""
@@ -84,11 +84,7 @@ class Rows:
         c.store(start, last, 8)
         for stretch, place in self._stretches(element, count):
             for within in range(0, stretch.length * element.size, _CACHE_LINE):
-                self._fetch(c.offset(c.offset(place, step, _ROUNDS_AHEAD), within))
-
-    def _fetch(self, place: Term) -> None:
-        hints = (constant(INT, hint) for hint in (0, 2, 1))  # to read, into L2, as data
-        self.c.external("llvm.prefetch.p0", VOID, place, *hints)
+                context.prefetch(self.c, c.offset(c.offset(place, step, ROUNDS_AHEAD), within))
 
     def _stretches(
         self, element: Ty, count: int, piece: Piece | None = None

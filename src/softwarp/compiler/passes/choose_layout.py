@@ -11,13 +11,12 @@ from softwarp.compiler.analysis.irregularity import diverges_in_loops, lanes_if_
 from softwarp.compiler.layout import Layout
 from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import finish, keep, prepend, rewrite
+from softwarp.compiler.policy import FEW_ROWS, LARGEST_WIDE, RIVAL_WIDTHS
 from softwarp.ir import F32, F64, I32, Builder, Const, Inst, Op, Order, Query, Value
 from softwarp.ir.ops import CROSS_LANE
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
 _BLOCK_SIZE = (Query.BLOCK_SIZE_X, Query.BLOCK_SIZE_Y, Query.BLOCK_SIZE_Z)
-_FEW_ROWS = 4
-_SMALL_KERNEL = 1_500  # wider vectors make more code, so large kernels stay at the usual width
 
 
 def choose_layout(compilation: Compilation) -> None:
@@ -49,13 +48,23 @@ def _best_layout(compilation: Compilation) -> Layout:
         map(_sees_lanes, program.instructions())
     ):
         return layouts.faithful(block, program.warp_size)
-    layout = layouts.tiled(block, _best_width(compilation))
-    while layout.rows > _FEW_ROWS and layout.lanes > 16:
+    layout = _tiled(block, _best_width(compilation))
+    if not (compilation.options.lanes or any(i.op is Op.WAIT for i in program.instructions())):
+        widths = {_tiled(block, lanes).lanes for lanes in RIVAL_WIDTHS}
+        compilation.other_widths = sorted(widths - {layout.lanes})
+    return layout
+
+
+def _tiled(block: layouts.Triple, lanes: int) -> Layout:
+    layout = layouts.tiled(block, lanes)
+    while layout.rows > FEW_ROWS and layout.lanes > 16:
         layout = layouts.tiled(block, layout.lanes // 2)
     return layout
 
 
 def _best_width(compilation: Compilation) -> int:
+    if compilation.options.lanes:
+        return compilation.options.lanes
     program, is_wide = compilation.program, compilation.options.target.is_wide
     if not any(inst.op is Op.WAIT for inst in program.instructions()):
         if lanes := lanes_if_irregular(program.kernel, compilation.options.block[1:] == (1, 1)):
@@ -65,7 +74,7 @@ def _best_width(compilation: Compilation) -> int:
         types = Counter(dest.type for inst in program.instructions() for dest in inst.dests)
         if not is_wide and types[F64] > types[F32]:
             return 32
-    return 64 if sum(function.size for function in program.functions) <= _SMALL_KERNEL else 32
+    return 64 if sum(function.size for function in program.functions) <= LARGEST_WIDE else 32
 
 
 def _sees_lanes(inst: Inst) -> bool:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import definitions, keep
+from softwarp.compiler.policy import LARGEST_UNMASKED_WAVE
 from softwarp.ir import I1, I64, Block, Builder, Compare, Const, Function, Inst, Op, Reg, Value
 
-_LARGEST_KERNEL = 2_000
 _EVERYONE = Const.of(I64, -1)
 
 
@@ -19,7 +19,7 @@ def clone_full_wave_body(compilation: Compilation) -> None:
     if (
         not compilation.program.lockstep
         or compilation.options.is_traced
-        or kernel.size > _LARGEST_KERNEL
+        or kernel.size > LARGEST_UNMASKED_WAVE
         or any(inst.op is Op.WAIT for inst in kernel.instructions())
     ):
         return

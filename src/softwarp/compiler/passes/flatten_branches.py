@@ -2,10 +2,10 @@
 
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, reassigned
+from softwarp.compiler.policy import LONGEST_FLATTENED_ARM
 from softwarp.ir import Block, Builder, Effect, Function, Inst, Op, Reg, Rounding, Value
 from softwarp.ir.graph import predecessors, reverse_postorder
 
-_LONGEST_ARM = 10
 _SLOW = (Op.DIV_S, Op.DIV_U, Op.REM_S, Op.REM_U, Op.FDIV, Op.FSQRT)
 
 
@@ -27,7 +27,7 @@ def _is_short(block: Block) -> bool:
     body = [inst for inst in block.insts[:-1] if inst.op not in (Op.MOV, Op.BITCAST)]
     return (
         block.terminator.op is Op.JUMP
-        and len(body) <= _LONGEST_ARM
+        and len(body) <= LONGEST_FLATTENED_ARM
         and all(_is_cheap(inst) for inst in body)
     )
 

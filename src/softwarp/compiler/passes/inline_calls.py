@@ -6,17 +6,18 @@ from functools import cache
 from softwarp.compiler.analysis.calls import CallGraph, drop_uncalled
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.compiler.policy import (
+    INLINING_BUDGET,
+    INLINING_GROWTH,
+    TRIVIAL_CALLEE,
+    WAITING_BUDGET,
+)
 from softwarp.ir import Builder, Function, Inst, Op, Program, Reg, Site, Value
 from softwarp.ir.nodes import SourceLine
 
-_TRIVIAL = 24  # no larger than the code that would call it
-_BUDGET = 6_000  # LLVM's time grows faster than a function's size beyond this
-_WAITING_BUDGET = 60_000  # a callee that waits is far slower if it is not inlined
-_GROWTH = 8_000  # what further copies of callees may add to the whole program
-
 
 def inline_calls(compilation: Compilation) -> None:
-    _inline(compilation.program, _BUDGET)
+    _inline(compilation.program, INLINING_BUDGET)
 
 
 def inline_waiting_calls(compilation: Compilation) -> None:
@@ -28,18 +29,18 @@ def _inline(program: Program, usual_budget: int) -> None:
     graph = CallGraph(program)
     sizes: dict[Function, int] = {}
     calls = Counter(inst.callee for inst in program.instructions() if inst.op is Op.CALL)
-    room = _GROWTH
+    room = INLINING_GROWTH
 
     def consider(b: Builder, call: Inst) -> None:
         nonlocal room
         caller, callee = b.function, program.callees[call.callee]
-        budget = _WAITING_BUDGET if callee in graph.may_wait else usual_budget
+        budget = WAITING_BUDGET if callee in graph.may_wait else usual_budget
         growth = sizes.get(callee, 0) * (calls[call.callee] > 1)
         if callee not in graph.recursive and (
-            sizes[callee] <= _TRIVIAL
+            sizes[callee] <= TRIVIAL_CALLEE
             or (sizes[caller] + sizes[callee] <= budget and growth <= room)
         ):
-            room -= growth * (sizes[callee] > _TRIVIAL)
+            room -= growth * (sizes[callee] > TRIVIAL_CALLEE)
             sizes[caller] += sizes[callee]
             _copy_body(b, callee, call)
         else:

@@ -5,7 +5,7 @@ each block. Any other does so until some lanes park. From then on the scheduler 
 each turn of a warp, until all are at a plain barrier again.
 """
 
-from softwarp.abi.kernels import Scheduling, Resume, align_up
+from softwarp.abi.kernels import Resume, Scheduling, align_up
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
 from softwarp.ir import I32, Block, Builder, Const, FrameSlot, Function, Inst, Op, Query, Reg, Value

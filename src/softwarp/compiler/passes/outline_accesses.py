@@ -9,14 +9,13 @@ from dataclasses import replace
 from softwarp.compiler.analysis.provenance import Provenance, windows_of
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.passes.rewriting import keep, rewrite
+from softwarp.compiler.policy import LARGEST_WITH_OWN_ACCESSES
 from softwarp.ir import I32, Builder, Const, Function, Inst, Op, Order, Reg, Space
-
-_SMALL_PROGRAM = 3_000
 
 
 def outline_accesses(compilation: Compilation) -> None:
     program = compilation.program
-    if program.lockstep or sum(f.size for f in program.functions) <= _SMALL_PROGRAM:
+    if program.lockstep or sum(f.size for f in program.functions) <= LARGEST_WITH_OWN_ACCESSES:
         return
     windows = windows_of(program)
 

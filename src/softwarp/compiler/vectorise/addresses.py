@@ -3,7 +3,8 @@
 from softwarp.abi.kernels import MAX_DISPLACEMENT
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I1, I32, I64, Const, Value
+from softwarp.ir import I1, I32, I64, Const, Op, Value
+from softwarp.ir.library import bits
 
 
 def lane_offsets(shapes: Shapes, address: Lanes) -> tuple[bool, list[int]] | None:
@@ -34,3 +35,23 @@ def never_wraps(forms: Forms, shapes: Shapes, address: Lanes, per_row: bool) -> 
         from_lowest = b.sub(base, below + I32.sign_bit * address.shape.signed)
         holds = b.and_(b.compare(from_lowest, "ule", I32.ones - below - above), holds)
     return holds
+
+
+def first_run(forms: Forms, address: Lanes, stride: int, among: Value) -> tuple[Lanes, Value]:
+    """Addresses with this stride that agree with the first of some lanes.
+
+    With them comes the mask of those lanes that agree too, up to the first that does not.
+    """
+    b, shape = forms.b, address.shape
+    if isinstance(shape, Widened) and address.rest.is_uniform and stride % shape.scale == 0:
+        assert address.narrow
+        narrow, run = first_run(forms, address.narrow, stride // shape.scale, among)
+        assert isinstance(narrow.shape, Affine)
+        return Lanes(I64, shape._replace(narrow=narrow.shape), address.parts, narrow), run
+    first, vector = b.resize(bits.trailing_zeros(b, among), I32), forms.vector(address)
+    own = b.result(Op.EXTRACT, vector.type, (vector, first)) if vector.vector else vector
+    base = b.sub(own, b.mul(b.resize(first, vector.type), stride))
+    offsets = tuple(range(0, stride * forms.layout.lanes, stride))
+    regular = Lanes(vector.type, Affine(offsets), (base,))
+    others = b.and_(b.ballot(b.compare(vector, "ne", forms.vector(regular)), among.type), among)
+    return regular, b.and_(b.and_(b.sub(others, 1), b.not_(others)), among)

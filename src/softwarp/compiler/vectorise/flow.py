@@ -54,7 +54,7 @@ class Flow:
 
     def follow(self, target: Block, mask: Value, others: State) -> None:
         """These lanes, of which there are some, all go to one block."""
-        if mask == self.everyone:
+        if mask == self.everyone and self._has_full(target):
             self.b.jump(self._full(target))
         else:
             self.scatter({target: mask}, others, certain=True)
@@ -62,10 +62,11 @@ class Flow:
     def split(self, taken: Value, targets: tuple[Block, ...], mask: Value, others: State) -> None:
         """The lanes in `taken` go to the first target, and the rest to the second."""
         b, decided = self.b, mask == self.everyone and self.clone
-        if decided:
-            b.leave_if(b.compare(taken, "eq", mask), self._full(targets[0]))
-            b.leave_if(b.compare(taken, "eq", 0), self._full(targets[1]))
-        self.scatter({targets[0]: taken, targets[1]: b.xor(mask, taken)}, others, certain=decided)
+        for target, outcome in zip(targets, (mask, 0), strict=True):
+            if decided and self._has_full(target):
+                b.leave_if(b.compare(taken, "eq", outcome), self._full(target))
+        is_mixed = decided and all(map(self._has_full, targets))
+        self.scatter({targets[0]: taken, targets[1]: b.xor(mask, taken)}, others, certain=is_mixed)
 
     def scatter(self, arrivals: dict[Block, Value], others: State, *, certain: bool) -> None:
         node = self.frontiers.node
@@ -87,7 +88,8 @@ class Flow:
             return
         expected = frontiers.frontier[first] | 1 << first
         self.hand_over(state, expected)
-        entry = self._test_full(first) if first in merged and self.clone else self._masked(first)
+        may_be_full = first in merged and self.clone and self._has_full(frontiers.blocks[first])
+        entry = self._test_full(first) if may_be_full else self._masked(first)
         if first in certain:
             b.jump(entry)
         else:
@@ -104,6 +106,9 @@ class Flow:
 
     def pending(self, nodes: int) -> State:
         return {node: self._pending[node] for node in set_bits(nodes)}
+
+    def _has_full(self, block: Block) -> bool:
+        return block not in self.full_homes.divergence.skipped
 
     def _full(self, block: Block) -> Block:
         def build() -> None:

@@ -14,14 +14,14 @@ class Homes:
     def __init__(self, forms: Forms, divergence: Divergence, others: "Homes | None" = None) -> None:
         """A register whose shape is the same among the `others` has its home there."""
         self.forms, self.b, self._others = forms, forms.b, others
-        self._divergence = divergence
+        self.divergence = divergence
         self.liveness = divergence.frontiers.liveness
         self.current: dict[Reg, Lanes] = {}
         self._homes: dict[Reg, Lanes] = {}
 
     @property
     def shapes(self) -> dict[Reg, Shape]:
-        return self._divergence.between_blocks
+        return self.divergence.between_blocks
 
     def read(self, value: Value) -> Lanes:
         if isinstance(value, Const):

@@ -1,15 +1,17 @@
 """Chooses, for each access, between a scalar, vectors by rows, and one element for each lane."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from softwarp.abi.kernels import MAX_DISPLACEMENT, MAX_SCALE
 from softwarp.compiler.analysis.shapes import Affine, Shapes, Widened
 from softwarp.compiler.analysis.stretches import Pattern
 from softwarp.compiler.options import Optimisation, Options
-from softwarp.compiler.vectorise.addresses import lane_offsets, never_wraps
+from softwarp.compiler.policy import SHORTEST_RUN
+from softwarp.compiler.vectorise.addresses import first_run, lane_offsets, never_wraps
 from softwarp.compiler.vectorise.values import Forms, Lanes
-from softwarp.ir import I1, I32, Const, IndexedAccess, Inst, Op, Reg, RowAccess, Space, Value
+from softwarp.ir import I1, I32, Block, Const, IndexedAccess, Inst, Op, Reg, RowAccess, Space, Value
 
 _BY_INDEX = {Op.LOAD: Op.GATHER, Op.STORE: Op.SCATTER, Op.ATOMIC: Op.ATOMIC_LANES}
 
@@ -56,8 +58,72 @@ class MemoryAccess:
     def _for_lanes(self, address: Lanes, values: list[Value]) -> None:
         if self.inst.op is Op.STORE and address.is_uniform:
             self._store_scalars(address.parts[0], values)
-        elif self.inst.op is Op.ATOMIC or not self._by_rows(address, values):
-            self._by_index(address, values, self.in_loop)
+        elif self.inst.op is Op.ATOMIC:
+            self._by_index(address, values)
+        elif self._row_access(address):
+            self._by_rows(address, values)
+        else:
+            self._without_rows(address, values)
+
+    def _without_rows(self, address: Lanes, values: list[Value]) -> None:
+        """The shape or the mask rules out vectors in general, but may allow them this time."""
+        b, after = self.b, self.b.new_block()
+        everyone = self._under(Const(self.mask.type, self.layout.full_mask))
+        if self.inst.marks.likely_stride and not lane_offsets(self.shapes, address):
+            self._by_runs(address, values, after)
+            return
+        if self.mask != everyone.mask and not self.access.guarded and everyone._row_access(address):
+            with b.at(b.new_block("all")) as all_, self.forms.aside():
+                everyone._by_rows(address, values)
+                b.jump(after)
+            b.leave_if(b.compare(self.mask, "eq", everyone.mask), all_)
+        with self.forms.aside():
+            self._by_index(address, values)
+        b.jump(after)
+        b.block = after
+
+    def _under(self, mask: Value, dests: list[Reg] | None = None) -> "MemoryAccess":
+        changed = copy(self)
+        changed.mask, changed.dests = mask, dests or self.dests
+        return changed
+
+    def _by_runs(self, address: Lanes, values: list[Value], after: Block) -> None:
+        """Takes one run of lanes after another, for as long as they lie side by side."""
+        b, left = self.b, self.b.copy(self.mask)
+        parts = [Reg(dest.type, vector=True) for dest in self.dests]
+
+        def keep_parts(mask: Value) -> None:
+            for dest, part in zip(self.dests, parts, strict=True):
+                b.assign(dest, b.select(self.forms.unballot(mask), part, dest))
+
+        for dest in self.dests:
+            b.emit(Op.UNDEFINED, (dest,))
+        next_run, scattered = b.new_block("run"), b.new_block("scattered")
+        b.jump(next_run)
+        b.block = next_run
+        with self.forms.aside():
+            regular, run = first_run(self.forms, address, self.inst.marks.likely_stride, left)
+            access = self._under(run, parts)
+            if access._row_access(regular):
+                is_long = b.compare(b.apply(Op.POPCOUNT, run), "uge", SHORTEST_RUN)
+                is_worthwhile = b.or_(is_long, b.compare(run, "eq", left))
+            else:  # the CPU cannot mask it
+                access = self._under(Const(run.type, self.layout.full_mask), parts)
+                is_worthwhile = b.compare(run, "eq", access.mask)
+            if access._row_access(regular):
+                b.leave_if(b.not_(is_worthwhile), scattered, likely=False)
+                access._by_rows(regular, values, if_it_wraps=scattered)
+                keep_parts(run)
+                b.assign(left, b.xor(left, run))
+                b.branch(b.compare(left, "eq", 0), after, next_run, likely=True)
+            else:
+                b.jump(scattered)
+        b.block = scattered
+        with self.forms.aside():
+            self._under(left, parts)._by_index(address, values, is_fallback=True)
+        keep_parts(left)
+        b.jump(after)
+        b.block = after
 
     def _unless_empty(self, address: Lanes, values: list[Value]) -> None:
         """A guard's mask may have no lanes. Mostly it has all, which allows faster code."""
@@ -108,23 +174,24 @@ class MemoryAccess:
         chosen = [b.result(Op.EXTRACT, v.type, (v, last)) if v.vector else v for v in values]
         b.emit(Op.STORE_ONE, (), (Const(I1, 1), address, *chosen), self.access, self.inst.marks)
 
-    def _by_rows(self, address: Lanes, values: list[Value]) -> bool:
+    def _by_rows(
+        self, address: Lanes, values: list[Value], if_it_wraps: Block | None = None
+    ) -> None:
         access = self._row_access(address)
-        if access is None:
-            return False
+        assert access
         b, op = self.b, Op.LOAD_ROWS if self.dests else Op.STORE_ROWS
         after = b.new_block()
         if address.narrow:
             unwrapped = never_wraps(self.forms, self.shapes, address, access.rows > 1)
-            with b.at(b.new_block("wraps")) as wraps, self.forms.aside():
-                self._by_index(address, values, in_loop=False)
-                b.jump(after)
-            b.leave_if(b.not_(unwrapped), wraps, likely=False)
+            if not if_it_wraps:
+                with b.at(b.new_block("wraps")) as if_it_wraps, self.forms.aside():
+                    self._by_index(address, values, is_fallback=True)
+                    b.jump(after)
+            b.leave_if(b.not_(unwrapped), if_it_wraps, likely=False)
         bases = self.forms.bases(address, access.rows > 1)
         b.emit(op, self.dests, (self.mask, *bases, *values), access, self.inst.marks)
         b.jump(after)
         b.block = after
-        return True
 
     def _row_access(self, address: Lanes) -> RowAccess | None:
         if (found := lane_offsets(self.shapes, address)) is None:
@@ -152,14 +219,15 @@ class MemoryAccess:
             return None
         return pattern.longest_run(at_most, overlap=False, gaps=masks and gaps)
 
-    def _by_index(self, address: Lanes, values: list[Value], in_loop: bool) -> None:
-        access = IndexedAccess(self.access, in_loop=in_loop)
+    def _by_index(self, address: Lanes, values: list[Value], is_fallback: bool = False) -> None:
+        in_loop = self.in_loop and not is_fallback
+        access = IndexedAccess(self.access, in_loop=in_loop, is_fallback=is_fallback)
         shape, forms = address.shape, self.forms
         base: Value = Const(address.type, 0)
         if isinstance(shape, Widened) and shape.scale <= MAX_SCALE and address.rest.is_uniform:
             assert address.narrow
             base, index = address.parts[0], forms.vector(address.narrow)
-            access = IndexedAccess(self.access, shape.scale, shape.signed, in_loop)
+            access = IndexedAccess(self.access, shape.scale, shape.signed, in_loop, is_fallback)
         elif isinstance(shape, Affine) and _is_near(shape):
             base, index = address.parts[0], Const(I32, 0)
             if shape.offsets:

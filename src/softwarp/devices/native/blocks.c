@@ -61,9 +61,9 @@ static bool take_abandoned(struct launch *launch, word *index) {
     return block;
 }
 
-static void run_whole_block(struct worker *worker) {
+static void run_whole_block(struct worker *worker, word entry) {
     worker->block->has_copied = worker->block->uses_engines = false;
-    ((void (*)(word *))worker->launch->words[LAUNCH_ENTRY])(worker->context);
+    ((void (*)(word *))entry)(worker->context);
     if (worker->block->uses_engines)
         engines_of(worker->launch)->finish_block(worker);
 }
@@ -73,14 +73,17 @@ static void run_whole_block(struct worker *worker) {
 static void run_whole_blocks(struct worker *worker, unsigned peers) {
     struct launch *launch = worker->launch;
     const struct tool *tool = tool_of(launch);
+    struct contest *contest = (struct contest *)launch->words[LAUNCH_CONTEST];
     word *context = worker->context, blocks = launch->blocks, index;
     word batch = blocks / peers / BATCHES_PER_WORKER;
     batch = batch < 1 ? 1 : batch > LARGEST_BATCH ? LARGEST_BATCH : batch;
     need_block(worker);
     while (take_abandoned(launch, &index))
-        enter_block(worker, index), run_whole_block(worker);
+        enter_block(worker, index), run_whole_block(worker, entry_of(launch, 0));
     while ((index = atomic_fetch_add(&launch->next_block, batch)) < blocks) {
-        word end = index + batch < blocks ? index + batch : blocks;
+        word first = index, end = index + batch < blocks ? index + batch : blocks;
+        word entrant = contest ? next_entrant(contest) : 0, entry = entry_of(launch, entrant);
+        word began = contest && !is_decided(contest) ? now() : 0;
         enter_block(worker, index);
         for (; index < end; __atomic_store_n(&worker->block_index, ++index, __ATOMIC_RELAXED)) {
             if (context[CONTEXT_BLOCK_X] == context[CONTEXT_GRID_X])
@@ -88,11 +91,13 @@ static void run_whole_blocks(struct worker *worker, unsigned peers) {
             poll_stop(worker);
             if (tool)
                 tool->enter_block(worker, true);
-            run_whole_block(worker);
+            run_whole_block(worker, entry);
             if (tool)
                 tool->finish_block(worker);
             context[CONTEXT_BLOCK_X]++;
         }
+        if (began)
+            note_batch(contest, entrant, end - first, now() - began);
     }
 }
 

@@ -5,20 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CODE_WORDS LAUNCH_STATIC_SHARED
 #define SHORTEST_SAMPLE 2000000 /* ns of running, from which the rest of a launch is estimated */
 #define NAP 500                 /* microseconds */
-
-struct promotion {
-    PROMOTION_FIELDS;
-    word code[CODE_WORDS];
-};
 
 static sem_t wanted;
 
 __attribute__((constructor)) static void create_semaphore(void) { sem_init(&wanted, 0, 0); }
-
-#define READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 /* Only while the launch is interpreted. */
 static struct promotion *promotion_of(const struct launch *launch) {
@@ -34,7 +26,7 @@ bool can_promote(const struct launch *launch) {
 /* No worker may be running it. */
 void promote(struct launch *launch) { memcpy(launch->words, promotion_of(launch)->code, CODE_WORDS * sizeof(word)); }
 
-static void want(struct promotion *promotion, word time) {
+void want(struct promotion *promotion, word time) {
     if (!READ(promotion->wanted_at) && __sync_bool_compare_and_swap(&promotion->wanted_at, 0, time))
         sem_post(&wanted);
 }

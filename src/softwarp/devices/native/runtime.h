@@ -294,7 +294,21 @@ void settle_sums(struct worker *worker);
 _Noreturn void abandon_block(struct worker *worker);
 void free_parked_blocks(struct launch *launch);
 
+/* contests.c */
+struct contest;
+word next_entrant(const struct contest *contest);
+word entry_of(const struct launch *launch, word entrant);
+void note_batch(struct contest *contest, word entrant, word blocks, word time);
+bool is_decided(const struct contest *contest);
+
 /* promotion.c */
+#define CODE_WORDS LAUNCH_STATIC_SHARED
+#define READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+struct promotion {
+    PROMOTION_FIELDS;
+    word code[CODE_WORDS];
+};
+void want(struct promotion *promotion, word time);
 bool can_promote(const struct launch *launch);
 void promote(struct launch *launch);
 bool leaves_for_compiled_code(struct worker *worker);
