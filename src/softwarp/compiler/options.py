@@ -27,7 +27,7 @@ class Optimisation(StrEnum):
     SPLIT_TABLE_LOADS = auto()  # load both rows of a table of two as scalars, and select
     MERGE_ADJACENT_ACCESSES = auto()  # make one access of a thread's neighbouring elements
     SHARE_QUOTIENTS = auto()  # divide once for all lanes, where they turn out to be in one row
-    MARK_LIKELY_STRIDES = auto()  # access runs of lanes as vectors, where they turn out to be close
+    MARK_DENSE_ACCESSES = auto()  # access runs of lanes as vectors, where they turn out to be close
     RESHAPE_WARPS = auto()  # widen and pad warps where the kernel cannot tell
     SHORTEN_ROWS = auto()  # keep a base for each row that the kernel makes by division
     TRACK_AFFINE_VALUES = auto()  # keep a scalar base for values with constant lane offsets
@@ -38,6 +38,7 @@ class Optimisation(StrEnum):
     PREFETCH_MEMORY = auto()  # fetch ahead for the next blocks, or rounds of a grid-stride loop
     SPLIT_LONG_VECTORS = auto()  # work through a vector in pieces that fit the CPU's registers
     BYPASS_SCHEDULER = auto()  # let the kernel itself go round its warps at plain barriers
+    KEEP_VECTORS_IN_FRAMES = auto()  # use them in place, if a barrier has more than the CPU holds
     OPTIMISE_LLVM_IR = auto()  # run LLVM's optimiser
     OPTIMISE_MACHINE_CODE = auto()  # let LLVM's back end optimise
 

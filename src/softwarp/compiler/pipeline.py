@@ -18,8 +18,8 @@ from softwarp.compiler.passes.join_register_pairs import join_register_pairs
 from softwarp.compiler.passes.loop_over_warps import loop_over_warps
 from softwarp.compiler.passes.lower_address_spaces import lower_address_spaces
 from softwarp.compiler.passes.lower_stack import lower_stack
+from softwarp.compiler.passes.mark_dense_accesses import mark_dense_accesses
 from softwarp.compiler.passes.mark_grid_stride_accesses import mark_grid_stride_accesses
-from softwarp.compiler.passes.mark_likely_strides import mark_likely_strides
 from softwarp.compiler.passes.merge_adjacent_accesses import merge_adjacent_accesses
 from softwarp.compiler.passes.merge_waiting_callees import merge_waiting_callees
 from softwarp.compiler.passes.outline_accesses import outline_accesses
@@ -74,7 +74,7 @@ PASSES = [
     Pass(merge_adjacent_accesses, Optimisation.MERGE_ADJACENT_ACCESSES),
     Pass(defer_atomic_adds, Optimisation.DEFER_ATOMIC_ADDS),
     Pass(mark_grid_stride_accesses, Optimisation.PREFETCH_MEMORY),
-    Pass(mark_likely_strides, Optimisation.MARK_LIKELY_STRIDES),
+    Pass(mark_dense_accesses, Optimisation.MARK_DENSE_ACCESSES),
     Pass(check_alignments),
     Pass(check_shared_bounds),
     Pass(share_quotients, Optimisation.SHARE_QUOTIENTS),

@@ -20,7 +20,7 @@ class Marks:
 
     watched: Watched | None = None
     strides_by_grid: bool = False  # it is in a loop whose step depends on the grid's size
-    likely_stride: int = 0  # in bytes from one thread to the next, if they seem close together
+    is_likely_dense: bool = False  # runs of threads seem to lie side by side
 
 
 NO_MARKS = Marks()

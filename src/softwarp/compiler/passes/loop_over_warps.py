@@ -5,9 +5,14 @@ each block. Any other does so until some lanes park. From then on the scheduler 
 each turn of a warp, until all are at a plain barrier again.
 """
 
+import math
+from dataclasses import replace
+from itertools import starmap
+
 from softwarp.abi.kernels import Resume, Scheduling, align_up
-from softwarp.compiler.options import Compilation
+from softwarp.compiler.options import Compilation, Optimisation
 from softwarp.compiler.passes.rewriting import keep, prepend, rewrite
+from softwarp.compiler.policy import MOST_RESTORED_REGISTERS
 from softwarp.ir import I32, Block, Builder, Const, FrameSlot, Function, Inst, Op, Query, Reg, Value
 from softwarp.ir.graph import postorder, reverse_postorder
 from softwarp.ir.liveness import Liveness
@@ -19,7 +24,7 @@ def loop_over_warps(compilation: Compilation) -> None:
     kernel = compilation.program.kernel
     start, warp = kernel.entry, Reg(I32, "warp")
     suspensions = [block for block in kernel.blocks if block.terminator.op is Op.SUSPEND]
-    frames = _Frames(kernel, warp, suspensions)
+    frames = _Frames(kernel, warp, suspensions, _room_in_registers(compilation))
     is_at_need = compilation.scheduling is Scheduling.AT_NEED
     compilation.frame_size = frames.size if suspensions or is_at_need else 0
 
@@ -40,10 +45,16 @@ def loop_over_warps(compilation: Compilation) -> None:
         _run_warps_in_order(b, warp, start, compilation.layout.warps)
 
 
+def _room_in_registers(compilation: Compilation) -> float:
+    if not compilation.enabled(Optimisation.KEEP_VECTORS_IN_FRAMES):
+        return math.inf
+    return MOST_RESTORED_REGISTERS * compilation.options.target.register_size
+
+
 class _Frames:
     """Saves what changed since the warp was resumed, and restores what is read after a resume."""
 
-    def __init__(self, kernel: Function, warp: Reg, suspensions: list[Block]) -> None:
+    def __init__(self, kernel: Function, warp: Reg, suspensions: list[Block], room: float) -> None:
         self.kernel, self.warp = kernel, warp
         self.resumes = {block.terminator: block.successors[0] for block in suspensions}
         self.point = Reg(I32, "point")  # a slot for where the warp goes on
@@ -55,17 +66,40 @@ class _Frames:
         changed = _changed_since_resuming(kernel, liveness)
         saved = {s: liveness.regs(liveness.live_out[s] & changed[s]) for s in suspensions}
         self._lay_out([reg for regs in saved.values() for reg in regs])
+        resident = self._too_many_for(room, [liveness.live_out[s] for s in suspensions], liveness)
+        self._keep_in_frame(resident)
         for block, regs in saved.items():
-            block.insts[-1:-1] = [self.save(reg, reg) for reg in regs]
+            block.insts[-1:-1] = [self.save(reg, reg) for reg in regs if reg not in resident]
             block.terminator.targets = ()
         for resume in self.resumes.values():
             stretch = Liveness(Function("", blocks=[resume]))
             regs = [reg for reg in stretch.regs(stretch.live_in[resume]) if reg is not warp]
             resume.insts[:0] = [self.restore(reg, reg) for reg in regs]
 
+    def _size_of(self, reg: Reg) -> int:
+        return reg.type.size * (self.kernel.lanes if reg.vector else 1)
+
+    def _too_many_for(self, room: float, live_sets: list[int], liveness: Liveness) -> set[Reg]:
+        """Vectors that the CPU cannot hold would only be copied between the frame and the stack."""
+        groups = ([reg for reg in liveness.regs(live) if reg.vector] for live in live_sets)
+        return {reg for regs in groups if sum(map(self._size_of, regs)) > room for reg in regs}
+
+    def _keep_in_frame(self, regs: set[Reg]) -> None:
+        for block in self.kernel.blocks if regs else ():
+            insts, block.insts = block.insts, []
+            for inst in insts:
+                if inst.op is Op.UNDEFINED and inst.dest in regs:
+                    continue
+                read = {a: replace(a) for a in inst.args if isinstance(a, Reg) and a in regs}
+                written = {dest: replace(dest) for dest in inst.dests if dest in regs}
+                inst.args = tuple(read.get(a, a) if isinstance(a, Reg) else a for a in inst.args)
+                inst.dests = tuple(written.get(dest, dest) for dest in inst.dests)
+                block.insts += starmap(self.restore, read.items())
+                block.insts += (inst, *starmap(self.save, written.items()))
+
     def _lay_out(self, regs: list[Reg]) -> None:
         for reg in sorted(dict.fromkeys(regs), key=lambda reg: reg.vector):
-            size = reg.type.size * (self.kernel.lanes if reg.vector else 1)
+            size = self._size_of(reg)
             self.offsets[reg] = align_up(self.size, min(size, _CACHE_LINE))
             self.size = self.offsets[reg] + size
         self.size = align_up(self.size, _CACHE_LINE)

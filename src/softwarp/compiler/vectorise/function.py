@@ -1,5 +1,8 @@
 """Builds one per-warp function, block by block."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from softwarp.abi.kernels import Wait
 from softwarp.compiler.analysis.convergence import while_converged
 from softwarp.compiler.analysis.divergence import Divergence
@@ -75,26 +78,35 @@ class FunctionVectoriser:
         operations.mask, operations.in_loop = mask, block in self.in_loops
         if block in self.headers:
             self.b.emit(Op.POLL)
+        written_at = self._last_writes(block)
         for inst in block.insts[: -2 if wait else -1]:
             operations.translate(inst)
+            self._write_homes(homes, written_at.get(inst, ()), block, mask)
         last = wait or block.terminator
         self.b.site = last.site
         args = [homes.read(arg) for arg in last.args]
         if wait and wait.waiting.kind is Wait.CONVERGE:  # the outcome if no lane has to wait
             homes.current.update(zip(wait.dests, [Lanes.uniform(mask), *args[1:]], strict=True))
-        self._write_homes(homes, block, mask)
+            self._write_homes(homes, written_at.get(wait, ()), block, mask)
         if wait:
             self.waits.arrive(block, wait, args, mask, others)
         else:
             self._leave(last, args, mask, others)
 
-    def _write_homes(self, homes: Homes, block: Block, mask: Value) -> None:
-        frontiers, liveness = self.frontiers, self.frontiers.liveness
-        elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
+    def _last_writes(self, block: Block) -> dict[Inst, list[Reg]]:
+        """Each register goes to its home as early as it can, so that few values wait in the CPU."""
+        liveness, found = self.frontiers.liveness, defaultdict(list)
+        writers = {dest: inst for inst in block.insts for dest in inst.dests}
         for reg in liveness.regs(liveness.defined[block] & liveness.live_out[block]):
-            blend = liveness.bit[reg] & elsewhere and not isinstance(mask, Const)
-            if reg in homes.current:  # a barrier's results come when the warp is resumed
-                homes.write(reg, homes.current[reg], mask if blend else None)
+            found[writers[reg]].append(reg)
+        return found
+
+    def _write_homes(self, homes: Homes, regs: Sequence[Reg], block: Block, mask: Value) -> None:
+        frontiers = self.frontiers
+        for reg in regs:
+            elsewhere = frontiers.live_at(frontiers.frontier[frontiers.node[block]])
+            blend = frontiers.liveness.bit[reg] & elsewhere and not isinstance(mask, Const)
+            homes.write(reg, homes.current[reg], mask if blend else None)
 
     def _leave(self, end: Inst, args: list[Lanes], mask: Value, others: State) -> None:
         b, flow = self.b, self.flow

@@ -9,7 +9,7 @@ from softwarp.ir import I1, I32, Const, Op, Reg, Type, Value
 
 
 class Homes:
-    """Within a block a register is only a name for a value. Its home is written at the end."""
+    """Within a block a register is only a name for a value. Its last one goes to its home."""
 
     def __init__(self, forms: Forms, divergence: Divergence, others: "Homes | None" = None) -> None:
         """A register whose shape is the same among the `others` has its home there."""

@@ -69,7 +69,7 @@ class MemoryAccess:
         """The shape or the mask rules out vectors in general, but may allow them this time."""
         b, after = self.b, self.b.new_block()
         everyone = self._under(Const(self.mask.type, self.layout.full_mask))
-        if self.inst.marks.likely_stride and not lane_offsets(self.shapes, address):
+        if self.inst.marks.is_likely_dense and not lane_offsets(self.shapes, address):
             self._by_runs(address, values, after)
             return
         if self.mask != everyone.mask and not self.access.guarded and everyone._row_access(address):
@@ -102,7 +102,7 @@ class MemoryAccess:
         b.jump(next_run)
         b.block = next_run
         with self.forms.aside():
-            regular, run = first_run(self.forms, address, self.inst.marks.likely_stride, left)
+            regular, run = first_run(self.forms, address, self.inst.span.size, left)
             access = self._under(run, parts)
             if access._row_access(regular):
                 is_long = b.compare(b.apply(Op.POPCOUNT, run), "uge", SHORTEST_RUN)
