@@ -20,6 +20,7 @@ from softwarp.compiler.passes.lower_address_spaces import lower_address_spaces
 from softwarp.compiler.passes.lower_stack import lower_stack
 from softwarp.compiler.passes.mark_dense_accesses import mark_dense_accesses
 from softwarp.compiler.passes.mark_grid_stride_accesses import mark_grid_stride_accesses
+from softwarp.compiler.passes.mark_streamed_loads import mark_streamed_loads
 from softwarp.compiler.passes.merge_adjacent_accesses import merge_adjacent_accesses
 from softwarp.compiler.passes.merge_waiting_callees import merge_waiting_callees
 from softwarp.compiler.passes.outline_accesses import outline_accesses
@@ -74,6 +75,7 @@ PASSES = [
     Pass(merge_adjacent_accesses, Optimisation.MERGE_ADJACENT_ACCESSES),
     Pass(defer_atomic_adds, Optimisation.DEFER_ATOMIC_ADDS),
     Pass(mark_grid_stride_accesses, Optimisation.PREFETCH_MEMORY),
+    Pass(mark_streamed_loads, Optimisation.PREFETCH_MEMORY),
     Pass(mark_dense_accesses, Optimisation.MARK_DENSE_ACCESSES),
     Pass(check_alignments),
     Pass(check_shared_bounds),

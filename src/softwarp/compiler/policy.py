@@ -31,4 +31,4 @@ LONGEST_FLATTENED_ARM = 10
 MOST_RESTORED_REGISTERS = 96  # of the CPU's size; beyond that, vectors stay in their frames
 SHORTEST_RUN = 8  # lanes that turn out to lie side by side; with fewer, a gather is as fast
 LONGEST_QUEUE = 20  # beyond this the CPU no longer overlaps one piece's work with the next's
-BLOCKS_AHEAD, ROUNDS_AHEAD = 3, 4  # how far memory is prefetched
+BLOCKS_AHEAD, ROUNDS_AHEAD, BYTES_AHEAD = 3, 4, 4096  # how far memory is prefetched

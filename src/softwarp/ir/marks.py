@@ -20,6 +20,7 @@ class Marks:
 
     watched: Watched | None = None
     strides_by_grid: bool = False  # it is in a loop whose step depends on the grid's size
+    is_streamed: bool = False  # later rounds and blocks seem to read what follows it
     is_likely_dense: bool = False  # runs of threads seem to lie side by side
 
 

@@ -295,6 +295,8 @@ class Operations:
             rows.prefetch(Ty.of(elements[0].type), len(elements))
         elif inst.marks.strides_by_grid and self.compilation.enabled(Optimisation.PREFETCH_MEMORY):
             rows.prefetch_rounds(Ty.of(elements[0].type), len(elements))
+        elif inst.marks.is_streamed:
+            rows.prefetch_stream(Ty.of(elements[0].type), len(elements))
         return rows
 
     def _gains_by_prefetch(self, rows: RowAccess) -> bool:

@@ -8,7 +8,7 @@ from softwarp.compiler.llvm.code import LONG, VOID, Code, Term, Ty, constant
 from softwarp.compiler.llvm.permutation import permute
 from softwarp.compiler.llvm.pieces import Piece
 from softwarp.compiler.options import Target
-from softwarp.compiler.policy import BLOCKS_AHEAD, ROUNDS_AHEAD
+from softwarp.compiler.policy import BLOCKS_AHEAD, BYTES_AHEAD, ROUNDS_AHEAD
 from softwarp.ir import RowAccess, Space
 
 _CACHE_LINE = 64
@@ -75,6 +75,12 @@ class Rows:
             span = max(stretch.length * element.size, _CACHE_LINE)
             for ahead in range(BLOCKS_AHEAD * span, (BLOCKS_AHEAD + 1) * span, _CACHE_LINE):
                 context.prefetch(self.c, self.c.offset(place, ahead))
+
+    def prefetch_stream(self, element: Ty, count: int) -> None:
+        """The CPU's own prefetcher stops at the end of each page."""
+        for stretch, place in self._stretches(element, count):
+            for within in range(0, stretch.length * element.size, _CACHE_LINE):
+                context.prefetch(self.c, self.c.offset(place, BYTES_AHEAD + within))
 
     def prefetch_rounds(self, element: Ty, count: int) -> None:
         """A grid-stride loop's steps are too long for the CPU to follow, and all alike."""

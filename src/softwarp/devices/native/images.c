@@ -37,7 +37,7 @@ static float largest_integer(const word *image) {
     return (1ull << (8 * (image[IMAGE_CHANNEL_SIZE] & 7) - image[IMAGE_CHANNEL_KIND]) % 64) - 1;
 }
 
-static texel decode_channels(const word *image, const char *place) {
+texel decode_channels(const word *image, const char *place) {
     word size = image[IMAGE_CHANNEL_SIZE], kind = image[IMAGE_CHANNEL_KIND];
     texel found = reads_as_float(image) ? (texel){.real[3] = 1} : (texel){.bits[3] = 1};
     for (word i = 0; i < image[IMAGE_CHANNELS] && i < 4; i++, place += size) {

@@ -269,6 +269,9 @@ bool heap_free(struct heap *heap, word address);
 /* surfaces.c */
 void serve_image(struct worker *worker, word service, word *values);
 
+/* plain_sampling.c */
+bool sample_plainly(struct worker *worker, word mask, word (*rows)[MAX_LANES]);
+
 /* late_copies.c */
 void serve_copies(struct worker *worker, word service, word mask, word (*rows)[MAX_LANES]);
 void free_copy_queues(struct block *block);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define WEIGHT_STEPS 256 /* a filter's weights have eight bits of fraction, as on a GPU */
-
 struct fetch {
     struct worker *worker;
     const word *image, *sampler, *request;
@@ -14,29 +12,15 @@ struct fetch {
     double at[3];
 };
 
-static float real_operand(const word *request, int which) { return (texel){.bits = {request[which]}}.real[0]; }
-
-/* Moves the index into the image, or returns false for the border. */
-static bool address(const struct fetch *fetch, int axis, int64_t extent, int64_t *index) {
-    word mode = fetch->cube ? ADDRESSING_CLAMP : fetch->sampler[IMAGE_ADDRESS_X + axis];
-    if (*index >= 0 && *index < extent)
-        return true;
-    if (fetch->normalised && (mode == ADDRESSING_WRAP || mode == ADDRESSING_MIRROR)) {
-        int64_t period = mode == ADDRESSING_WRAP ? extent : 2 * extent;
-        *index = (*index % period + period) % period;
-        *index = *index < extent ? *index : period - 1 - *index;
-    } else {
-        *index = *index < 0 ? 0 : extent - 1;
-    }
-    return mode != ADDRESSING_BORDER;
-}
+static float real_operand(const word *request, int which) { return as_real(request[which]); }
 
 /* `corner` has a bit for each axis along which the next texel is meant. */
 static texel texel_at(const struct fetch *fetch, const struct level *level, const int64_t *first, int corner) {
     int64_t at[3] = {0};
     for (int axis = 0; axis < fetch->dimensions; axis++) {
         at[axis] = first[axis] + (corner >> axis & 1);
-        if (!address(fetch, axis, level->extent[axis], &at[axis])) {
+        word mode = fetch->cube ? ADDRESSING_CLAMP : fetch->sampler[IMAGE_ADDRESS_X + axis];
+        if (!move_inside(mode, fetch->normalised, level->extent[axis], &at[axis])) {
             bool its_own = fetch->request[IMAGE_OPERAND_GEOMETRY] & GEOMETRY_HSA;
             const word *border = (its_own ? fetch->image : fetch->sampler) + IMAGE_BORDER_R;
             return (texel){.bits = {border[0], border[1], border[2], border[3]}};
@@ -48,18 +32,9 @@ static texel texel_at(const struct fetch *fetch, const struct level *level, cons
 /* The first texel, and for a linear filter the weight of the next along each axis. */
 static void locate(const struct fetch *fetch, const struct level *level, bool linear, int64_t *first, float *weight) {
     for (int axis = 0; axis < fetch->dimensions; axis++) {
-        double x = fetch->at[axis] * (fetch->normalised ? level->extent[axis] : 1) - 0.5 * linear;
-        x = isnan(x) ? 0 : x > 0x1p52 ? 0x1p52 : x < -0x1p52 ? -0x1p52 : x;
-        int64_t below = (int64_t)x - (x < (int64_t)x);
-        first[axis] = below + (int32_t)fetch->request[IMAGE_OPERAND_OFFSET_X + axis];
-        weight[axis] = (int)((x - below) * WEIGHT_STEPS + 0.5) / (float)WEIGHT_STEPS;
+        double x = fetch->at[axis] * (fetch->normalised ? level->extent[axis] : 1);
+        first[axis] = texel_below(x, linear, &weight[axis]) + (int32_t)fetch->request[IMAGE_OPERAND_OFFSET_X + axis];
     }
-}
-
-static texel blend(texel a, texel b, float weight) {
-    for (int i = 0; weight && i < 4; i++)
-        a.real[i] = (1 - (double)weight) * a.real[i] + (double)weight * b.real[i];
-    return a;
 }
 
 static texel filter(const struct fetch *fetch, word number, bool linear) {

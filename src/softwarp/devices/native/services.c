@@ -37,6 +37,8 @@ void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word
         return engines_of(((struct worker *)context)->launch)->serve((struct worker *)context, service, mask, rows, operands);
     if (service >= SERVICE_ARRIVE_IN_CLUSTER && service <= SERVICE_CANCEL_CLUSTER)
         return serve_cluster((struct worker *)context, service, mask, rows);
+    if (service == SERVICE_SAMPLE && sample_plainly((struct worker *)context, mask, rows))
+        return;
     EACH_LANE (lane, mask) {
         word values[SERVICE_WORDS];
         for (word i = 0; i < operands; i++)
