@@ -10,6 +10,7 @@ from support import oracles, variants
 import softwarp as sw
 
 FOLDER = Path(__file__).parents[1] / "benchmarks/workloads"
+HELD_OUT = FOLDER.with_name("held_out")
 
 
 @pytest.mark.parametrize(
@@ -23,5 +24,16 @@ def test_matches_numpy(case, variant, monkeypatch):
     launch = case.make(0.0013)
     args = [a.copy() if isinstance(a, np.ndarray) else a for a in launch.args]
     module = sw.load(oracles.nvcc((FOLDER / f"{case.name}.cu").read_text()))
+    module[case.name].launch(launch.grid, launch.block, *args)
+    launch.check(args)
+
+
+@pytest.mark.parametrize(
+    "case", runpy.run_path(str(HELD_OUT / "cases.py"))["CASES"], ids=lambda case: case.name
+)
+def test_the_held_out_kernels_match_numpy(case):
+    launch = case.make(0.0013)
+    args = [a.copy() if isinstance(a, np.ndarray) else a for a in launch.args]
+    module = sw.load(oracles.nvcc((HELD_OUT / f"{case.name}.cu").read_text(), f"-I{HELD_OUT}"))
     module[case.name].launch(launch.grid, launch.block, *args)
     launch.check(args)

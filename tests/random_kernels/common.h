@@ -32,3 +32,8 @@ NOINLINE void mix_into(u32 *place, u32 x) {
     for (u32 i = x & 3; i > 0; i--)
         *place = *place * 33 + x;
 }
+
+NOINLINE void add_by_exchange(u32 *place, u32 x) {
+    for (u32 old = 0, seen; (seen = EXCHANGE_IF(place, old, old + x)) != old;)
+        old = seen;
+}

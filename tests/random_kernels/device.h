@@ -13,6 +13,7 @@
 #define SHUFFLE(x, lane) __nvvm_shfl_sync_idx_i32(~0u, x, lane, 31)
 #define BALLOT(x) __nvvm_vote_ballot_sync(~0u, x)
 #define ATOMIC_ADD(place, x) __nvvm_atom_add_gen_i((int *)(place), x)
+#define EXCHANGE_IF(place, old, x) __nvvm_atom_cas_gen_i((int *)(place), old, x)
 #else
 #define KERNEL extern "C" __global__
 #define SHARED __shared__
@@ -30,6 +31,7 @@
 #define BALLOT(x) __ballot_sync(~0u, x)
 #endif
 #define ATOMIC_ADD(place, x) atomicAdd(place, x)
+#define EXCHANGE_IF(place, old, x) atomicCAS(place, old, x)
 #endif
 #define INLINE DEVICE inline
 #define NOINLINE DEVICE __attribute__((noinline))

@@ -213,6 +213,7 @@ class _Generator:
                 1,
                 lambda: f"{{ Quad q = {quad}; q.y += {value}; {my_quad} = q; }}",
             ),
+            (0.5, lambda: f"add_by_exchange(&counters[{self.affine()} % {COUNTERS}], {value});"),
             (1, lambda: f"ATOMIC_ADD(&counters[{self.expression(1)} % {COUNTERS}], {value});"),
             (
                 1,
@@ -255,6 +256,26 @@ class _Generator:
         self.loop_counters.pop()
         return f"for ({counter} = {start}; {counter} <= {limit} % 4; {counter}++) {{\n{body}\n}}"
 
+    def strided_loop(self):
+        """CUDA's commonest loop. nvcc unrolls it behind a remainder that differs by lane."""
+        variable, type_ = self.choice(list(self.variables)), self.choice(["i32", "u32", "i64"])
+        start, step = self.choice(["tx", "tid", "tid % 32", "gid"]), self.choice([32, 64, 256])
+        end = f"n * {self.choice([1, 8, 32])} + {self.choice([0, 100, 1024])}"
+        term = self.choice(["in[i]", "in[2 * i + 1]", "in[n + i] ^ in[i]", "in[i / (n + 1)] * i"])
+        guard = self.choice(["", "", "if (i < n + 70) ", "if (i != n) "])
+        return (
+            f"for ({type_} i = {start}; i < ({type_})({end}); i += {step})"
+            f" {guard}{variable} = (u32){variable} * 3 + ({term});"
+        )
+
+    def row_and_column(self):
+        """An index that is split by a width that only the launch knows, or by a power of two."""
+        variable, type_ = self.choice(list(self.variables)), self.choice(["i32", "u32", "u64"])
+        index = f"({type_})({self.choice(['tx', 'gid', 'gid + n', 'gid - 70'])})"
+        width = f"({type_})({self.choice(['n + 1', 'n * 2 + 64', '-1 - n', '16', '32'])})"
+        place = f"(u32)({index} / {width}) * n + (u32)({index} % {width})"
+        return f"{variable} = (u32){variable} + ({place} < {INPUT_WORDS} ? in[{place}] : {place});"
+
     def branch(self, depth, together, jumps):
         together = together and self.chance(0.25)
         condition = f"({self.uniform()} & 1)" if together else self.condition()
@@ -295,6 +316,8 @@ class _Generator:
                     (4, self.assignment),
                     (3, self.store),
                     (1, self.partly_set),
+                    (1, self.strided_loop),
+                    (1, self.row_and_column),
                     (3 * meets, self.exchange),
                     (3 * nests, lambda: self.branch(depth, together, jumps)),
                     (2 * nests, lambda: self.loop(depth, together)),

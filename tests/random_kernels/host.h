@@ -12,6 +12,7 @@
 #define UNSET = 1
 #define SYNC_APART() SYNC()
 #define ATOMIC_ADD(place, x) (*(place) += (x))
+#define EXCHANGE_IF(place, old, x) __sync_val_compare_and_swap(place, old, x)
 
 struct Triple {
     unsigned x, y, z;

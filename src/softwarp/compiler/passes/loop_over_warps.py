@@ -188,14 +188,11 @@ class _RoundRobin:
 
     def end_turn(self, b: Builder, end: Inst) -> None:
         keep(b, self.frames.save(self.point, Const.of(I32, self.points.get(end, Resume.NONE))))
-        if end.attr:
-            b.end(Op.RETURN)
-            return
         with b.at(b.new_block("done")) as done:
             b.end(Op.RETURN)
         if self.may_park:
             b.leave_if(b.compare(b.query(Query.GOES_ROUND), "eq", 0), done, likely=False)
-        if end.op is Op.EXIT:
+        if end not in self.points:  # no lane has parked, so all have exited
             b.assign(self.running, b.sub(self.running, 1))
             b.leave_if(b.compare(self.running, "eq", 0), done)
         self.advance(b, self.reached_from.get(end, []))
