@@ -91,6 +91,8 @@ def test_every_case_compiles_for_arm():
         assert any(s.is_text() and s.size() for s in llvm.ObjectFileRef.from_data(code).sections())
 
 
+@pytest.mark.parametrize("places", [1, 7, 5000])
+@pytest.mark.parametrize("then", ["", "ld.global.u32 %out, [%d1];"])
 def test_sums_are_complete_and_a_thread_sees_its_own(places, then):
     totals = np.zeros(places, np.uint32)
     body = f"rem.u32 %r2, %t, {places}; mad.wide.u32 %d1, %r2, 4, %data; red.global.add.u32 [%d1], 3; {then}"
