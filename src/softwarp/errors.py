@@ -75,6 +75,10 @@ class UnknownTypeError(ArrayTypeError, LookupError):
     """A name, code or dtype that is not in `softwarp.types`."""
 
 
+class DebuggerError(Error):
+    """A command or an expression that the debugger cannot follow."""
+
+
 class SettingsError(Error, ValueError):
     """A `SOFTWARP_*` environment variable holds something that it cannot."""
 

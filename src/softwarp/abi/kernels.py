@@ -164,6 +164,7 @@ class Launch(IntEnum):
     CLUSTER_SHAPE = auto()  # a byte for each of x, y and z, or 0 if it has no clusters
     GRID_WORKSPACE = auto()  # whether it is cooperative; the core puts an address here
     TOOL = auto()  # a `struct tool`, or 0
+    DEBUGGER = auto()  # a `struct debugger`, or 0
 
 
 class Outcome(IntEnum):
@@ -224,6 +225,7 @@ class Wait(IntEnum):
     ARRIVE = auto()  # the rest of the warp, which then signals a barrier and goes on
     STALL = auto()  # as YIELD, after a look at what only the block's other threads can change
     REJOIN = auto()  # the lanes of the warp that have yielded, or wait earlier in the code
+    POINT = auto()  # the debugger's leave to go on; only bytecode has these
 
 
 class Service(IntEnum):
@@ -253,6 +255,13 @@ class Service(IntEnum):
     WRITE_TEXEL = auto()
     REDUCE_IMAGE = auto()
     QUERY_IMAGE = auto()
+    # The debugger's. Their operands have 64 bits.
+    REACH_POINT = auto()  # its number, whether the lane takes part; it may be held there
+    KEEP_REGISTER = auto()  # slot, value, whether it is only for lanes that take part
+    NOTE_ACCESS = auto()  # generic address, size or 0, whether it writes
+    ENTER_FUNCTION = auto()  # how many slots it has
+    LEAVE_FUNCTION = auto()
+    LEAVE_KERNEL = auto()
     # Those of the engines. An operand or a result of 32 bits lies packed in its row.
     POLL_BARRIER = auto()  # shared address, parity; gives whether that phase has ended; of 32 bits
     COPY_IN_BULK = auto()
@@ -272,6 +281,10 @@ class Service(IntEnum):
     # These only tell the tools' passes, which remove them.
     COMMIT_PRODUCTS = auto()
     AWAIT_PRODUCTS = auto()  # how many groups may stay under way
+
+    @property
+    def is_of_debugger(self) -> bool:
+        return Service.REACH_POINT <= self <= Service.LEAVE_KERNEL
 
     @property
     def is_of_engine(self) -> bool:

@@ -5,11 +5,14 @@ The cache stores answers in the same form. `requests.py` has the requests.
 
 import json
 import struct
-from typing import IO, Any, NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 from softwarp.abi.implicit import Implicit
 from softwarp.abi.kernels import DYNAMIC_STACK, Guards
 from softwarp.targets import DEFAULT
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRead
 
 KERNEL_TYPE_MARK = "softwarp: the type of"  # in code, before a kernel's name and its mangled type
 ANY_BLOCK = (0, 0, 0)
@@ -25,7 +28,7 @@ class Message(NamedTuple):
         return _LENGTHS.pack(len(text), len(self.blob)) + text + self.blob
 
     @staticmethod
-    def read(stream: IO[bytes]) -> "Message":
+    def read(stream: "SupportsRead[bytes]") -> "Message":
         """Raises EOFError if the stream ends first."""
 
         def exactly(size: int) -> bytes:
@@ -145,10 +148,11 @@ class Variant(NamedTuple):
     architecture: int = DEFAULT.architecture  # of the GPU
     hardware_sums: bool = False  # as `SOFTWARP_MMA` asks
     lanes: int = 0  # one of the `rivals` in another variant's manifest, or 0
+    debugged: bool = False  # only bytecode can be
 
     @property
     def is_traced(self) -> bool:
-        return bool(self.checks or self.profile)
+        return bool(self.checks or self.profile or self.debugged)
 
     @property
     def as_interpreted(self) -> "Variant":
@@ -209,6 +213,7 @@ class CodeManifest(TypedDict):
     printed: str
     communicates: bool  # in a profile: whether what one block writes can steer another
     tools: NotRequired[ToolManifest]
+    points: NotRequired[list["FunctionPoints"]]
 
 
 class Place(TypedDict):
@@ -218,3 +223,13 @@ class Place(TypedDict):
     line: int | None  # if the module is text
     text: str
     source: list[tuple[str, int]]  # files and lines: its own, then those of the inlined calls
+
+
+class FunctionPoints(TypedDict):
+    """A function as the debugger sees it. A point is one instruction of the module."""
+
+    name: str
+    demangled: str
+    registers: list[tuple[str, str]]  # the name and the type of each slot
+    places: list[Place]  # its points, which are numbered on from those of the function before
+    leaders: list[int]  # those of them that begin straight code

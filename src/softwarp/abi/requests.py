@@ -102,6 +102,7 @@ class AskModule(NamedTuple):
 
 
 CORE, INTERPRETER, ENGINES = "devices/native", "devices/interpreter", "devices/engines"
+DEBUGGER = "tools/debugging/native"
 
 
 class BuildLibrary(NamedTuple):

@@ -168,6 +168,7 @@ class Record(IntEnum):
     CHECK = 0
     PROBE = auto()
     OCCURRENCES = auto()
+    WAS_SEEN = auto()  # it stays set when the record is taken
     BLOCK = auto()
     THREAD = auto()
     ADDRESS = auto()  # or a member mask

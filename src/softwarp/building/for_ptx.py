@@ -17,7 +17,7 @@ from softwarp.toolchain import headers
 
 _TARGET = "--target=nvptx64-nvidia-cuda"
 # Sources for nvcc may use all that its PTX has.
-_FOR_EACH_STAGE = ["--cuda-feature=+ptx88", "--cuda-path=/nonexistent", "-gline-directives-only"]
+_FOR_EACH_STAGE = ["--cuda-feature=+ptx88", "--cuda-path=/nonexistent"]
 _DECLARED = re.compile(
     rb"^\.extern \.(?:func(?: +\([^)]*\))?|global[^;]*?|const[^;]*?) +([\w$]+)(?:\[\d*\])?\s*[(;]",
     re.M,
@@ -26,12 +26,16 @@ _OF_THE_RUNTIME = {b"vprintf", b"malloc", b"free", b"__assertfail"}
 _ONLY_IN_LIBDEVICE = re.compile(r"([jy][01n]|cyl_bessel_i[01]|r?norm)f?")
 
 
+def _each_stage(options: Options) -> list[str]:
+    return [*_FOR_EACH_STAGE, "-g" if options.device_debug else "-gline-directives-only"]
+
+
 def _front_end(options: Options) -> list[str | bytes]:
     nvidia = nvidia_headers()
     libdevice = [str(nvidia.libdevice)] if nvidia and nvidia.libdevice else []
     math = [_TARGET, "-march=sm_70"]
     math += ["-DFAST_MATH"] * options.fast_math + ["-DLIBDEVICE"] * bool(libdevice)
-    return [*generation.flags(options, math, libdevice), *_FOR_EACH_STAGE]
+    return [*generation.flags(options, math, libdevice), *_each_stage(options)]
 
 
 def _target(options: Options) -> list[str]:
@@ -39,7 +43,12 @@ def _target(options: Options) -> list[str]:
 
 
 def _back_end(code: Product, source: Source, options: Options) -> Product:
-    flags = [*_target(options), *_FOR_EACH_STAGE, generation.level(options), FUSING[options.fuses]]
+    flags = [
+        *_target(options),
+        *_each_stage(options),
+        generation.level(options),
+        FUSING[options.fuses],
+    ]
     if options.fast_math:
         flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
     code = generation.prepared(code, like_nvcc.PTX)

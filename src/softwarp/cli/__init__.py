@@ -17,6 +17,7 @@ _COMMANDS = {
     "run": "run CUDA source, or any CUDA program, on the virtual GPU",
     "check": "the same, and find memory errors, races and unset reads",
     "profile": "the same, and count sectors, bank conflicts and divergence for each line",
+    "debug": "the same, and stop in a kernel to look at its threads",
     "cc": "compile CUDA C++, with nvcc's everyday flags",
     "launch": "run one kernel on .npy files and numbers",
     "inspect": "list a module's kernels, their parameters and resources, and what cannot run",

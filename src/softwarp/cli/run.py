@@ -4,7 +4,7 @@ import argparse
 import math
 import os
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from softwarp.supervision import Fact, Facts, note
 if TYPE_CHECKING:
     from softwarp.tools.reports.journal import Journal
 
-_USAGE = """%(prog)s [OPTIONS] -- COMMAND...
+USAGE = """%(prog)s [OPTIONS] -- COMMAND...
        %(prog)s [OPTIONS] [FLAGS OF cc] FILE.cu... [-- ARGUMENTS]"""
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 Conclusion = Callable[[list[dict[str, Any]], str], int]  # is also told why there may be more
@@ -33,7 +33,7 @@ def _seconds(text: str) -> float:
 
 def parser_for(name: str, description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog=f"softwarp {name}", usage=_USAGE, description=description, allow_abbrev=False
+        prog=f"softwarp {name}", usage=USAGE, description=description, allow_abbrev=False
     )
     parser.add_argument("--require-launch", action="store_true", help="fail if no kernel ran")
     parser.add_argument(
@@ -62,35 +62,39 @@ class Invocation:
         self._flags = flags
         end = words.index("--") if "--" in words else len(words)
         self.options, self._for_compiler = parser.parse_known_args(words[:end])
-        self._command, self._prog = words[end + 1 :], parser.prog
-        if not (self._for_compiler or self._command):
+        self.command, self._prog = words[end + 1 :], parser.prog
+        if not (self._for_compiler or self.command):
             examples = f"`{parser.prog} -- pytest` or `{parser.prog} a.cu`"
             parser.error(f"give a command or a source, as in {examples}")
         settings.check_all()
 
-    def _executable(self, stand_ins: Path) -> str:
+    @property
+    def sources(self) -> list[str]:
+        return [*filter(is_source, self._for_compiler)]
+
+    def executable(self, stand_ins: Path) -> str:
         words = self._for_compiler
-        if words and not any(Path(word).suffix in _languages() for word in words):
+        if words and not self.sources:
             advice = f"Put a command after `--`: {self._prog} -- {shlex.join(words)}"
             raise CompileError(f"{words[0]} is no source. {advice}")
         if not words:
-            return self._command[0]
-        return _compiled([*self._flags, *words], stand_ins, self._command)
+            return self.command[0]
+        return _compiled([*self._flags, *words], stand_ins, self.command)
 
     def run(self, journal: "Journal | None" = None, conclude: Conclusion | None = None) -> int:
         """However the program ends, `conclude` gets the journal's entries."""
         facts = Facts()
         with installed() as folder:
-            executable = self._executable(folder)
+            executable = self.executable(folder)
             variables = environment(folder) | {settings.FACTS: facts.address}
             if self.options.timeout:
                 variables[settings.KERNEL_TIMEOUT] = repr(self.options.timeout)
             if journal:
                 variables[settings.JOURNAL] = journal.address
             try:
-                status = run_child(executable, self._command, variables)
+                status = run_child(executable, self.command, variables)
             except (OSError, ValueError) as error:
-                say(f"cannot run {self._command[0]}: {getattr(error, 'strerror', error)}")
+                say(f"cannot run {self.command[0]}: {getattr(error, 'strerror', error)}")
                 return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
         noted = facts.noted()
         for fact in noted:  # for a run that encloses this one
@@ -122,10 +126,10 @@ def main(words: list[str]) -> int:
     return Invocation(parser_for("run", __doc__), words).run()
 
 
-def _languages() -> Collection[str]:
+def is_source(word: str) -> bool:
     from softwarp.building.programs import LANGUAGES
 
-    return LANGUAGES
+    return Path(word).suffix in LANGUAGES
 
 
 def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:

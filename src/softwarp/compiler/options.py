@@ -7,7 +7,7 @@ from softwarp import targets
 from softwarp.abi.kernels import DYNAMIC_STACK, Guards, Scheduling
 from softwarp.abi.tools import Check
 from softwarp.compiler.layout import Layout
-from softwarp.compiler.probes import Probes
+from softwarp.compiler.probes import Points, Probes
 from softwarp.ir import Program, Query
 
 
@@ -90,6 +90,7 @@ class Options:
     verify: bool = False
     checks: int = 0  # a set of `Check`
     profile: bool = False
+    debugged: bool = False
     guards: Guards = Guards.NONE
     dynamic_stack: int = DYNAMIC_STACK  # for each thread, if the kernel recurses or uses alloca
     gpu: targets.Target = targets.DEFAULT
@@ -97,7 +98,7 @@ class Options:
 
     @property
     def is_traced(self) -> bool:
-        return bool(self.checks or self.profile)
+        return bool(self.checks or self.profile or self.debugged)
 
     def has(self, check: Check) -> bool:
         return bool(self.checks >> check & 1)
@@ -110,6 +111,7 @@ class Compilation:
     layout: Layout = field(init=False)
     other_widths: list[int] = field(default_factory=list)  # at which it would give the same results
     probes: Probes = field(default_factory=Probes)
+    points: list[Points] = field(default_factory=list)
     static_stack: int = 0
     has_dynamic_stack: bool = False
     has_own_stacks: bool = False  # for each warp; otherwise the warps take turns with one set

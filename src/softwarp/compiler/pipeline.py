@@ -44,6 +44,7 @@ _TIDY = [
 UP_TO_PROBES = [
     Pass(tools.mark_accesses),
     Pass(tools.note_nans),
+    Pass(tools.note_points),
     Pass(canonicalise_nans),
     Pass(tools.note_lifetimes),
     Pass(lower_stack),

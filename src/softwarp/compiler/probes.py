@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from softwarp.abi.tools import Event, Probe
-from softwarp.ir import I1, I64, Builder, Const, Notice, Op, Site, Value
+from softwarp.ir import I1, I64, Builder, Const, Notice, Op, Reg, Site, Value
 
 ALWAYS = Const(I1, 1)
 
@@ -37,3 +37,13 @@ class Probes:
 
 def note(b: Builder, event: Event, probe: int, *values: Value, guard: Value = ALWAYS) -> None:
     b.emit(Op.NOTE, (), (guard, *(b.resize(x, I64) for x in values)), Notice(event, probe))
+
+
+@dataclass
+class Points:
+    """A function's instructions and registers, in the order of their numbers for the debugger."""
+
+    function: str
+    sites: list[Site]
+    leaders: list[int]  # the positions of those that begin straight code
+    registers: list[Reg]

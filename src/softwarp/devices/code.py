@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # In nanoseconds: what compiling takes for any kernel, and for each operation of its IR.
 _COMPILE_TIME, _TIME_PER_OPERATION = 60_000_000, 200_000
+_DEBUGGED_TIME = 1_500_000_000  # more, since only the interpreter can stop in a thread at fault
 _LARGE_LAUNCH = 2**16  # threads; if the compiled tier is forced, it waits for the rivals too
 _ANY_COUNT = 2**64 - 1
 _PER_LAUNCH = struct.Struct(f"<{len(Launch) - Launch.GRID_X}Q")
@@ -45,15 +46,23 @@ class Code:
     def __init__(self, owner: "CpuKernel", variant: Variant) -> None:
         module, kernel, tier = owner.module, owner.manifest, settings.tier()
         self.module, self.name, self.variant = module, kernel["name"], variant
-        self._build = Compile(self.name, variant, settings.compiler_options())
-        if tier is Tier.COMPILED or (tier is Tier.AUTO and module.binary.has_code(self._build)):
+        plain = variant._replace(debugged=False)
+        self._build = Compile(self.name, plain, settings.compiler_options())
+        if variant.debugged:  # under the checks, the two would not have the same probes
+            tier = Tier.INTERPRETER if plain.is_traced or tier is Tier.INTERPRETER else Tier.AUTO
+        is_cached = (
+            tier is Tier.AUTO and not variant.debugged and module.binary.has_code(self._build)
+        )
+        if tier is Tier.COMPILED or is_cached:
             first = Loaded(self._build, *module.binary.code(self._build))
         else:
             first = owner.bytecode(Encode(self.name, variant.as_interpreted, self._build.switches))
         self.tiers, self._candidates, promotion = [first], list[Candidate](), 0
         manifest = self.manifest = first.manifest
         if tier is Tier.AUTO and isinstance(first.build, Encode):
-            promotion = self._offer(self._compile, manifest["operations"]).address
+            candidate = self._offer(self._compile, manifest["operations"])
+            candidate.promotion.compile_time += _DEBUGGED_TIME * variant.debugged
+            promotion = candidate.address
         self._is_eager = tier is Tier.COMPILED and bool(manifest["rivals"])
         tag = next(_tags)
         by_tag[tag] = self
@@ -118,7 +127,7 @@ class Code:
         if not code.manifest["rivals"]:
             return code.words(self.variant.block)
         self._rivals = [
-            self._build._replace(variant=self.variant._replace(lanes=lanes))
+            self._build._replace(variant=self._build.variant._replace(lanes=lanes))
             for lanes in code.manifest["rivals"]
         ]
         contest = self._offer(self._compile_rivals, code.manifest["operations"])
@@ -189,14 +198,14 @@ class Code:
         if "tools" in self.manifest:
             assert observation.latest  # which asked for this code, though it may have just ended
             watch = observation.latest.watch(self, configuration, arguments)
-        tool = watch.handle if watch else 0
+        tools = (watch.handle, watch.debugger) if watch else (0, 0)
         # Code that cannot tell runs without its clusters.
         cluster = (
             (configuration.cluster or self._cluster) if self.manifest["sees_cluster"] else None
         )
         shape = int.from_bytes(bytes(cluster or ()), "little")
         words = _PER_LAUNCH.pack(
-            *configuration.grid, configuration.shared, shape, cooperative, tool
+            *configuration.grid, configuration.shared, shape, cooperative, *tools
         )
         note(Fact.LAUNCHED)
         return self.fixed_words + words + arguments, watch

@@ -113,6 +113,11 @@ def _as_known(real: int, backend: "CpuBackend") -> int:
     return min(real, backend.arena.closed(real), key=gap)
 
 
+def plain_cause(fault: Fault, message: str) -> str:
+    """Without the address."""
+    return _CAUSES.get(fault, "an illegal address") + message
+
+
 def _cause(failure: Failure, backend: "CpuBackend") -> str:
     fault, address, arena = failure.fault, failure.address, backend.arena
     if fault == Fault.FOREIGN_ADDRESS:
@@ -125,7 +130,7 @@ def _cause(failure: Failure, backend: "CpuBackend") -> str:
         offset = (address + 2**63) % 2**64 - 2**63
         return f"an illegal address in shared memory, near offset {offset:,}"
     if fault != Fault.ILLEGAL_ADDRESS:
-        return _CAUSES[fault] + failure.message
+        return plain_cause(fault, failure.message)
     if -REACH // 2 <= address - arena.start < arena.size + REACH // 2:
         return f"an illegal address, {_as_known(address, backend):#x}, which is in no allocation"
     # It may have been clamped, and then its value is lost.

@@ -14,8 +14,15 @@ if TYPE_CHECKING:
 class Watch(Protocol):
     """One instrumented launch."""
 
-    handle: int  # of a `struct tool`
-    reported_stuck: bool  # so that the deadlock needs no error of its own
+    handle: int  # of a `struct tool`, or 0
+    debugger: int  # a `struct debugger`, or 0
+
+    @property
+    def reported_stuck(self) -> bool:
+        """Then the deadlock needs no error of its own."""
+
+    def was_paused(self) -> bool:
+        """By the debugger, since this was last asked."""
 
     def collect(self) -> None:
         """Passes on what has been found so far."""

@@ -17,13 +17,17 @@ _DELIVERY_SECONDS = 0.02  # within which a signal for a group has reached all it
 _libc = ctypes.CDLL(None)
 
 
+def end_with_parent() -> None:
+    _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
 def run_child(executable: str, command: list[str], variables: dict[str, str]) -> int:
     """Its status. A signal that ended it gives the negative of its number."""
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _FORWARDED)
     for_children = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
     def become_the_program() -> None:
-        _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        end_with_parent()
         signal.signal(signal.SIGCHLD, for_children)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -14,6 +14,7 @@ class Tracing(NamedTuple):
     """Asks for a STEP before each instruction, and a FORK for each branch."""
 
     spread_from: int = 0  # where shared variables are to lie instead, with gaps between them
+    is_debugged: bool = False
 
 
 class Step(StrEnum):

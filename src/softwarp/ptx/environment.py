@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from softwarp._text import quoted
 from softwarp.abi.kernels import align_up
-from softwarp.ir import I1, I32, Access, Builder, Function, Op, Reg, Space, Value
+from softwarp.ir import I1, I32, I64, Access, Builder, Function, Op, Reg, Space, Value
 from softwarp.ptx.fusion import Term
 from softwarp.ptx.module import LinkedFunction, LinkedVariable
 from softwarp.ptx.program import Gathering, argument_layout
@@ -64,12 +64,24 @@ class Environment:
 
     def declare(self, variable: Variable) -> None:
         if variable.count is None:
-            self.bind(variable.at, variable.name, self._allocate(variable.name, variable))
+            binding = self._allocate(variable.name, variable)
+            self.bind(variable.at, variable.name, binding)
+            if isinstance(binding, InMemory) and variable.space != "const":
+                self._show_address(binding)
         elif variable.space in ("reg", "param", "local"):
             self._scopes[-1].ranges[variable.name] = variable
         else:
             cause = f"a range of `.{variable.space}` variables is not supported"
             raise self.unit.source.error(variable.at, cause)
+
+    def _show_address(self, place: InMemory) -> None:
+        """The debugger knows it by a register that is named after the variable."""
+        if self.gathering.is_debugged:
+            with self.b.at(self.prologue):
+                address = place.address(self.b)
+                if place.space is not Space.GLOBAL:
+                    address = self.b.result(Op.TO_GENERIC, I64, (address,), place.space)
+                self.b.assign(Reg(I64, f"&{place.variable.name}"), address)
 
     def _allocate(self, name: str, variable: Variable) -> Binding:
         if variable.space in ("reg", "param"):
@@ -97,7 +109,10 @@ class Environment:
         linked = module.variable(self.unit, name)
         if linked is None:
             return None
-        return self._scopes[0].bound.setdefault(name, self.gathering.place(linked))
+        place = self._scopes[0].bound[name] = self.gathering.place(linked)
+        if place.space is Space.SHARED:
+            self._show_address(place)
+        return place
 
     def spill(self, buffer: CallBuffer) -> InMemory:
         """Give an incoming parameter an address, by copying it to the frame on entry."""

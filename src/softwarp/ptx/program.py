@@ -59,6 +59,10 @@ class Gathering:
         self._dynamic_align = 1
         self.name_of(kernel)
 
+    @property
+    def is_debugged(self) -> bool:
+        return bool(self.tracing and self.tracing.is_debugged)
+
     def name_of(self, function: LinkedFunction) -> str:
         """The function's name in the IR. Asking for it adds the function to the program."""
         if function not in self._names:

@@ -1,9 +1,10 @@
-"""Who is to hear of launches: the innermost checker, and the innermost profiler."""
+"""Who is to hear of launches: the innermost checker, profiler and debugger."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from softwarp.abi.kernels import KIB
 from softwarp.abi.protocol import Variant
@@ -16,10 +17,14 @@ from softwarp.devices.launching import CpuKernel
 from softwarp.tools.labels import label_here
 from softwarp.tools.watching import Checker, Profiler, Watch, tools_of
 
+if TYPE_CHECKING:
+    from softwarp.tools.debugging.agent import Agent
+
 
 class Observers(NamedTuple):
     checker: Checker | None = None
     profiler: Profiler | None = None
+    agent: "Agent | None" = None
 
     def follow(self, backend: CpuBackend) -> None:
         tools_of(backend).follow(self.checker)
@@ -32,10 +37,21 @@ class Observers(NamedTuple):
         end = 1 << (static_shared + dynamic_shared + 4 * KIB).bit_length()
         name = kernel.module.binary.demangled[symbol]
         profile = bool(self.profiler and self.profiler.wants(symbol, name))
-        return plain._replace(checks=checks, profile=profile, spread_from=end if spreads else 0)
+        return plain._replace(
+            checks=checks,
+            profile=profile,
+            debugged=bool(self.agent),
+            spread_from=end if spreads else 0,
+        )
 
-    def watch(self, code: Code, configuration: Configuration, arguments: bytes) -> Watch:
-        return Watch(code, configuration, arguments, *self)
+    def watch(
+        self, code: Code, configuration: Configuration, arguments: bytes
+    ) -> observation.Watch:
+        watch = partial(Watch, code, configuration, arguments, self.checker, self.profiler)
+        if not self.agent:
+            return watch()
+        is_checked = code.variant.checks or code.variant.profile
+        return self.agent.follow(code, configuration, watch() if is_checked else None)
 
 
 current = Observers()
@@ -48,7 +64,8 @@ def _choose(ending: Checker | None = None) -> None:
     before = current.checker
     checker = next((each.checker for each in reversed(_entered) if each.checker), None)
     profiler = next((each.profiler for each in reversed(_entered) if each.profiler), None)
-    current = Observers(checker, profiler)
+    agent = next((each.agent for each in _entered if each.agent), None)
+    current = Observers(checker, profiler, agent)
     observation.choose(current if _entered else None)
     collect(ending)
     for backend in observation.backends if checker is not before else ():

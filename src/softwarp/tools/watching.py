@@ -106,6 +106,8 @@ tools_of = cache(Tools)
 class Watch:
     """One instrumented launch."""
 
+    debugger = 0
+
     def __init__(
         self,
         code: Code,
@@ -185,6 +187,9 @@ class Watch:
         take = self.tools.library().take_finding
         while self.handle and (position := take(self.handle, position, start_of(record))):
             yield record.tolist()
+
+    def was_paused(self) -> bool:
+        return False
 
     def collect(self) -> None:
         with self._lock:

@@ -27,6 +27,7 @@ def options_of(request: Compile | Encode, target: Target) -> Options:
         max_grid_x=variant.max_grid_x,
         checks=variant.checks,
         profile=variant.profile,
+        debugged=variant.debugged,
         guards=Guards(variant.guards),
         dynamic_stack=variant.dynamic_stack,
         gpu=target_of(variant.architecture),
@@ -41,7 +42,7 @@ def turned_off(request: Compile | Encode) -> frozenset[Optimisation]:
     if variant.is_traced:
         # Accesses that share one function could not be told apart in a report.
         off.add(Optimisation.OUTLINE_ACCESSES)
-    if variant.checks & STATEFUL_CHECKS or variant.profile or variant.shuffled:
+    if variant.checks & STATEFUL_CHECKS or variant.profile or variant.shuffled or variant.debugged:
         # These need a GPU's own warps, and gain too little from code that is only there for speed.
         off.add(Optimisation.RESHAPE_WARPS)
         off |= {Optimisation.CLONE_UNMASKED_CODE, Optimisation.PREFETCH_MEMORY}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from softwarp.abi.protocol import CountedInstruction, Place, ToolManifest
+from softwarp.abi.protocol import CountedInstruction, FunctionPoints, Place, ToolManifest
 from softwarp.compiler.options import Compilation
 from softwarp.compiler.probes import Tallied
 from softwarp.ir import Site
@@ -29,6 +29,21 @@ def tool_manifest(
             for site, tallied in probes.tallied.items()
         ],
     )
+
+
+def points_manifest(
+    compilation: Compilation, place_of: Callable[[Site], Place]
+) -> list[FunctionPoints]:
+    return [
+        FunctionPoints(
+            name=each.function,
+            demangled=demangle(each.function.partition(".")[0]),
+            registers=[(reg.name, str(reg.type)) for reg in each.registers],
+            places=[*map(place_of, each.sites)],
+            leaders=each.leaders,
+        )
+        for each in compilation.points
+    ]
 
 
 def _counted(place: int, work: Work, tallied: Tallied) -> CountedInstruction:

@@ -21,7 +21,7 @@ from softwarp.ir.tracing import Tracing, Work
 from softwarp.worker import declared_types
 from softwarp.worker.demangle import demangle
 from softwarp.worker.encoding import encode_kernel
-from softwarp.worker.instrumented import tool_manifest
+from softwarp.worker.instrumented import points_manifest, tool_manifest
 
 
 class OpenModule(ABC):
@@ -92,7 +92,7 @@ class OpenModule(ABC):
 
     def _program(self, request: Compile | Encode, *, with_lines: bool = False) -> Program:
         name, variant = request.name, request.variant
-        tracing = Tracing(variant.spread_from) if variant.is_traced else None
+        tracing = Tracing(variant.spread_from, variant.debugged) if variant.is_traced else None
         if (
             not (variant.partial or variant.hardware_sums or tracing or with_lines)
             and name in self._described
@@ -108,6 +108,8 @@ class OpenModule(ABC):
     def _answer(self, manifest: CodeManifest, code: bytes, compilation: Compilation) -> Message:
         if compilation.options.is_traced:
             manifest["tools"] = tool_manifest(compilation, self._place, self._work_of)
+        if compilation.options.debugged:
+            manifest["points"] = points_manifest(compilation, self._place)
         return Message(dict(manifest), code)
 
     def encode(self, request: Encode) -> Message:

@@ -1,5 +1,6 @@
 """The call graph, and what each function may do through its callees."""
 
+from softwarp.abi.kernels import Service
 from softwarp.ir import Function, Inst, Op, Order, Program
 from softwarp.ir.attributes import OF_CLUSTER
 from softwarp.ir.graph import components
@@ -37,7 +38,7 @@ class CallGraph:
         return not self.may_wait.isdisjoint(self.callees[function]) or any(
             inst.op is not Op.LOAD or polls(inst)
             for inst in function.instructions()
-            if inst.op in _MAY_WAIT
+            if inst.op in _MAY_WAIT or inst.attr is Service.REACH_POINT
         )
 
 

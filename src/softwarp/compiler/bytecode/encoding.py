@@ -15,7 +15,7 @@ from softwarp.abi.bytecode import (
     Operand,
     Update,
 )
-from softwarp.abi.kernels import Context, Scheduling, Wait
+from softwarp.abi.kernels import Context, Scheduling, Service, Wait
 from softwarp.abi.tools import Check, Memory
 from softwarp.compiler.analysis.order import order_blocks
 from softwarp.compiler.bytecode.frames import Frame
@@ -36,6 +36,7 @@ from softwarp.ir import (
     Scope,
     Space,
     Value,
+    Waiting,
 )
 
 _THREAD = (Query.THREAD_X, Query.THREAD_Y, Query.THREAD_Z)
@@ -59,6 +60,7 @@ def encode(compilation: Compilation, lanes: int) -> Bytecode:
         code.words[place] = positions[callee]
     start = code.words[Header.KERNEL] = positions[program.kernel]
     waits = any(inst.op is Op.WAIT for inst in program.kernel.instructions())
+    waits |= compilation.options.debugged
     compilation.has_own_stacks = code.words[Header.WAITS] = waits
     compilation.frame_size, compilation.scheduling = code.words[start], Scheduling.ALWAYS
     code.words[Header.THREADS_ONLY] = not (compilation.options.is_traced or program.lockstep)
@@ -86,6 +88,9 @@ def _between_waits(block: Block) -> Iterator[list[Inst]]:
         if inst.op is Op.WAIT:
             yield [*insts, Inst(Op.WAIT, (), inst.args, inst.attr, inst.site)]
             insts = [*_results_of(inst)]
+        elif inst.attr is Service.REACH_POINT:  # lanes that are held there come back to it
+            yield from (insts, [Inst(Op.WAIT, (), inst.args, Waiting(Wait.POINT), inst.site)])
+            insts = []
         else:
             insts.append(inst)
     yield insts

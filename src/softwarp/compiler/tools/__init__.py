@@ -1,4 +1,4 @@
-"""The passes that instrument a program for the checks and the profiler, one file for each job."""
+"""The passes that instrument a program for the tools, one file for each job."""
 
 from softwarp.abi.tools import Check
 from softwarp.compiler.options import Compilation
@@ -8,6 +8,7 @@ from softwarp.compiler.tools import (
     engines,
     lifetimes,
     nans,
+    points,
     synchronisation,
     targets,
     unset,
@@ -24,6 +25,12 @@ def note_nans(compilation: Compilation) -> None:
     """Runs while each instruction's operations are still together."""
     if compilation.options.has(Check.NAN):
         nans.note_nans(compilation)
+
+
+def note_points(compilation: Compilation) -> None:
+    """Runs while registers still have their names, and each instruction its own operations."""
+    if compilation.options.debugged:
+        points.note_points(compilation)
 
 
 def note_lifetimes(compilation: Compilation) -> None:

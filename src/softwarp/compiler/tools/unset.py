@@ -36,8 +36,9 @@ def _carried(inst: Inst) -> dict[Reg, tuple[Value, ...]]:
 def _is_use(inst: Inst) -> bool:
     if inst.op in MEMORY:
         return inst.marks.watched is not None
-    if inst.op is Op.SERVICE and (inst.service is Service.COPY_LATER or inst.service.is_of_engine):
-        return False
+    if inst.op is Op.SERVICE:
+        service = inst.service
+        return not (service is Service.COPY_LATER or service.is_of_engine or service.is_of_debugger)
     return not _carried(inst) and inst.op not in (Op.WATCH, Op.NOTE, Op.TALLY)
 
 

@@ -105,12 +105,44 @@ static bool wait(struct call *call, const u32 *inst, word pending, struct waits 
     return false;
 }
 
+static void yield_at(const struct call *call, word position, word lanes) {
+    word *context = call->worker->context;
+    ((__typeof__(&park_lanes))context[CONTEXT_WAIT])(context, context[CONTEXT_WARP], WAIT_YIELD, 0, position, lanes, NULL, 0);
+}
+
+/* If the debugger holds the lanes at this point, the rest of their warp stays where it is too. */
+static bool is_held(struct call *call, const u32 *inst, struct pending *pending) {
+    enum { NUMBER = 3, TAKES_PART };
+    word mask = 0;
+    EACH_LANE (lane, call->active)
+        mask |= get_lane(call, inst[TAKES_PART], lane) << lane;
+    if (!debugger_of(call->worker->launch)->holds(call->worker, get_lane(call, inst[NUMBER], 0), mask))
+        return false;
+    call->worker->block->warps[call->worker->context[CONTEXT_WARP]].is_held = true;
+    yield_at(call, inst - call->program, call->active);
+    while (pending->count--)
+        yield_at(call, pending->groups[pending->count].position, pending->groups[pending->count].lanes);
+    return true;
+}
+
+/* So that they still meet where they would have, lanes that were held together go on together. */
+static void take_back_held(struct call *call, struct pending *pending) {
+    word *context = call->worker->context;
+    struct warp *warp = &call->worker->block->warps[context[CONTEXT_WARP]];
+    EACH_LANE (lane, warp->ready)
+        put_aside(pending, warp->point[lane], 1ull << lane);
+    context[CONTEXT_WAITING_LANES] &= ~warp->ready;
+    warp->ready = warp->is_held = 0;
+}
+
 /* Until all of the call's lanes have returned, exited, or been handed to the scheduler. Only a kernel,
    which has no caller, can wait. */
 void run_function(struct call *call, const u32 *inst, const struct call *caller, const u32 *results) {
     struct pending pending;
     struct waits waits;
     pending.count = pending.lanes = waits.yields = 0;
+    if (!caller && debugger_of(call->worker->launch) && call->worker->block->warps[call->worker->context[CONTEXT_WARP]].is_held)
+        take_back_held(call, &pending);
     for (;;) {
         u32 head = *inst;
         if (OPCODE(head) == OPCODE_LANEWISE) {
@@ -128,7 +160,10 @@ void run_function(struct call *call, const u32 *inst, const struct call *caller,
             inst += 1 + LENGTH(head);
             continue;
         }
-        if (OPCODE(head) == OPCODE_WAIT && wait(call, inst, pending.lanes, &waits)) {
+        bool is_point = OPCODE(head) == OPCODE_WAIT && DETAIL(head) == WAIT_POINT;
+        if (is_point && is_held(call, inst, &pending))
+            return;
+        if (is_point || (OPCODE(head) == OPCODE_WAIT && wait(call, inst, pending.lanes, &waits))) {
             inst += 1 + LENGTH(head);
             continue;
         }

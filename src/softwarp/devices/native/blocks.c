@@ -231,6 +231,8 @@ void run_blocks(struct worker *worker, unsigned peers) {
     prepare_context(worker);
     if (tool_of(worker->launch))
         tool_of(worker->launch)->begin(worker);
+    if (debugger_of(worker->launch))
+        debugger_of(worker->launch)->begin(worker);
     worker->in_kernel = true;
     if (worker->launch->words[LAUNCH_SCHEDULING])
         run_scheduled_blocks(worker);

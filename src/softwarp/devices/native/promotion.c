@@ -14,7 +14,8 @@ __attribute__((constructor)) static void create_semaphore(void) { sem_init(&want
 
 /* Only while the launch is interpreted. */
 static struct promotion *promotion_of(const struct launch *launch) {
-    return launch->words[LAUNCH_PROGRAM] ? (struct promotion *)launch->words[LAUNCH_PROMOTION] : NULL;
+    bool is_held = debugger_of(launch) && !debugger_of(launch)->may_compile;
+    return launch->words[LAUNCH_PROGRAM] && !is_held ? (struct promotion *)launch->words[LAUNCH_PROMOTION] : NULL;
 }
 
 /* A parked block may wait for those that have yet to start, so all must then go on as they began. */

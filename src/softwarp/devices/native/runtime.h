@@ -35,6 +35,7 @@ struct warp {
     word stalled;      /* those that yielded because nothing had changed */
     word only_arrives; /* those at a barrier that need not wait for it */
     bool is_whole;     /* it is at a plain barrier, which its frame names, and lane 0 stands for all */
+    bool is_held;      /* by the debugger */
     int barrier;       /* the one that the whole warp waits for, or -1 */
     word result;
     uint32_t point[MAX_LANES], tag[MAX_LANES];
@@ -124,6 +125,7 @@ struct worker {
     struct text line, string; /* for printing.c */
     word open_ranks;          /* a bit for each block of the cluster whose shared memory is there */
     word cause;               /* by which the checks know the instruction that calls an engine, or 0 */
+    word finder;              /* 1 more than the thread in which the checks have found something new, or 0 */
     char reason[256];         /* for a fault */
     jmp_buf escape;
     volatile bool in_kernel;
@@ -149,6 +151,16 @@ struct tool {
 static inline const struct tool *tool_of(const struct launch *launch) {
     return (const struct tool *)launch->words[LAUNCH_TOOL];
 }
+
+/* How the debugger, which is a library of its own, follows a launch. */
+struct debugger {
+    void (*begin)(struct worker *worker), (*fail)(struct worker *worker);
+    bool (*holds)(struct worker *worker, word point, word mask); /* or else the lanes go on */
+    void (*serve)(struct worker *worker, word service, word mask, word (*rows)[MAX_LANES]);
+    _Atomic bool may_compile;
+};
+
+static inline struct debugger *debugger_of(const struct launch *launch) { return (struct debugger *)launch->words[LAUNCH_DEBUGGER]; }
 
 /* The library for bulk copies and tensor cores, which is built only for kernels that need it. */
 struct engines {

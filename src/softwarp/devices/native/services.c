@@ -33,6 +33,8 @@ void serve(word *context, word service, word mask, word (*rows)[MAX_LANES], word
         return;
     if (is_copy(service))
         return serve_copies((struct worker *)context, service, mask, rows);
+    if (service >= SERVICE_REACH_POINT && service <= SERVICE_LEAVE_KERNEL)
+        return debugger_of(((struct worker *)context)->launch)->serve((struct worker *)context, service, mask, rows);
     if (is_of_engine(service))
         return engines_of(((struct worker *)context)->launch)->serve((struct worker *)context, service, mask, rows, operands);
     if (service >= SERVICE_ARRIVE_IN_CLUSTER && service <= SERVICE_CANCEL_CLUSTER)

@@ -44,10 +44,11 @@ static void unqueue(struct node *node) {
         node->launch->is_queued = false;
 }
 
-static bool is_serial(const struct node *node) { return node->launch && node->launch->words[LAUNCH_SERIAL]; }
+static bool can_halt(const struct launch *launch) { return debugger_of(launch) && launch->words[LAUNCH_PROGRAM]; }
+static bool is_serial(const struct node *node) { return node->launch && (node->launch->words[LAUNCH_SERIAL] || can_halt(node->launch)); }
 
 static bool needs_one_worker(const struct node *node) {
-    return is_serial(node) && !(tool_of(node->launch) && tool_of(node->launch)->suits_many_workers);
+    return is_serial(node) && (can_halt(node->launch) || !(tool_of(node->launch) && tool_of(node->launch)->suits_many_workers));
 }
 
 /* Work that began at once could never be overtaken. So it is held until the host waits, and then
@@ -204,6 +205,8 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     prepare_guards(worker);
     if (!_setjmp(worker->escape))
         run_blocks(worker, peers);
+    else if (debugger_of(launch) && worker->fault > FAULT_STOPPED)
+        debugger_of(launch)->fail(worker);
     worker->instruction = worker->calling_instruction = NULL;
     settle_sums(worker);
     if (tool_of(launch))

@@ -21,6 +21,8 @@ def leave_function(env: Environment) -> None:
 @handles("ret exit trap brkpt")
 def leave(ins: Operands) -> None:
     ins.take(0)
+    if ins.opcode == "brkpt" and ins.env.gathering.is_debugged:  # which stops here by itself
+        return
     if ins.opcode == "ret":
         ins.flag("uni")
         leave_function(ins.env)

@@ -24,8 +24,8 @@ _lock = threading.RLock()
 def follow(node: int, watch: Watch, context: Context) -> None:
     """Gives the launch time to end, so that a crash of the host loses nothing of it. One that takes
     longer may be waiting for the host, and then so may the later ones."""
-    if not _launches:
-        machine().backend.core.wait(node, _LINGERING)
+    while not (_launches or machine().backend.core.wait(node, _LINGERING)) and watch.was_paused():
+        pass
     with _lock:
         _launches[node] = _Watched(watch, context)
         driver().watched = True

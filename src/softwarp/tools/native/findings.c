@@ -16,6 +16,8 @@ void report(const struct access *access, word lane, word check, const word *deta
         record[RECORD_CHECK] = check, record[RECORD_PROBE] = access->number;
         record[RECORD_BLOCK] = block, record[RECORD_THREAD] = thread_of(access, lane);
     }
+    if (record && !record[RECORD_WAS_SEEN]++)
+        access->watcher->worker->finder = 1 + thread_of(access, lane);
     pthread_mutex_unlock(&tool_lock);
     if (!record)
         give_up(access->watcher);

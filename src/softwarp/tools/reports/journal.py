@@ -1,4 +1,4 @@
-"""How the processes under `softwarp check` and `softwarp profile` report to the command.
+"""How the processes under `softwarp check`, `profile` and `debug` report to the command.
 
 They append lines of JSON to one file as they go, so that a crash loses nothing. Its first line says
 what is wanted.
@@ -67,12 +67,17 @@ def join() -> Checker | None:
         return None
     with open(path, "rb") as file:
         wanted = json.loads(file.readline())
+    if "debugger" in wanted:
+        from softwarp.tools.debugging.agent import Agent
+
+        observers.enter(observers.Observers(agent=Agent(wanted["debugger"], observers.collect)))
     if "checks" in wanted:
         checker = Checker(wanted["checks"], wanted["rules"], _append_finding)
         observers.enter(observers.Observers(checker=checker))
         atexit.register(observers.collect, checker)
         return checker
-    from softwarp.tools.reports.profiling import Profiler
+    if "kernels" in wanted:
+        from softwarp.tools.reports.profiling import Profiler
 
-    observers.enter(observers.Observers(profiler=Profiler(wanted["kernels"], _append)))
+        observers.enter(observers.Observers(profiler=Profiler(wanted["kernels"], _append)))
     return None

@@ -25,20 +25,24 @@ _CALLERS = 8
 _STAND_IN = re.compile(rb"lib(cuda|cudart|cublas|cublasLt|cufft|curand|cusolver|nccl)\.so")
 
 
-def _split(text: str) -> list[str]:
+def is_of_library(file: str) -> bool:
+    return bool(_OF_A_LIBRARY.search(file))
+
+
+def split_lines(text: str) -> list[str]:
     return [line[:_LONGEST_LINE] for line in re.split(r"\r\n|\r|\n", text.lstrip("\ufeff"))]
 
 
 @lru_cache(maxsize=32)
 def _read(file: str, _changed: int) -> list[str]:
-    return _split(Path(file).read_bytes().decode(errors="replace"))
+    return split_lines(Path(file).read_bytes().decode(errors="replace"))
 
 
 def lines_of(file: str, binary: Binary | None = None) -> list[str]:
     """None, if it cannot be read."""
     if binary and file == "<source>":
         source = binary.source
-        return _split(source if isinstance(source, str) else source.decode(errors="replace"))
+        return split_lines(source if isinstance(source, str) else source.decode(errors="replace"))
     with suppress(OSError, ValueError):
         if os.path.isfile(file) and (status := os.stat(file)).st_size <= _LARGEST_FILE:
             return _read(file, status.st_mtime_ns)
@@ -48,7 +52,7 @@ def lines_of(file: str, binary: Binary | None = None) -> list[str]:
 def at_calls(chain: Sequence[Sequence[object]], binary: Binary | None = None) -> Location:
     """The innermost that is not in a library."""
     calls = tuple(Line(re.sub(r".*/(<\w+>)$", r"\1", str(f)), int(str(n))) for f, n in chain)
-    file, line = next((call for call in calls if not _OF_A_LIBRARY.search(call.file)), calls[0])
+    file, line = next((call for call in calls if not is_of_library(call.file)), calls[0])
     text = "".join(lines_of(file, binary)[line - 1 : line]).strip()
     return Location(file=file, line=line, text=text, calls=calls)
 
@@ -93,7 +97,7 @@ def _at_native(addresses: tuple[int, ...]) -> Location:
         with suppress(Error):
             readable = os.fsdecode(path) if is_library else f"/proc/{os.getpid()}/exe"
             chain += host_lines(readable, base, [address - 1])[0]
-        if any(not _OF_A_LIBRARY.search(file) for file, _ in chain):
+        if any(not is_of_library(file) for file, _ in chain):
             return at_calls(chain)
     offsets = (f"{os.fsdecode(path)}+{address - base:#x}" for address, (path, base) in callers)
     return Location(instruction=next(offsets, ""))

@@ -75,7 +75,7 @@ static word launch_prepared(struct caller *caller, const struct request *request
     for (int axis = 0; axis < 3; axis++)
         words[LAUNCH_GRID_X + axis] = request->grid[axis];
     words[LAUNCH_DYNAMIC_SHARED] = request->shared, words[LAUNCH_GRID_WORKSPACE] = request->is_cooperative;
-    words[LAUNCH_CLUSTER_SHAPE] = words[LAUNCH_TOOL] = 0;
+    words[LAUNCH_CLUSTER_SHAPE] = words[LAUNCH_TOOL] = words[LAUNCH_DEBUGGER] = 0;
     struct work work = {TASK_LAUNCH, .timeout = driver.timeout, .launch = (word)words};
     return submit(stream, &work) ? 0 : STATUS_OUT_OF_MEMORY;
 }

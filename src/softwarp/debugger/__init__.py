@@ -1,0 +1,1 @@
+"""`softwarp debug`: the process that has the prompt, and that understands source."""
