@@ -27,12 +27,12 @@ PRODUCERS = {
 _INPUT = np.random.default_rng(0).integers(0, 2**32, INPUT_WORDS, np.uint32)
 
 
-def _source(side, kernels):
+def source_of(side, kernels):
     headers = [Path(__file__).with_name(name).read_text() for name in (f"{side}.h", "common.h")]
     return "".join(headers + [kernel.source for kernel in kernels])
 
 
-def _arrays(kernel):
+def arrays_for(kernel):
     return [
         _INPUT.copy(),
         np.zeros(2 * SLOTS * kernel.threads, np.uint32),
@@ -43,15 +43,17 @@ def _arrays(kernel):
 @cache
 def _expected(kernels):
     library = oracles.host_library(
-        _source("host", kernels), "-O1", "-ffp-contract=off", "-fno-strict-aliasing"
+        source_of("host", kernels), "-O1", "-ffp-contract=off", "-fno-strict-aliasing"
     )
-    results = {}
-    for kernel in kernels:
-        arrays = results[kernel] = _arrays(kernel)
-        grid, block = ((ctypes.c_uint * 3)(*shape) for shape in (kernel.grid, kernel.block))
-        pointers = (ctypes.c_void_p * 3)(*(array.ctypes.data for array in arrays))
-        library.launch(library[kernel.name], grid, block, pointers, kernel.n)
-    return results
+    return {kernel: run_on_host(library, kernel) for kernel in kernels}
+
+
+def run_on_host(library, kernel):
+    arrays = arrays_for(kernel)
+    grid, block = ((ctypes.c_uint * 3)(*shape) for shape in (kernel.grid, kernel.block))
+    pointers = (ctypes.c_void_p * 3)(*(array.ctypes.data for array in arrays))
+    library.launch(library[kernel.name], grid, block, pointers, kernel.n)
+    return arrays
 
 
 def kernels_for(producer, first, count, *, optimised=False):
@@ -64,9 +66,9 @@ def kernels_for(producer, first, count, *, optimised=False):
 
 def disagreements(kernels, producer):
     """A line for each kernel that fails."""
-    module, found = PRODUCERS[producer](_source("device", kernels)), []
+    module, found = PRODUCERS[producer](source_of("device", kernels)), []
     for kernel, expected in _expected(kernels).items():
-        arrays = _arrays(kernel)
+        arrays = arrays_for(kernel)
         try:
             module[kernel.name].launch(kernel.grid, kernel.block, *arrays, kernel.n, timeout=20)
         except sw.Error as error:
@@ -82,9 +84,9 @@ def differences_between_tiers(kernels, producer):
 
     def outcomes(tier):
         with mock.patch.dict(os.environ, SOFTWARP_TIER=tier):
-            module = PRODUCERS[producer](_source("device", kernels))
+            module = PRODUCERS[producer](source_of("device", kernels))
             for kernel in kernels:
-                arrays = [sw.to_device(each) for each in _arrays(kernel)]
+                arrays = [sw.to_device(each) for each in arrays_for(kernel)]
                 with sw.checking() as report, sw.profiling() as profile:
                     module[kernel.name].launch(kernel.grid, kernel.block, *arrays, kernel.n)
                 counts = [(each.line, each.counters) for each in profile.kernels[0].instructions]

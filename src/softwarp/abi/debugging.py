@@ -52,7 +52,7 @@ class Goal(IntEnum):
     BLOCK = 0
     THREAD = auto()  # or NOBODY
     DEPTH = auto()  # of the call that it is in
-    RELEASES = auto()  # whether those warps go on if the thread has to wait for them
+    IS_STEP = auto()  # then its own breakpoints count, and warps that it waits for go on
     MAY_COMPILE = auto()  # the launch may change to compiled code, which cannot stop
 
 
@@ -89,6 +89,7 @@ class Problem(IntEnum):
     BY_ZERO = auto()
     NO_SUCH_CALL = auto()
     TOO_DEEP = auto()
+    NOT_KEPT = auto()  # by the compiler
 
 
 class Term(IntEnum):
@@ -103,6 +104,9 @@ class Term(IntEnum):
     LOAD = auto()  # the size; it takes a generic address
     EXTEND = auto()  # so many low bits, with their sign
     WIDEN = auto()  # the size of the float whose bits it takes
+    # So many pairs follow: a point, and how far to skip if the call has passed that one last.
+    LATEST = auto()
+    FAIL = auto()  # with this `Problem`
     SKIP = auto()  # so many words
     SKIP_IF_ZERO = auto()
     # This stands alone.

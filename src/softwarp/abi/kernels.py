@@ -259,7 +259,7 @@ class Service(IntEnum):
     REACH_POINT = auto()  # its number, whether the lane takes part; it may be held there
     KEEP_REGISTER = auto()  # slot, value, whether it is only for lanes that take part
     NOTE_ACCESS = auto()  # generic address, size or 0, whether it writes
-    ENTER_FUNCTION = auto()  # how many slots it has
+    ENTER_FUNCTION = auto()  # how many slots it has, its first point, and how many of those
     LEAVE_FUNCTION = auto()
     LEAVE_KERNEL = auto()
     # Those of the engines. An operand or a result of 32 bits lies packed in its row.

@@ -11,7 +11,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterator
 from email.parser import BytesHeaderParser
-from itertools import chain, count, islice, takewhile
+from itertools import chain, count, islice
 from typing import IO, Any
 
 from softwarp.abi.debugging import NOBODY, Reason
@@ -40,9 +40,9 @@ _IN_CONSOLE = r"(lanes|who-wrote|watch|delete|info|print)[ /]+[\w$*&(]|x/\w+ \S|
 
 def read_message(stream: IO[bytes]) -> Json | None:
     """None at the end of the input."""
-    header = b"".join(
-        takewhile(lambda line: line.strip(), iter(lambda: stream.readline(1024), b""))
-    )
+    header = b""
+    while (line := stream.readline(_LONGEST_MESSAGE)).strip():
+        header += line
     if not header:
         return None
     try:

@@ -56,7 +56,7 @@ class Breakpoint:
         elif line.isdecimal():
             yield from _at_line(kernel, function, file, int(line))
         else:
-            yield from _at_function(kernel, function, self.location)
+            yield from _at_function(kernel, function, re.sub(r"^.*\.\w+:", "", self.location))
 
 
 def position_of(kernel: Kernel, point: int) -> int:

@@ -59,6 +59,7 @@ class Member(NamedTuple):
     type: "CType"
     offset: int
     bits: range | None = None  # if it is a bit field
+    tag: "tuple[Member, int] | None" = None  # it is the whole value while that member has this one
 
 
 @dataclass(frozen=True, eq=False)

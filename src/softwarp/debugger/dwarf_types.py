@@ -66,6 +66,15 @@ def described_by(entry: Any) -> CType:
 
 
 def _members(record: Any) -> list[Member]:
+    """Numba gives a variable that has had several types a variant for each."""
+    for part in record.iter_children():
+        if tag_of(part) == "variant_part":
+            discriminant = _member(part.get_DIE_from_attribute("DW_AT_discr"))
+            return [
+                _member(entry)._replace(tag=(discriminant, attribute(variant, "discr_value")))
+                for variant in part.iter_children()
+                for entry in variant.iter_children()
+            ]
     return [
         _member(entry)
         for entry in record.iter_children()

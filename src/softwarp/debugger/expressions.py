@@ -3,7 +3,7 @@
 import ast
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pycparser import CParser
@@ -11,7 +11,7 @@ from pycparser.c_parser import ParseError
 
 from softwarp.abi.debugging import Term
 from softwarp.debugger import c_types
-from softwarp.debugger.c_types import BOOL, INT, LONG, Array, CType, Kind, Pointer, Scalar
+from softwarp.debugger.c_types import BOOL, INT, LONG, Array, CType, Kind, Pointer, Record, Scalar
 from softwarp.debugger.names import Names
 from softwarp.debugger.values import Formula, Value, either, narrowed, number
 from softwarp.errors import DebuggerError
@@ -59,11 +59,11 @@ def check_syntax(text: str) -> None:
 
 
 class Expressions:
-    def __init__(
-        self, names: Names, history: Sequence[Value], evaluate: Callable[[Value], int]
-    ) -> None:
-        """`evaluate` is for the count after `@`."""
-        self._names, self._history, self._evaluate = names, history, evaluate
+    def __init__(self, names: Names, history: Sequence[Value]) -> None:
+        self._names, self._history = names, history
+
+    def _count(self, value: Value) -> int:
+        return (self._names.evaluate(_converted(value, LONG).number) + 2**63) % 2**64 - 2**63
 
     def value(self, text: str) -> Value:
         first, is_repeated, count = text.partition("@")
@@ -73,7 +73,7 @@ class Expressions:
             raise DebuggerError("the expression is nested too deeply") from None
         if not is_repeated:
             return value
-        length = self._evaluate(_converted(self.value(count), LONG))
+        length = self._count(self.value(count))
         if not value.address or length <= 0:
             raise DebuggerError("`@` needs a value in memory, and a count above zero")
         return Value(Array(value.type, length), value.address)
@@ -101,7 +101,8 @@ class Expressions:
             case "Cast":
                 return _converted(self._value(node.expr), self._type(node.to_type))
             case "ArrayRef":
-                return self._element(self._value(node.name), self._value(node.subscript))
+                indices = map(self._value, getattr(node.subscript, "exprs", [node.subscript]))
+                return self._element(self._value(node.name), *indices)
             case "StructRef":
                 return _member(self._value(node.name), node.field.name)
         raise DebuggerError("an expression can only look: it cannot assign, or call a function")
@@ -114,10 +115,12 @@ class Expressions:
             raise DebuggerError(f"History has not yet reached {name}.")
         return self._history[index - 1]
 
-    def _element(self, array: Value, index: Value) -> Value:
+    def _element(self, array: Value, index: Value, *more: Value) -> Value:
+        if more or isinstance(array.type, Record):
+            return _strided_element(array, [index, *more])
         if array.address or not isinstance(array.type, Array):
             return _binary("+", array, index).target()
-        position, element = self._evaluate(_converted(index, LONG)), array.type.element
+        position, element = self._count(index), array.type.element
         return array.part(position * element.size, element)
 
     def _type(self, node: Any) -> CType:
@@ -186,6 +189,19 @@ def _member(whole: Value, name: str) -> Value:
     if not (found := whole.named(name)):
         raise DebuggerError(f"There is no member named {name} in {whole.type.name}.")
     return found
+
+
+def _strided_element(array: Value, indices: list[Value]) -> Value:
+    """Numba's arrays are records, and take an index for each axis."""
+    data, strides = array.named("data"), array.named("strides")
+    if not (data and strides and strides.type.size == LONG.size * len(indices)):
+        raise DebuggerError(f"{array.type.name} cannot be indexed in this way")
+    first = data.target()
+    address = first.address
+    for axis, index in enumerate(indices):
+        stride = strides.part(axis * LONG.size, LONG)
+        address += (*_binary("*", stride, _converted(index, LONG)).number, Term.ADD)
+    return Value(first.type, address)
 
 
 def _arithmetic(value: Value) -> Scalar:

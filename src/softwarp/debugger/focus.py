@@ -40,16 +40,16 @@ class Focus:
     @property
     def names(self) -> Names:
         """Without a thread, there are still the module's variables."""
-        return Names(self.frame if self.frames else Frame(self.launch.kernel, 0, 0, 0))
+        return Names(
+            next(iter(self.frames[self.selected :]), Frame(self.launch.kernel, 0, 0, 0)),
+            self.evaluate,
+        )
 
     def evaluate(self, formula: Formula) -> int:
         return self.launch.evaluate(self.thread, self.frame.depth if self.frames else 0, formula)
 
     def value(self, text: str) -> Value:
-        def count(value: Value) -> int:
-            return (self.evaluate(value.number) + 2**63) % 2**64 - 2**63
-
-        return Expressions(self.names, self._history, count).value(text)
+        return Expressions(self.names, self._history).value(text)
 
     def text(self, value: Value, letter: str = "") -> str:
         return Printer(self.evaluate, letter).text(value)

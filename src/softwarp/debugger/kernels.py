@@ -1,6 +1,7 @@
 """A kernel's instructions, and where each is in the source."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,8 +12,6 @@ from softwarp.debugger.scopes import Scope, Unit
 from softwarp.tools.reports.findings import nearby
 from softwarp.tools.reports.sources import is_of_library
 
-# What a compiler puts before a function's first statement, to give its parameters their places.
-_PROLOGUE = re.compile(r"ld\.param|.*%SPL\b|cvta\.(to\.)?global|st\S* \[%SP[^\]]*\], %")
 _BREAK = re.compile(r"brkpt\b")
 
 
@@ -44,13 +43,14 @@ class Spot(NamedTuple):
     file: str
     line: int  # or 0 in machine code without lines
     scopes: tuple[Scope, ...] = ()  # outermost first
+    is_of_source: bool = True  # or else it is a line of the module, though others have a source
 
     def __str__(self) -> str:
         return f"{nearby(self.file)}:{self.line}" if self.line else nearby(self.file)
 
     @property
     def is_users(self) -> bool:
-        return not is_of_library(self.file)
+        return self.is_of_source and not is_of_library(self.file)
 
 
 @dataclass(eq=False)
@@ -73,9 +73,11 @@ class Function:
 
     @cached_property
     def body(self) -> range:
-        """Its points after the prologue."""
-        places = enumerate(self.facts["places"] if self.scope else ())
-        return self.points[next((i for i, p in places if not _PROLOGUE.match(p["text"])), 0) :]
+        """Its points after the prologue, which gives its parameters their places."""
+        lines = [place["line"] or 0 for place in self.facts["places"]]
+        statements = self.scope.unit.sections.statements if self.scope else []
+        start = next((line for line in statements if self.scope and self.scope.has(line)), 0)
+        return self.points[bisect(lines, start) % len(lines) if start else 0 :]
 
     def slots_of(self, name: str) -> list[int]:
         return [slot for slot, (each, _) in enumerate(self.facts["registers"]) if each == name]
@@ -103,6 +105,7 @@ class Kernel:
             self.places += facts["places"]
         self.leaders = {f.points[i] for f in self.functions for i in f.facts["leaders"]}
         self.built_in_stops = [p for p, at in enumerate(self.places) if _BREAK.match(at["text"])]
+        self._has_source = any(place["source"] for place in self.places)
         self.spots = cache(self._spots)
 
     @property
@@ -117,11 +120,13 @@ class Kernel:
     def _spots(self, point: int) -> list[Spot]:
         """Innermost first."""
         function, lines = self.function_at[point], self.lines(point)
+        if self._has_source and not self.places[point]["source"]:
+            return [Spot(function.name, *lines[0], is_of_source=False)]
         around = function.scope.around(self.places[point]["line"] or 0) if function.scope else []
         groups = [*_by_call(around)][::-1]
         if len(groups) <= 1 < len(lines) or not groups:
             inlined = [Spot("(inlined)", *line) for line in lines[:-1]]
-            return [*inlined, Spot(function.name, *lines[-1], *groups)]
+            return [*inlined, Spot(function.name, *lines[-1], groups[0] if groups else ())]
         calls = [lines[0], *filter(None, (group[0].call for group in groups))]
         names = [*(group[0].name for group in groups[:-1]), function.name]
         return [Spot(n, *call, group) for n, call, group in zip(names, calls, groups, strict=True)]

@@ -16,6 +16,7 @@ Triple = tuple[int, ...]
 _PROBLEMS = {
     Problem.UNSET: "<not set>",
     Problem.UNREADABLE: "<cannot access memory at address {:#x}>",
+    Problem.NOT_KEPT: "<optimized out>",
     Problem.BY_ZERO: "<division by zero>",
     Problem.NO_SUCH_CALL: "<no thread is in focus>",
     Problem.TOO_DEEP: "<the expression is nested too deeply>",

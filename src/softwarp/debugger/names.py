@@ -1,18 +1,17 @@
 """What the names in an expression mean, at one place in a kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
 
 from softwarp.abi.debugging import Term
 from softwarp.abi.kernels import Context
 from softwarp.debugger import c_types
 from softwarp.debugger.c_types import CType, Member, Record
-from softwarp.debugger.dwarf_types import WINDOWS, attribute, described_by, tag_of, type_of
+from softwarp.debugger.dwarf_types import attribute, described_by, tag_of
 from softwarp.debugger.kernels import Frame
+from softwarp.debugger.locations import Locations
 from softwarp.debugger.scopes import Unit
-from softwarp.debugger.values import Formula, Piece, Value, narrowed, number
+from softwarp.debugger.values import Formula, Piece, Value, number
 from softwarp.errors import DebuggerError
 
 _TRIPLE = Record(
@@ -24,15 +23,13 @@ _TRIPLES = {
     "blockDim": (Term.CONTEXT, Context.BLOCK_SIZE_X),
     "gridDim": (Term.CONTEXT, Context.GRID_X),
 }
-_REGISTER_TYPES = {
-    "i1": c_types.BOOL, "f32": c_types.FLOAT, "f64": c_types.DOUBLE,
-    **{f"i{8 * size}": c_types.integer(size) for size in (1, 2, 4, 8)},
-}  # fmt: skip
 _TRUTHS = {"false": 0, "true": 1}
 
 
 class Names:
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, evaluate: Callable[[Formula], int]) -> None:
+        """`evaluate` is for what a type or a formula itself depends on."""
+        self.evaluate, self._locations = evaluate, Locations(frame, evaluate)
         self._frame, self._function, self._kernel = frame, frame.function, frame.kernel
 
     @cached_property
@@ -46,11 +43,11 @@ class Names:
         for scope in reversed(self._frame.spot.scopes):
             for entry in scope.variables:
                 if (tag_of(entry) == "formal_parameter") == parameters:
-                    yield attribute(entry, "name"), self._variable(scope.unit, entry)
+                    yield attribute(entry, "name"), self._locations.variable(scope.unit, entry)
 
     def registers(self) -> Iterator[tuple[str, Value]]:
         names = dict.fromkeys(name for name, _ in self._function.facts["registers"])
-        return ((name, self._register(name)) for name in names if name[0] != "&")
+        return ((name, self._locations.register(name)) for name in names if name[0] != "&")
 
     def value(self, name: str) -> Value:
         if name in _TRIPLES:
@@ -82,7 +79,7 @@ class Names:
         for scope in reversed(self._frame.spot.scopes):
             for entry in scope.variables:
                 if attribute(entry, "name") == name:
-                    return self._variable(scope.unit, entry)
+                    return self._locations.variable(scope.unit, entry)
         return None
 
     def _declared(self, name: str) -> Value | None:
@@ -92,7 +89,7 @@ class Names:
             return found
         for unit in self._units:
             if name in unit.variables:
-                return self._variable(unit, unit.variables[name])
+                return self._locations.variable(unit, unit.variables[name])
             if entry := unit.enumerators.get(name):
                 value = number(attribute(entry, "const_value"))
                 return Value(described_by(entry.get_parent()), computed=value)
@@ -103,82 +100,4 @@ class Names:
 
     def _register_for(self, name: str) -> Value | None:
         spelt = (each for each in (name, f"%{name}", f"${name}") if self._function.slots_of(each))
-        return next(map(self._register, spelt), None)
-
-    def _register(self, name: str) -> Value:
-        """Several slots with one name are a vector, a long value or a parameter."""
-        slots = self._function.slots_of(name)
-        types = [_REGISTER_TYPES[self._function.facts["registers"][slot][1]] for slot in slots]
-        offsets = accumulate((type_.size for type_ in types), initial=0)
-        pieces = zip(offsets, types, slots, strict=False)
-        type_: CType = types[0] if len(slots) == 1 else c_types.Array(types[0], len(slots))
-        return Value(
-            type_, pieces=tuple(Piece(at, t.size, (Term.REGISTER, n)) for at, t, n in pieces)
-        )
-
-    def _variable(self, unit: Unit, entry: Any) -> Value:
-        type_, constant = type_of(entry), attribute(entry, "const_value")
-        if isinstance(constant, list):
-            constant = int.from_bytes(bytes(constant), "little")
-        if isinstance(constant, int):
-            return Value(type_, pieces=(Piece(0, 8, number(constant)),))
-        operations = unit.location(entry, self._frame.place["line"] or 0)
-        window = WINDOWS.get(attribute(entry, "address_class"), 0)
-        ends = [i for i, each in enumerate(operations) if each.op_name == "DW_OP_piece"]
-        if not ends:
-            return self._located(unit, operations, type_, window).followed()
-        pieces: list[Piece] = []
-        offset = 0
-        for start, end in zip([-1, *ends], ends, strict=False):
-            size = operations[end].args[0]
-            part = self._located(unit, operations[start + 1 : end], type_, window)
-            if part.address and size <= 8:
-                pieces.append(Piece(offset, size, (*part.address, Term.LOAD, size)))
-            pieces += (Piece(offset, size, piece.bits) for piece in part.pieces[:1])
-            offset += size
-        return Value(type_, pieces=tuple(pieces))
-
-    def _located(self, unit: Unit, operations: list[Any], type_: CType, window: int) -> Value:
-        """A location that is not understood counts as none."""
-        formula: Formula = ()
-        for each in operations:
-            name, args = each.op_name.removeprefix("DW_OP_"), each.args
-            if name in ("regx", "bregx"):
-                spelling = args[0].to_bytes(16, "big").lstrip(b"\0").decode(errors="replace")
-                slots = self._function.slots_of(spelling)
-                if not slots:
-                    return Value(type_)
-                formula = (Term.REGISTER, slots[0])
-                if name == "regx" and len(operations) == 1:
-                    return Value(type_, pieces=(Piece(0, 8, formula),))
-                if name == "bregx":
-                    formula = (*formula, *number(args[1]), Term.ADD)
-                if window:
-                    formula = (*narrowed(formula, 32, signed=False), *number(window), Term.ADD)
-            elif name == "addr" and (symbol := unit.sections.symbol_at(args[0])):
-                value = self._symbol(symbol[0], type_).part(symbol[1], type_)
-                if not value.address:
-                    return value if len(operations) == 1 else Value(type_)
-                formula = value.address
-            elif name in ("constu", "consts") and not formula:
-                formula = number(args[0])
-            elif name == "plus_uconst" and formula:
-                formula = (*formula, *number(args[0]), Term.ADD)
-            elif name == "deref" and formula:
-                formula = (*formula, Term.LOAD, 8)
-            elif name == "stack_value" and formula:
-                return Value(type_, pieces=(Piece(0, 8, formula),))
-            else:
-                return Value(type_)
-        return Value(type_, formula)
-
-    def _symbol(self, name: str, type_: CType) -> Value:
-        """A variable of the PTX."""
-        if slots := self._function.slots_of(f"&{name}"):
-            return Value(type_, (Term.REGISTER, slots[0]))
-        if name in self._kernel.variables:
-            return Value(type_, number(self._kernel.variables[name]))
-        if parameter := self._kernel.parameters.get(name):
-            return Value(type_, (Term.ARGUMENTS, *number(parameter["offset"]), Term.ADD))
-        pieces = self._register(name).pieces if self._function.slots_of(name) else ()
-        return Value(type_, pieces=pieces)
+        return next(map(self._locations.register, spelt), None)

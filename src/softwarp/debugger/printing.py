@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from softwarp.debugger.values import Formula, Unknown, Value
 from softwarp.errors import DebuggerError
 
 MOST_ELEMENTS = 200
+_MOST_REPEATS = 10
 FORMATS = {"x": "#x", "o": "#o", "t": "b", "u": "d", "d": "d"}
 _REALS: dict[int, Callable[[float], Any]] = {2: np.float16, 4: np.float32, 8: np.float64}
 
@@ -52,12 +54,20 @@ class Printer:
 
     def _listed(self, value: Value) -> str:
         items: list[str] = []
+        is_cut = False
         for name, part in parts(value):
-            if self._left <= 0:
-                return f"{{{', '.join(items)}...}}"
+            if is_cut := self._left <= 0:
+                break
             self._left -= not part.type.size
             items.append(f"{name} = " * isinstance(value.type, Record) + self.text(part))
-        return f"{{{', '.join(items)}}}"
+        runs = ((item, len([*alike])) for item, alike in groupby(items))
+        shown = (
+            f"{item} <repeats {count} times>"
+            if count > _MOST_REPEATS
+            else ", ".join([item] * count)
+            for item, count in runs
+        )
+        return f"{{{', '.join(shown)}{'...' * is_cut}}}"
 
     def _number(self, bits: int, type_: Scalar) -> str:
         signed = (bits + 2**63) % 2**64 - 2**63

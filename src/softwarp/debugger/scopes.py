@@ -1,5 +1,6 @@
 """The functions, blocks and variables that one unit of PTX describes."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -98,10 +99,10 @@ class Unit:
     def _parser(self) -> Any:
         return DWARFExprParser(self._dwarf.structs)
 
-    def location(self, variable: Any, line: int) -> list[Any]:
-        """The operations that find it there, if it is anywhere."""
-        given = attribute(variable, "location", [])
-        if isinstance(given, int):
-            listed = self._dwarf.location_lists().get_location_list_at_offset(given)
-            given = next((e.loc_expr for e in listed if e.begin_offset <= line < e.end_offset), [])
-        return list(self._parser.parse_expr(given))
+    def locations(self, variable: Any) -> list[tuple[range, list[Any]]]:
+        """The operations that find it, with the lines for which they hold."""
+        given, parse = attribute(variable, "location", []), self._parser.parse_expr
+        if not isinstance(given, int):
+            return [(range(sys.maxsize), parse(given))]
+        listed = self._dwarf.location_lists().get_location_list_at_offset(given)
+        return [(range(e.begin_offset, e.end_offset), parse(e.loc_expr)) for e in listed]

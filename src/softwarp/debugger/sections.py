@@ -14,6 +14,7 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 _SECTION = re.compile(r"^\s*\.section\s+\.(\w+)\s*\{([^}]*)\}", re.MULTILINE)
 _LABEL = re.compile(r"\s*([\w$]+):")
 _ITEM = re.compile(r"([\w$]+):|\.b(8|16|32|64)\s+([^\n/]+)|//.*")
+_STATEMENT = re.compile(r"\s*\.loc\s+\d+\s+\d+\s+[1-9]")  # a prologue has no column
 _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"(.*?)"(?:[ \t]*"(.*?)")?', re.MULTILINE)
 _FIRST_SYMBOL, _SYMBOL_SPACING = 1 << 48, 1 << 32
 
@@ -21,8 +22,9 @@ _FIRST_SYMBOL, _SYMBOL_SPACING = 1 << 48, 1 << 32
 class Sections:
     def __init__(self, text: str) -> None:
         bodies = {found[1]: found[2] for found in _SECTION.finditer(text)}
-        lines = enumerate(text.split("\n"), 1)
+        lines = [*enumerate(text.split("\n"), 1)]
         self._labels = {found[1]: n for n, line in lines if (found := _LABEL.match(line))}
+        self.statements = [n for n, line in lines if _STATEMENT.match(line)]  # where they begin
         self._symbols: list[str] = []
         for body in bodies.values():
             self._place_labels(body)

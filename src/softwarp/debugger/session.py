@@ -95,11 +95,11 @@ class Session:
                 yield from ((each, stop) for stop in each.stops_in(kernel))
 
     def _condition(self, breakpoint_: Breakpoint, kernel: Kernel, stop: Stop) -> Formula:
-        def refuse(_: Value) -> int:
-            raise DebuggerError("a condition cannot index a value that is in registers")
+        def refuse(_: Formula) -> int:
+            raise DebuggerError("a condition cannot use a value whose place or type varies")
 
-        names = Names(Frame(kernel, stop.point, 0, stop.level))
-        return Expressions(names, self.history, refuse).condition(breakpoint_.condition or "1")
+        names = Names(Frame(kernel, stop.point, 0, stop.level), refuse)
+        return Expressions(names, self.history).condition(breakpoint_.condition or "1")
 
     def _marks(self, kernel: Kernel, goal: goals.Marks | None) -> "array[int]":
         marks = array(
@@ -150,7 +150,7 @@ class Session:
 
     def step(self, goal: Callable[[Frame], goals.Marks]) -> Event:
         focus = self.focus
-        return self._pursue(focus.thread, focus.frame, goal(focus.frame), releases=True)
+        return self._pursue(focus.thread, focus.frame, goal(focus.frame), is_step=True)
 
     def switch_to(self, thread: Thread) -> Event | None:
         """A thread that has not begun is run as far as the one in focus, which waits meanwhile."""
@@ -167,11 +167,11 @@ class Session:
             )
         kernel = focus.launch.kernel
         frame = next(iter(focus.frames), Frame(kernel, kernel.functions[0].body.start, 1, 0))
-        return self._pursue(thread, frame, goals.same_instruction(frame), releases=False)
+        return self._pursue(thread, frame, goals.same_instruction(frame), is_step=False)
 
-    def _pursue(self, thread: Thread, frame: Frame, marks: goals.Marks, *, releases: bool) -> Event:
+    def _pursue(self, thread: Thread, frame: Frame, marks: goals.Marks, *, is_step: bool) -> Event:
         goal = {Goal.BLOCK: thread.block, Goal.THREAD: thread.rank, Goal.DEPTH: frame.depth}
-        self._goals[self.focus.launch] = goal | {Goal.RELEASES: releases}, marks
+        self._goals[self.focus.launch] = goal | {Goal.IS_STEP: is_step}, marks
         return self._run_on()
 
     def _let_go(self, launch: Launch) -> None:

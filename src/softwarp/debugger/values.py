@@ -1,9 +1,10 @@
 """Typed values, as formulas that the stopped program evaluates for any thread."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
-from softwarp.abi.debugging import Term
+from softwarp.abi.debugging import Problem, Term
 from softwarp.debugger.c_types import Array, CType, Kind, Member, Pointer, Record, Scalar
 from softwarp.errors import DebuggerError
 
@@ -36,9 +37,9 @@ class Value:
         type_ = self.type
         if not isinstance(type_, Scalar | Pointer):
             raise DebuggerError(f"a value of type {type_.name} is not a number")
-        return self.computed or _from_bits(self._bits(), type_)
+        return self.computed or _from_bits(self.bits(), type_)
 
-    def _bits(self) -> Formula:
+    def bits(self) -> Formula:
         size = self.type.size
         if self.address:
             return (*self.address, Term.LOAD, size)
@@ -115,3 +116,16 @@ def either(condition: Formula, then: Formula, otherwise: Formula) -> Formula:
     return (
         *condition, Term.SKIP_IF_ZERO, len(then) + 2, *then, Term.SKIP, len(otherwise), *otherwise,
     )  # fmt: skip
+
+
+def by_latest(cases: list[tuple[list[int], Formula]]) -> Formula:
+    """The formula of the case that has the point which the thread passed last."""
+    bodies: Formula = ()
+    starts = []
+    for _, formula in reversed(cases):
+        bodies = (*formula, Term.SKIP, len(bodies), *bodies)
+        starts.append(len(bodies))
+    unset = (Term.FAIL, Problem.UNSET)
+    distances = (len(unset) + len(bodies) - start for start in reversed(starts))
+    pairs = [(p, far) for (points, _), far in zip(cases, distances, strict=True) for p in points]
+    return (Term.LATEST, len(pairs), *chain(*pairs), *unset, *bodies)

@@ -72,7 +72,7 @@ def _instrument(function: Function, points: Points, first: int, is_lockstep: boo
             keep(b, inst)
             keep_registers(b, inst.dests)
     b = prepend(function)
-    _tell(b, Service.ENTER_FUNCTION, len(slots))
+    _tell(b, Service.ENTER_FUNCTION, len(slots), first, len(numbers))
     keep_registers(b, function.params)
     finish(b)
 

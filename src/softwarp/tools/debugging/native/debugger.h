@@ -9,8 +9,9 @@
 
 #define MOST_THREADS (MOST_WARPS * 32)
 
-/* A call has these words, then a bit for each register that has been written, and then the registers. */
-enum { CALL_OUTER, CALL_POINT, CALL_SLOTS, CALL_WRITTEN };
+/* A call has these words, then a bit for each register that has been written, then the time at which it last came to each
+   point, and then the registers. */
+enum { CALL_OUTER, CALL_POINT, CALL_TIME, CALL_FIRST_POINT, CALL_TIMES_AT, CALL_REGISTERS_AT, CALL_SIZE, CALL_WRITTEN };
 
 struct thread_state {
     word *stack, *call; /* the innermost */
@@ -72,7 +73,9 @@ static inline bool is_in(word window, word address) { return address - window + 
 /* threads.c */
 void note_running(struct session *session, struct worker *worker);
 struct block_state *find_block(const struct session *session, word index);
-void enter_function(struct session *session, word mask, word slots);
+void enter_function(struct session *session, word mask, word slots, word first_point, word points);
+void reach_point(struct session *session, word mask, word point);
+word time_at(const word *call, word point);
 void keep_register(struct session *session, word mask, word slot, const word *values);
 void leave_function(struct session *session, word mask);
 void leave_kernel(struct session *session, word mask);

@@ -55,6 +55,15 @@ static word load(struct viewer viewer, word size, word *top) {
     return is_in(LOCAL_WINDOW, address) && !find_writer(viewer, address, writer) ? PROBLEM_UNSET : PROBLEM_NONE;
 }
 
+/* How far to skip. If it has passed none of the points, that is nothing. */
+static word after_latest(const word *call, const word *pairs, word count) {
+    word latest = 0, distance = 0;
+    for (const word *pair = pairs; call && pair < pairs + 2 * count; pair += 2)
+        if (time_at(call, pair[0]) > latest)
+            latest = time_at(call, pair[0]), distance = pair[1];
+    return 2 * count + distance;
+}
+
 /* Returns the `Problem`. */
 word evaluate(struct viewer viewer, word depth, const word *formula, word *value) {
     const struct worker *worker = viewer.session->worker;
@@ -74,6 +83,8 @@ word evaluate(struct viewer viewer, word depth, const word *formula, word *value
         case TERM_LOAD: problem = load(viewer, given, top); break;
         case TERM_EXTEND: *top = (int64_t)(*top << (64 - given)) >> (64 - given); break;
         case TERM_WIDEN: *top = given == 8 ? *top : bits_of(given == 4 ? __builtin_bit_cast(float, (uint32_t)*top) : (float)__builtin_bit_cast(_Float16, (uint16_t)*top)); break;
+        case TERM_LATEST: formula += after_latest(call, formula, given); break;
+        case TERM_FAIL: problem = given; break;
         case TERM_SKIP: formula += given; break;
         case TERM_SKIP_IF_ZERO: formula += *top-- ? 0 : given; break;
         case TERM_ARGUMENTS: *++top = (word)worker->arguments; break;

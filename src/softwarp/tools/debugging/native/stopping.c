@@ -93,7 +93,7 @@ static bool must_wait(struct session *session, word mark, word mask) {
         return false;
     if (++session->vain_holds > HOLDS_PER_BLOCK * (parked + cluster_size(session->worker->launch->words))) {
         session->vain_holds = 0;
-        if (session->goal[GOAL_RELEASES])
+        if (session->goal[GOAL_IS_STEP])
             session->generation++;
         else
             halt(session, REASON_STUCK, session->goal[GOAL_BLOCK], session->goal[GOAL_THREAD], NULL, 0);
@@ -102,7 +102,8 @@ static bool must_wait(struct session *session, word mark, word mask) {
 }
 
 static bool stops_at(struct session *session, word mark, word mask) {
-    word own = goal_lane(session), thread = breaking_thread(session, mark, own ? mask & own : mask), reason = REASON_BREAKPOINT;
+    word own = goal_lane(session), reason = REASON_BREAKPOINT;
+    word thread = breaking_thread(session, mark, !own ? mask : session->goal[GOAL_IS_STEP] ? mask & own : 0);
     if (thread == NOBODY && mask & own) {
         word depth = session->running->threads[session->goal[GOAL_THREAD]].depth, wanted = session->goal[GOAL_DEPTH];
         if (mark & (depth < wanted ? MARK_GOAL_OUTSIDE : depth == wanted ? MARK_GOAL_LEVEL : MARK_GOAL_INSIDE))
@@ -120,8 +121,7 @@ static bool holds(struct worker *worker, word point, word mask) {
     mask &= catch_up(session, worker);
     struct warp_state *warp = running_warp(session);
     warp->taking_part = mask;
-    EACH_LANE (lane, mask)
-        session->running->threads[session->warp * session->lanes + lane].call[CALL_POINT] = point;
+    reach_point(session, mask, point);
     if (mask && ++session->points_passed >= POINTS_PER_LOOK && (session->points_passed = 0, is_interrupted(session)))
         warp->reported |= mask, stop_thread(session, REASON_INTERRUPTED, running_lane(session, __builtin_ctzll(mask)).thread, NULL, 0);
     for (bool may_stop = true; may_stop;) {
@@ -143,7 +143,7 @@ static void serve_debugger(struct worker *worker, word service, word mask, word 
     } else if (service == SERVICE_NOTE_ACCESS) {
         begin_access(session, mask, rows);
     } else if (service == SERVICE_ENTER_FUNCTION) {
-        enter_function(session, mask, rows[0][0]);
+        enter_function(session, mask, rows[0][0], rows[1][0], rows[2][0]);
     } else if (service == SERVICE_LEAVE_FUNCTION) {
         leave_function(session, mask);
     } else {

@@ -1,9 +1,6 @@
 /* The debugger's own copy of each resident thread's calls and registers. */
 #include "debugger.h"
 
-static word words_for_bits(word slots) { return (slots + 63) / 64; }
-static word size_of_call(word slots) { return CALL_WRITTEN + words_for_bits(slots) + slots; }
-
 static void *or_fail(const struct session *session, void *allocated) {
     if (!allocated)
         fail_because(session->worker, FAULT_NO_RESOURCES, " and its debugger");
@@ -48,32 +45,44 @@ void note_running(struct session *session, struct worker *worker) {
     EACH_LANE (lane, mask)                                                                         \
         for (struct thread_state *thread = &session->running->threads[session->warp * session->lanes + lane]; thread; thread = NULL)
 
-void enter_function(struct session *session, word mask, word slots) {
+void enter_function(struct session *session, word mask, word slots, word first_point, word points) {
+    word times_at = CALL_WRITTEN + (slots + 63) / 64, registers_at = times_at + points, size = registers_at + slots;
     session->running->warps[session->warp].taking_part = mask;
     EACH_THREAD (thread, mask) {
-        word outer = thread->depth ? thread->call - thread->stack : 0, start = thread->depth ? outer + size_of_call(thread->call[CALL_SLOTS]) : 0;
-        if (start + size_of_call(slots) > thread->capacity) {
-            size_t capacity = 2 * start + size_of_call(slots);
-            thread->stack = or_fail(session, realloc(thread->stack, capacity * sizeof(word))), thread->capacity = capacity;
-        }
-        word *call = thread->call = thread->stack + start;
-        call[CALL_OUTER] = outer, call[CALL_POINT] = NOBODY, call[CALL_SLOTS] = slots;
-        memset(call + CALL_WRITTEN, 0, words_for_bits(slots) * sizeof(word));
+        word outer = thread->depth ? thread->call - thread->stack : 0, start = thread->depth ? outer + thread->call[CALL_SIZE] : 0;
+        if (start + size > thread->capacity)
+            thread->stack = or_fail(session, realloc(thread->stack, (2 * start + size) * sizeof(word))), thread->capacity = 2 * start + size;
+        word *call = thread->call = memset(thread->stack + start, 0, registers_at * sizeof(word));
+        call[CALL_OUTER] = outer, call[CALL_POINT] = NOBODY, call[CALL_FIRST_POINT] = first_point;
+        call[CALL_TIMES_AT] = times_at, call[CALL_REGISTERS_AT] = registers_at, call[CALL_SIZE] = size;
         thread->depth++;
     }
+}
+
+void reach_point(struct session *session, word mask, word point) {
+    EACH_THREAD (thread, mask) {
+        word *call = thread->call;
+        call[CALL_POINT] = point, call[call[CALL_TIMES_AT] + point - call[CALL_FIRST_POINT]] = ++call[CALL_TIME];
+    }
+}
+
+/* 0 if it has not come there. */
+word time_at(const word *call, word point) {
+    word index = point - call[CALL_FIRST_POINT];
+    return index < call[CALL_REGISTERS_AT] - call[CALL_TIMES_AT] ? call[call[CALL_TIMES_AT] + index] : 0;
 }
 
 void keep_register(struct session *session, word mask, word slot, const word *values) {
     EACH_THREAD (thread, mask) {
         thread->call[CALL_WRITTEN + slot / 64] |= 1ull << slot % 64;
-        thread->call[CALL_WRITTEN + words_for_bits(thread->call[CALL_SLOTS]) + slot] = values[lane];
+        thread->call[thread->call[CALL_REGISTERS_AT] + slot] = values[lane];
     }
 }
 
 bool read_register(const word *call, word slot, word *value) {
-    if (slot >= call[CALL_SLOTS] || !(call[CALL_WRITTEN + slot / 64] >> slot % 64 & 1))
+    if (slot >= call[CALL_SIZE] - call[CALL_REGISTERS_AT] || !(call[CALL_WRITTEN + slot / 64] >> slot % 64 & 1))
         return false;
-    *value = call[CALL_WRITTEN + words_for_bits(call[CALL_SLOTS]) + slot];
+    *value = call[call[CALL_REGISTERS_AT] + slot];
     return true;
 }
 
