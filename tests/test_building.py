@@ -1,13 +1,13 @@
 """`softwarp run FILE.cu` and `softwarp cc`."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import oracles, running
+from support.running import softwarp
 
 import softwarp as sw
 
@@ -39,15 +39,6 @@ app: kernels.o twice.o main.o plain.c
 \t$(NVCC) $(FLAGS) -c $< -o $@
 """,
 }  # fmt: skip
-
-
-def softwarp(*words, status=0, cwd=None, **settings):
-    done = subprocess.run(
-        [sys.executable, "-m", "softwarp", *map(str, words)],
-        env=os.environ | {"SOFTWARP_CUDA": "none"} | settings, cwd=cwd, capture_output=True, text=True, timeout=600,
-    )  # fmt: skip
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
 
 
 @pytest.fixture

@@ -101,5 +101,12 @@ if not TYPE_CHECKING:
         return value
 
 
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext softwarp`."""
+    from softwarp.notebooks.extension import load
+
+    load(shell)
+
+
 def __dir__() -> list[str]:
     return list(__all__)

@@ -23,6 +23,10 @@ class CompileError(Error):
     """Code that could not be compiled. The message carries the compiler's diagnostics."""
 
 
+class RefusedSource(CompileError):
+    """Internal: Clang has found errors in a source, which another compiler may not."""
+
+
 class LaunchError(Error):
     """An unknown kernel, wrong arguments, or a shape beyond the device's limits."""
 

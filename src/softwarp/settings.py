@@ -16,6 +16,7 @@ _MOST_THREADS, _MOST_DEVICES = 1024, 64
 
 # How `softwarp run` reaches the programs that it starts.
 KERNEL_TIMEOUT, FACTS = "_SOFTWARP_KERNEL_TIMEOUT", "_SOFTWARP_FACTS"
+TIMESHEET = "_SOFTWARP_TIMESHEET"  # the file that `--summary` reads
 JOURNAL = "_SOFTWARP_JOURNAL"  # the file that `softwarp check` and `softwarp profile` read
 OWN_PACKAGES = "_SOFTWARP_PACKAGES"  # where NVIDIA's wheels may be, if the program has none
 STAND_IN_MARK = "softwarp-inventory"  # a file in each folder of stand-ins

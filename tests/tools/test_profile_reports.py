@@ -136,3 +136,20 @@ def test_text_stays_text_and_a_missing_file_shows_instructions(browser, tmp_path
         browser.execute_script("return document.title + document.images.length")
         == "softwarp profile0"
     )
+
+
+@pytest.mark.parametrize(("stride", "is_advised"), [(4, False), (32, True), (6, False), (16, True)])
+def test_no_advice_for_accesses_that_ptxas_joins(stride, is_advised):
+    """Four words side by side become one access of 16 bytes, or two of 8."""
+    source = f"""extern "C" __global__ void sum(float *x) {{
+        __shared__ float s[1024];
+        float *own = s + {stride} * threadIdx.x;
+        for (int i = threadIdx.x; i < 1024; i += 32) s[i] = x[i];
+        __syncthreads();
+        x[threadIdx.x] = own[0] + own[1] + own[2] + own[3];
+    }}"""
+    with sw.profiling() as profile:
+        sw.load(oracles.nvcc(source))["sum"][1, 32](np.zeros(1024, np.float32))
+    assert profile.kernels[0].counters["shared_bank_conflicts"] > 0
+    assert ("bank conflicts a request" in str(profile)) == is_advised
+    assert ("ptxas optimises further" in str(profile)) == is_advised

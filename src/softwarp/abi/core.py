@@ -208,6 +208,15 @@ PROMOTION_ROOM = 256
 
 
 @record
+class Usage(Record):
+    """A row of the timesheet. The core adds to it atomically, since a forked child shares it."""
+
+    times: int
+    interpreted: int  # of those launches, the ones that ended in the interpreter
+    nanoseconds: int
+
+
+@record
 class Promotion(Record):
     """How code comes to be compiled once it has run for long enough. Times are in nanoseconds.
 

@@ -154,6 +154,7 @@ class Launch(IntEnum):
     ARCHITECTURE = auto()
     HARDWARE_SUMS = auto()  # whether all tensor cores' sums are a GPU's own
     TAG = auto()  # by which Python knows the code
+    USAGE = auto()  # its `Usage`, or 0
     PROMOTION = auto()  # a `Promotion`, if the code is interpreted and may be compiled
     ARGUMENTS = auto()  # whether it needs them in global memory; the core puts their address here
     # Those from here on differ between launches of the same code.

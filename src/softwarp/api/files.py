@@ -9,7 +9,7 @@ from softwarp.errors import LoadError
 Input = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 MAX_MODULE_SIZE = 1 * GIB
-_SOURCES = (".cu", ".c")
+_SOURCES = (".cu", ".CU", ".c")
 
 
 def read_input(source: Input | Sequence[Input]) -> list[tuple[str, bytes]]:

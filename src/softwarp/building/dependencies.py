@@ -41,7 +41,7 @@ def without_search_report(said: str) -> str:
 
 def of_run(rule: Path, said: str, own_texts: Sequence[bytes], began: int) -> dict[str, str]:
     """Each file's signature. `own_texts` are the sources and flags that came from no file."""
-    read = [path for path in _listed(rule) if not path.startswith(("<", "/proc/"))]
+    read = listed(rule)
     report = _SEARCH_REPORT.match(said)
     searched = ["".join(found) for found in _SEARCHED.findall(report[0] if report else "")]
     # The current folder is where `-include` begins, and an `#include` in a text without a file.
@@ -74,11 +74,12 @@ def of_run(rule: Path, said: str, own_texts: Sequence[bytes], began: int) -> dic
     return signatures([*read, *_candidates(wanted)], began)
 
 
-def _listed(rule: Path) -> list[str]:
+def listed(rule: Path) -> list[str]:
     """The files in a rule for Make."""
     text = os.fsdecode(rule.read_bytes())
     words = re.findall(r"(?:\\.|\S)+", text.partition(": ")[2].replace("\\\n", " "))
-    return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
+    paths = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words)
+    return [path for path in paths if not path.startswith(("<", "/proc/"))]
 
 
 def _probed_names(text: bytes) -> Iterator[str]:

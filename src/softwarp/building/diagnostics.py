@@ -37,7 +37,4 @@ def tidied(output: str, has_extra: bool) -> str:
     text = "".join(map(_for_the_user, _MESSAGE.split(_NOISE.sub("", output)))).strip()
     if not has_extra and _OF_THE_EXTRA.search(output):
         text += f"\nThis may need NVIDIA's headers: {EXTRA}"
-    if "initialization is not supported for __shared__" in output:
-        text += "\nUnlike nvcc, Clang refuses a __shared__ object with a constructor or destructor."
-        text += " Declare aligned bytes, and cast them."
     return text

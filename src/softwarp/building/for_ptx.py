@@ -49,12 +49,14 @@ def _back_end(code: Product, source: Source, options: Options) -> Product:
         generation.level(options),
         FUSING[options.fuses],
     ]
-    if options.fast_math:
-        flags += ["-mllvm", "-nvptx-prec-divf32=0", "-mllvm", "-nvptx-prec-sqrtf32=0"]
+    if not options.divides_exactly:  # 1 keeps the full range, and 0 is faster still
+        flags += ["-mllvm", f"-nvptx-prec-divf32={int(not options.fast_math)}"]
+    if not options.roots_exactly:
+        flags += ["-mllvm", "-nvptx-prec-sqrtf32=0"]
     code = generation.prepared(code, like_nvcc.PTX)
     product = clang.transform([*flags, "-w", "-S", "-xir"], source.name, code)
     _require_valid(product.content, source)
-    return product
+    return product._replace(content=product.content + options.for_ptxas.comment)
 
 
 def _require_valid(ptx: bytes, source: Source) -> None:
@@ -68,7 +70,7 @@ def _require_valid(ptx: bytes, source: Source) -> None:
 def for_each_architecture(options: Options) -> list[Options]:
     """If only one is asked for, or the product holds only one, that is all."""
     numbers = dict.fromkeys(map(number_of, options.builds.compiled))
-    if options.only_architecture or options.product == "ptx" or not numbers:
+    if options.only_architecture or options.product in ("ptx", "cubin") or not numbers:
         return [options]
     return [replace(options, only_architecture=number) for number in numbers]
 
@@ -77,16 +79,26 @@ def compile_cuda(source: Source, options: Options, system: headers.System | None
     return compile_with(headers.for_cuda(nvidia_headers(), system), source, options)
 
 
-def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
-    flags = [
+def flags_for(header_flags: Sequence[str], options: Options) -> list[str | bytes]:
+    """Those of the front end, for CUDA."""
+    return [
         *header_flags, *macros.for_cuda(options, nvidia_headers(), options.architectures),
-        "-DCUDA_DOUBLE_MATH_FUNCTIONS",
+        *macros.for_device(options),
         *options.after_wrapper, *options.everywhere, *options.for_cxx,
         "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
         f"--cuda-gpu-arch={options.gpu}", "-Xclang", "-target-sdk-version=12.9",
         *_front_end(options), *generation.UNOPTIMISED,
     ]  # fmt: skip
-    return clang.cached(flags, source, lambda: _back_end(clang.run(flags, source), source, options))
+
+
+def compile_with(header_flags: Sequence[str], source: Source, options: Options) -> Product:
+    flags = flags_for(header_flags, options)
+    for_back_end = options.divides_exactly, options.roots_exactly, options.for_ptxas
+
+    def make() -> Product:
+        return _back_end(clang.run(flags, source), source, options)
+
+    return clang.cached([*flags, repr(for_back_end)], source, make)
 
 
 def compile_c(source: Source, options: Options) -> Product:

@@ -27,9 +27,9 @@ def flags(
     linked: list[str | bytes] = [_math_library(for_math), *libraries]
     for library in linked:
         found += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", library]
-    if options.fast_math:
+    if options.flushes:
         found += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"]
-        found += ["-D__SOFTWARP_FAST_MATH"]
+        found += ["-D__SOFTWARP_FLUSHES"]
     return [*found, level(options), FUSING[options.fuses]]
 
 

@@ -11,12 +11,13 @@ from pathlib import Path
 from softwarp import settings
 from softwarp.building.options import Options
 from softwarp.errors import CompileError
+from softwarp.host import libc
 from softwarp.toolchain import headers, zig
 
 _USES_CXX = re.compile(
     rb"\0(_ZN?K?St|_ZT[ISTV]N?(St|10__cxx)|_Z[nd][walx]|__cxa_(?!atexit)|__gxx_|_Unwind_|__dynamic_cast)"
 )
-_ALSO_FOR_LINKER = re.compile(r"-(f(openmp|sanitize)|pthread|Wl,|[Ll])")
+_ALSO_FOR_LINKER = re.compile(r"-(fsanitize|pthread|Wl,|[Ll])")
 _IN_THE_STAND_IN = ("-lcudart_static", "-lcudadevrt")
 _FIRST_REPORT, _BETWEEN_REPORTS = 3, 10  # seconds
 
@@ -28,6 +29,14 @@ def _needs_cxx(inputs: Sequence[str | bytes]) -> bool:
 
 def _is_library(item: str | bytes) -> bool:
     return isinstance(item, str) and not item.endswith(".o")
+
+
+def _libgomp(system: headers.System | None) -> str:
+    """Without GCC, a machine has the library only under the name that the loader knows."""
+    try:
+        return "-lgomp" if system else libc.library_path("libgomp.so.1")
+    except OSError:
+        raise CompileError("OpenMP needs libgomp: install it, as Debian's `libgomp1`") from None
 
 
 def names_other_files(options: Options) -> bool:
@@ -49,6 +58,7 @@ def _link(
 ) -> bytes:
     system, cxx = headers.find_system(), _needs_cxx(inputs)
     by_zig = [str(zig.home() / "zig"), "c++" if cxx else "cc", "-target", headers.ZIG_TARGET, "-O2"]
+    by_zig.append("-Wl,--allow-shlib-undefined")  # the machine's libraries may need a newer glibc
     command = [system.compiler] if system else by_zig
     command += [f"-L{libraries}", *options.for_linker]
     with tempfile.TemporaryDirectory() as folder:
@@ -59,8 +69,9 @@ def _link(
                 Path(folder, f"{i}.o").write_bytes(item)
                 command.append(f"{folder}/{i}.o")
             elif item not in _IN_THE_STAND_IN:
-                command.append(item)
+                command.append(_libgomp(system) if item == "-lgomp" else item)
         command += filter(_ALSO_FOR_LINKER.match, options.for_host)
+        command += [_libgomp(system)] if options.uses_openmp else []
         command += ["-Wl,--end-group", "-lcudart", "-lm", "-lpthread"]
         command += ["-shared"] * (options.product == "shared") + ["-o", f"{folder}/linked"]
         cache = settings.cache_folder()
@@ -69,6 +80,17 @@ def _link(
         what = "libc++" if cxx else "the C library's start-up code"
         _run(command, variables, None if system else say, what)
         return Path(folder, "linked").read_bytes()
+
+
+def archive(objects: dict[str, bytes]) -> bytes:
+    """A static library, from its members by their names."""
+    with tempfile.TemporaryDirectory() as folder:
+        members = [Path(folder, str(i), os.path.basename(name)) for i, name in enumerate(objects)]
+        for member, content in zip(members, objects.values(), strict=True):
+            member.parent.mkdir()
+            member.write_bytes(content)
+        zig.run("ar", ["qcs", f"{folder}/made.a", *map(str, members)])
+        return Path(folder, "made.a").read_bytes()
 
 
 def _run(

@@ -29,3 +29,8 @@ def for_cuda(options: Options, nvidia: Nvidia | None, architectures: Sequence[in
     }
     chosen = [f"-D__CUDACC_{name}__" for name, is_on in asked.items() if is_on]
     return [*for_any_source(nvidia, architectures), *chosen]
+
+
+def for_device(options: Options) -> list[str]:
+    """As with nvcc, the device's side sees that the host has OpenMP."""
+    return ["-DCUDA_DOUBLE_MATH_FUNCTIONS", *["-D_OPENMP=202011"] * options.uses_openmp]

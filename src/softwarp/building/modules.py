@@ -3,17 +3,19 @@
 import codecs
 import os
 import re
+import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from softwarp import settings
 from softwarp.abi.type_table import REGISTERED
-from softwarp.building import cluda, for_gcn3, for_ptx
+from softwarp.building import cluda, dialect, for_gcn3, for_ptx
 from softwarp.building.clang import Source
 from softwarp.building.options import Options, parse
 from softwarp.building.remembering import Product, remembered
-from softwarp.errors import CompileError
+from softwarp.errors import CompileError, RefusedSource
 from softwarp.toolchain.headers import INCLUDE
 
 _TARGETS = {"ptx": for_ptx, "gcn3": for_gcn3}
@@ -39,7 +41,7 @@ def compile_text(text: str | bytes, target: str, language: str, flags: Sequence[
     options.product = "ptx"
     content = text.encode(errors="replace") if isinstance(text, str) else text
     source = Source("<source>", b'#line 1 "<source>"\n' + content.removeprefix(codecs.BOM_UTF8))
-    code = _compile(source, target, language, options)
+    code = _by_either(source, target, language, options, [*map(os.fspath, flags)])
     if target == "ptx":
         for_ptx.require_complete(code, source)
     return code
@@ -47,7 +49,27 @@ def compile_text(text: str | bytes, target: str, language: str, flags: Sequence[
 
 def compile_file(path: str) -> bytes:
     """It may be linked with others, so it need not define all that it uses."""
-    return _compile(Source(path), "ptx", "c" if path.endswith(".c") else "cuda", parse([]))
+    return _by_either(Source(path), "ptx", "c" if path.endswith(".c") else "cuda", parse([]), [])
+
+
+def _by_either(
+    source: Source, target: str, language: str, options: Options, words: list[str]
+) -> bytes:
+    try:
+        return _compile(source, target, language, options)
+    except RefusedSource as refusal:
+        if (target, language) != ("ptx", "cuda"):
+            raise
+        words = [*words, "-ptx", "-x", "cu", "-I."]
+        words += [f"-arch={options.gpu}"] * (not options.architecture_flags)
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(source.text or b"")
+            words.append(file.name if source.text else os.path.abspath(source.name))
+            return dialect.built_instead(refusal, None, words, _say)
+
+
+def _say(text: str) -> None:
+    print(f"softwarp: {text}", file=sys.stderr)
 
 
 def _compile(source: Source, target: str, language: str, options: Options) -> bytes:

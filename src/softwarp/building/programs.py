@@ -18,8 +18,13 @@ from softwarp.building.remembering import Product, remembered
 from softwarp.errors import CompileError
 from softwarp.toolchain import headers, zig
 
-LANGUAGES = {".cu": "cu", ".c": "c", ".cpp": "c++", ".cc": "c++", ".cxx": "c++"}
+LANGUAGES = {".cu": "cu", ".CU": "cu", ".c": "c", ".cpp": "c++", ".cc": "c++", ".cxx": "c++"}
 _FOR_LINKER = (".o", ".a", ".so")
+_FOR_FLAGS_OF_GCC = [
+    "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument",
+    "-Wno-unused-command-line-argument",
+]  # fmt: skip
+_OWN_C = [headers.HOST_TARGET, "-std=gnu23", "-fPIC", "-c"]
 Say = Callable[[str], None]
 
 
@@ -46,16 +51,22 @@ def language_of(path: str, options: Options) -> str | None:
     return options.language or LANGUAGES[suffix]
 
 
-def _host_side(source: Source, language: str, options: Options, identity: str) -> Product:
+def host_flags(language: str, options: Options) -> list[str]:
     nvidia, system = nvidia_headers(), headers.find_system()
     if language == "cu":
-        flags = [*headers.for_cuda(nvidia, system), *headers.AS_HOST_OF_CUDA, f"-cuid={identity}"]
+        flags = [*headers.for_cuda(nvidia, system), *headers.AS_HOST_OF_CUDA]
         flags += macros.for_cuda(options, nvidia, options.architectures)
+        flags += ["-fgpu-default-stream=per-thread"] * options.has_stream_per_thread
     else:
         flags = [*headers.for_host(nvidia, system, cxx=language != "c"), "-x", language]
         flags += macros.for_any_source(nvidia, options.architectures)
     flags += [*like_nvcc.FLAGS, *options.everywhere, *options.for_cxx * (language != "c")]
-    return clang.run_cached([*flags, *options.for_host, "-fPIC", "-c"], source)
+    return [*flags, *options.for_host, *_FOR_FLAGS_OF_GCC]
+
+
+def _host_side(source: Source, language: str, options: Options, identity: str) -> Product:
+    flags = host_flags(language, options) + [f"-cuid={identity}"] * (language == "cu")
+    return clang.run_cached([*flags, "-fPIC", "-c"], source)
 
 
 def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit]:
@@ -81,8 +92,11 @@ def compile_units(paths: Sequence[str], options: Options, say: Say) -> list[Unit
 
 
 def objects_of(unit: Unit, options: Options, linked: bool) -> list[bytes]:
+    for_host = [unit.host.content]
+    if b"__kmpc_" in unit.host.content:
+        for_host.append(clang.run_cached([*_OWN_C, "-O2"], Source(str(headers.OPENMP))).content)
     if not unit.device:
-        return [unit.host.content]
+        return for_host
     if not linked:
         for product in unit.device:
             for_ptx.require_complete(product.content, unit.source)
@@ -95,8 +109,8 @@ def objects_of(unit: Unit, options: Options, linked: bool) -> list[bytes]:
         f"-DLINKED={int(linked)}",
         '-DCONTENT="/dev/stdin"',
     ]
-    flags = [headers.HOST_TARGET, "-std=gnu23", "-fPIC", "-c", str(headers.UNIT), "-o", "-"]
-    return [unit.host.content, zig.run("clang", [*definitions, *flags], fatbin)]
+    flags = [*definitions, *_OWN_C, str(headers.UNIT), "-o", "-"]
+    return [*for_host, zig.run("clang", flags, fatbin)]
 
 
 def object_file(unit: Unit, options: Options) -> bytes:

@@ -24,7 +24,7 @@ from softwarp.tools.reports.checking import checks_of
 from softwarp.tools.reports.findings import KINDS
 from softwarp.tools.reports.suppressions import read_rules
 
-_FLAGS = ("-G", "-Xcompiler", "-gline-tables-only")
+_FLAGS = ("-G", "-Xcompiler", "-g1")
 
 
 def _parser() -> argparse.ArgumentParser:

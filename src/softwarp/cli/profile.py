@@ -5,8 +5,7 @@ from typing import Any
 from softwarp.cli import run
 from softwarp.cli.output import say
 from softwarp.cli.reporting import Counts, add_json
-from softwarp.tools.reports.journal import Journal
-from softwarp.tools.reports.profile import Profile
+from softwarp.tools.reports.journal import Journal, profile_of
 
 
 def main(words: list[str]) -> int:
@@ -24,10 +23,7 @@ def main(words: list[str]) -> int:
     chosen = Counts(invocation.options)
 
     def conclude(entries: list[dict[str, Any]], gap: str) -> int:
-        profile = Profile()
-        for entry in entries:
-            profile._add(entry)
-        verdict = chosen.conclude(profile)
+        verdict = chosen.conclude(profile_of(entries))
         if gap:
             say(f"the profile is incomplete, as {gap}")
         return verdict

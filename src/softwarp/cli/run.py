@@ -4,19 +4,23 @@ import argparse
 import math
 import os
 import shlex
+import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from softwarp import settings
-from softwarp.cli.output import say
+from softwarp.cli.output import printable, say
 from softwarp.clients.installation import environment, installed
-from softwarp.errors import CompileError, SettingsError
+from softwarp.errors import CompileError, RefusedSource, SettingsError
 from softwarp.host.child import pass_on, run_child
 from softwarp.host.memory_files import memory_file
+from softwarp.host.timesheet import Timesheet, timed
 from softwarp.supervision import Fact, Facts, note
 
 if TYPE_CHECKING:
+    from softwarp.building.options import Options
     from softwarp.tools.reports.journal import Journal
 
 USAGE = """%(prog)s [OPTIONS] -- COMMAND...
@@ -38,6 +42,9 @@ def parser_for(name: str, description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--require-launch", action="store_true", help="fail if no kernel ran")
     parser.add_argument(
         "--timeout", type=_seconds, metavar="SECONDS", help="stop a kernel that takes longer"
+    )
+    parser.add_argument(
+        "--summary", action="store_true", help="end with the kernels, and where the time went"
     )
     add_shuffle(parser)
     return parser
@@ -79,10 +86,23 @@ class Invocation:
             raise CompileError(f"{words[0]} is no source. {advice}")
         if not words:
             return self.command[0]
-        return _compiled([*self._flags, *words], stand_ins, self.command)
+        with timed("building the program"):
+            return _compiled([*self._flags, *words], stand_ins, self.command)
 
     def run(self, journal: "Journal | None" = None, conclude: Conclusion | None = None) -> int:
         """However the program ends, `conclude` gets the journal's entries."""
+        if not self.options.summary:
+            return pass_on(self._run(journal, conclude))
+        from softwarp.cli.summary import summary_of
+
+        sheet, began = Timesheet(), time.monotonic_ns()
+        os.environ[settings.TIMESHEET] = sheet.address
+        status = self._run(journal, conclude)
+        print(f"\n{printable(summary_of(sheet, time.monotonic_ns() - began))}", file=sys.stderr)
+        return pass_on(status)
+
+    def _run(self, journal: "Journal | None", conclude: Conclusion | None) -> int:
+        """Gives a signal as the negative of its number."""
         facts = Facts()
         with installed() as folder:
             executable = self.executable(folder)
@@ -102,7 +122,7 @@ class Invocation:
         verdict = 0
         if journal and conclude:
             entries = list(journal.entries())
-            gap = _gap(status, noted | {Fact.LOST_ENTRIES} if journal.is_damaged else noted)
+            gap = journal.gap(status, noted)
             verdict = conclude(entries, gap) | bool(gap)
         elif Fact.REFUSED in noted and status == 0:
             say("the run fails, because softwarp could not run all of its kernels")
@@ -110,16 +130,7 @@ class Invocation:
         if not noted and status == 0 and (journal or self.options.require_launch):
             say("no kernel was launched")
             verdict |= self.options.require_launch
-        return pass_on(status) or verdict
-
-
-def _gap(status: int, noted: set[Fact]) -> str:
-    """Why a report does not cover the whole run, if it does not."""
-    if Fact.LOST_ENTRIES in noted:
-        return "a process could not write all that it found"
-    if Fact.REFUSED in noted:
-        return "softwarp could not run all kernels"
-    return f"the program was ended by signal {-status}" if status < 0 else ""
+        return status or verdict
 
 
 def main(words: list[str]) -> int:
@@ -132,15 +143,26 @@ def is_source(word: str) -> bool:
     return Path(word).suffix in LANGUAGES
 
 
+def _for_nvcc(words: list[str], options: "Options") -> list[str]:
+    """With what our Clang does without being asked."""
+    more = ["--extended-lambda", "--expt-relaxed-constexpr"]
+    more += ["-O2"] * all(not flag.startswith("-O") for flag in options.for_host[1:])
+    more += ["-arch=native"] * (not options.architecture_flags)
+    return [*words, *more, *["-x", "cu"] * any(word.endswith(".CU") for word in words)]
+
+
 def _compiled(words: list[str], stand_ins: Path, arguments: list[str]) -> str:
     """The path of the program, which is only in memory. Its name goes before its arguments."""
-    from softwarp.building import programs
+    from softwarp.building import dialect, programs
     from softwarp.building.options import parse
 
     options = parse(["-O2", *words]).with_headers_in(stand_ins / settings.STAND_IN_HEADERS)
     if options.output or options.product != "program":
         raise CompileError("to keep what is compiled, use `softwarp cc`")
-    content = programs.program_to_run(options, stand_ins / "lib", say)
+    try:
+        content = programs.program_to_run(options, stand_ins / "lib", say)
+    except RefusedSource as refusal:
+        content = dialect.built_instead(refusal, stand_ins, _for_nvcc(words, options), say)
     with open(memory_file(), "wb") as file:
         file.write(content)
         readable = os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDONLY)

@@ -19,6 +19,7 @@ from softwarp.devices.backend import Configuration
 from softwarp.devices.faults import Culprit, Failure
 from softwarp.devices.promoting import Candidate
 from softwarp.devices.tiers import Loaded, engines
+from softwarp.host import timesheet
 from softwarp.host.word_functions import words_of
 from softwarp.loading.binary import WORKER
 from softwarp.loading.worker_process import WorkerProcess
@@ -101,6 +102,7 @@ class Code:
             Launch.ARCHITECTURE: variant.architecture,
             Launch.HARDWARE_SUMS: variant.hardware_sums,
             Launch.TAG: tag,
+            Launch.USAGE: timesheet.open_row(lambda: self.demangled),
             Launch.PROMOTION: promotion,
             Launch.ARGUMENTS: manifest["uses_argument_address"],
         }

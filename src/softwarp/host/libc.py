@@ -57,6 +57,12 @@ def map_file(start: int, size: int, descriptor: int, offset: int) -> None:
     _checked(_libc.mmap(start, size, access, mmap.MAP_SHARED | _MAP_FIXED, descriptor, offset))
 
 
+def map_growing_file(size: int, descriptor: int) -> int:
+    """Unlike Python's `mmap`, it may reach past the file's end."""
+    access = mmap.PROT_READ | mmap.PROT_WRITE
+    return _checked(_libc.mmap(None, size, access, mmap.MAP_SHARED, descriptor, 0))
+
+
 def load_library(content: bytes) -> ctypes.CDLL:
     """From memory, so that the cache may be read-only, `noexec` or gone."""
     # The loader takes a path that it has seen for the same library, so each is spelled anew.

@@ -22,7 +22,20 @@ def here(*, native: bool) -> Origin:
         if not (file.startswith(_NOT_THE_USERS) or "-packages/" in file):
             return file, frame.f_lineno
         frame = frame.f_back
-    if not native:
-        return None
+    return _return_addresses() if native else None
+
+
+def _return_addresses() -> list[int]:
     addresses = (ctypes.c_uint64 * _DEPTH)()
     return addresses[: _libc.backtrace(addresses, _DEPTH)]
+
+
+def calling_files() -> list[str]:
+    """The programs and libraries whose code is on this thread's stack, innermost first."""
+    rows = [line.split(maxsplit=5) for line in Path("/proc/self/maps").read_bytes().splitlines()]
+    mapped = {
+        range(*(int(end, 16) for end in row[0].split(b"-"))): os.fsdecode(row[5])
+        for row in rows
+        if row[5:] and b"x" in row[1]
+    }
+    return [file for at in _return_addresses() for span, file in mapped.items() if at in span]

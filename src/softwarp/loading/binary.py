@@ -24,6 +24,7 @@ from softwarp.abi.protocol import (
 from softwarp.abi.requests import Compile, Encode, Locate, LocateInBytecode, Question, Request
 from softwarp.host import libc, nvidia
 from softwarp.host.progress import progress
+from softwarp.host.timesheet import timed
 from softwarp.loading.cache import Cache, Depends, key_of
 from softwarp.loading.worker_process import WorkerDied, WorkerProcess
 from softwarp.targets import DEFAULT, Target
@@ -156,7 +157,9 @@ class Binary:
         return _cached(self._key(question), lambda: self._ask_with_fallback(question, worker))
 
     def _ask_with_fallback(self, question: Question, worker: WorkerProcess) -> Message:
-        with progress(f"compiling {self.name}", lambda: worker is WORKER):
+        is_awaited = worker is WORKER
+        activity = "translating and compiling kernels" + " in the background" * (not is_awaited)
+        with progress(f"compiling {self.name}", lambda: is_awaited), timed(activity):
             try:
                 return self._ask_worker(question, worker)
             except WorkerDied:

@@ -13,7 +13,7 @@ from softwarp.toolchain import zig
 
 _HERE = Path(__file__).parent
 INCLUDE, MATH_LIBRARY, UNIT = _HERE / "include", _HERE / "math/library.cpp", _HERE / "unit.c"
-EVERY_SOURCE = _HERE / "every_source.txt"
+EVERY_SOURCE, OPENMP = _HERE / "every_source.txt", _HERE / "openmp.c"
 HOST_TARGET = f"--target={platform.machine()}-linux-gnu"
 _OF_A_TOOLKIT = ("cuda_runtime.h", "cuda_runtime_api.h", "crt/host_defines.h")
 _GLIBC_MINOR = 28  # which the wheels of the dependencies need anyway
@@ -32,7 +32,7 @@ _LIBCXX = {
 # What nvcc lets pass.
 _LENIENT = [
     "-Wno-c++11-narrowing", "-Wno-register", "-Wno-writable-strings", "-Wno-unused-result",
-    "-Wno-unused-value", "-Wno-vla-cxx-extension", "-Wno-pass-failed",
+    "-Wno-unused-value", "-Wno-vla-cxx-extension", "-Wno-pass-failed", "-fdeclspec",
 ]  # fmt: skip
 # `unit.c` tells why this is HIP. No source may see that.
 AS_HOST_OF_CUDA = [

@@ -27,6 +27,7 @@ void __cudaRegisterVar(void *, void *, char *, char *, int, size, int, int);
 void __cudaRegisterManagedVar(void *, void *, char *, char *, int, size, int, int);
 int __cudaPopCallConfiguration(void *, void *, void *, void *);
 int cudaLaunchKernel(void *, struct dim3, struct dim3, void **, size, void *);
+int cudaLaunchKernel_ptsz(void *, struct dim3, struct dim3, void **, size, void *);
 
 static void *linked_module;
 
@@ -70,4 +71,8 @@ SHIM int __hipPopCallConfiguration(void *grid, void *block, void *shared, void *
 
 SHIM int hipLaunchKernel(void *kernel, struct dim3 grid, struct dim3 block, void **arguments, size shared, void *stream) {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
+}
+
+SHIM int hipLaunchKernel_spt(void *kernel, struct dim3 grid, struct dim3 block, void **arguments, size shared, void *stream) {
+    return cudaLaunchKernel_ptsz(kernel, grid, block, arguments, shared, stream);
 }

@@ -109,6 +109,7 @@ void *reachable_pointer(const struct worker *worker, word address);
 
 /* graph.c */
 struct work { WORK_FIELDS; };
+struct usage { USAGE_FIELDS; };
 struct edge {
     struct node *follower;
     struct edge *next;

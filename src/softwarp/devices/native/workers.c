@@ -222,6 +222,15 @@ static void help_with_launch(struct worker *worker, struct node *node) {
     }
 }
 
+static void note_usage(const struct node *node) {
+    struct usage *usage = (struct usage *)node->launch->words[LAUNCH_USAGE];
+    if (!usage || !node->started_at)
+        return;
+    __atomic_add_fetch(&usage->times, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&usage->interpreted, node->launch->words[LAUNCH_PROGRAM] != 0, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&usage->nanoseconds, now() - node->started_at, __ATOMIC_RELAXED);
+}
+
 static void run_launch(struct worker *worker, struct node *node) {
     struct launch *launch = node->launch;
     if (node->domain->fault && !launch->outcome[OUTCOME_FAULT])
@@ -240,6 +249,7 @@ static void run_launch(struct worker *worker, struct node *node) {
             announce_work(node);
     } else if (!launch->workers) {
         free_parked_blocks(launch);
+        note_usage(node);
         complete(node);
     }
 }

@@ -43,6 +43,17 @@ class Location:
     block: Triple | None = None
     thread: Triple | None = None
 
+    def _described(self, word: str, kernel: str | None) -> list[str]:
+        parts = filter(None, (nearby(self.file or ""), self.line))
+        heading = [f"{word} {':'.join(map(str, parts)) or 'an unknown place'}"]
+        heading += [f"in `{kernel}`"] * bool(kernel)
+        heading += [f"block {self.block}, thread {self.thread}"] * bool(self.block)
+        lines = [", ".join(heading)]
+        lines += [f"    {self.text or self.instruction}"] * bool(self.text or self.instruction)
+        if len(self.calls) > 1:
+            lines.append("    inlined: " + " from ".join(map(str, self.calls)))
+        return lines
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding(Location):
@@ -58,26 +69,20 @@ class Finding(Location):
     level: str = "error"  # or "warning", which fails nothing
     memory: str = ""  # the variable or allocation concerned
 
-    def __str__(self) -> str:
+    @property
+    def _headline(self) -> str:
         times = f" ({self.count:,} times)" * (self.count > 1)
-        lines = [f"{'warning: ' * (self.level == 'warning')}{self.kind}: {self.message}{times}"]
-        lines += _shown("at", self, self.kernel)
-        lines += _shown("and at", self.other, None) if self.other else []
+        return f"{'warning: ' * (self.level == 'warning')}{self.kind}: {self.message}{times}"
+
+    def __str__(self) -> str:
+        lines = [self._headline, *self._described("at", self.kernel)]
+        lines += self.other._described("and at", None) if self.other else []
         return "\n  ".join([*lines, *self.notes, f"hint: {self.hint}"])
 
+    def _repr_html_(self) -> str:
+        from softwarp.tools.reports.findings_html import as_html
 
-def _shown(word: str, where: Location, kernel: str | None) -> list[str]:
-    place = (
-        ":".join(str(part) for part in (nearby(where.file or ""), where.line) if part)
-        or "an unknown place"
-    )
-    who = [f"in `{kernel}`"] * bool(kernel)
-    who += [f"block {where.block}, thread {where.thread}"] * bool(where.block)
-    lines = [", ".join([f"{word} {place}", *who])]
-    lines += [f"    {where.text or where.instruction}"] * bool(where.text or where.instruction)
-    if len(where.calls) > 1:
-        lines.append("    inlined: " + " from ".join(map(str, where.calls)))
-    return lines
+        return as_html([self])
 
 
 def _fields(stored: dict[str, Any]) -> dict[str, Any]:
@@ -139,13 +144,20 @@ class Report:
 
         return json.dumps(as_sarif(self.findings), indent=2) + "\n"
 
-    def __str__(self) -> str:
+    def _tally(self) -> str:
         findings = self.findings
         count = f"{len(findings) or 'no':} finding{'s' * (len(findings) != 1)}"
         if self.incomplete:
             count = f"the report is incomplete, as {self.incomplete}; findings: {len(findings)}"
         count += f", of which {_MOST_SHOWN} are shown" * (len(findings) > _MOST_SHOWN)
-        count += f"; {self.suppressed:,} suppressed" * bool(self.suppressed)
-        return "\n\n".join([*map(str, findings[:_MOST_SHOWN]), count])
+        return count + f"; {self.suppressed:,} suppressed" * bool(self.suppressed)
 
-    __repr__ = __str__  # which is what a notebook shows
+    def __str__(self) -> str:
+        return "\n\n".join([*map(str, self.findings[:_MOST_SHOWN]), self._tally()])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from softwarp.tools.reports.findings_html import as_html
+
+        return as_html(self.findings[:_MOST_SHOWN], self._tally())

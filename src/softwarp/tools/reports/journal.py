@@ -7,16 +7,20 @@ what is wanted.
 import atexit
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from softwarp import settings
-from softwarp.supervision import Fact, SharedFile, facts, note, reach
+from softwarp.host.shared_files import SharedFile, reach
+from softwarp.supervision import Fact, facts, note
 from softwarp.tools import observers
-from softwarp.tools.reports.checking import Checker
-from softwarp.tools.reports.findings import Finding
+from softwarp.tools.reports.checking import Checker, into
+from softwarp.tools.reports.findings import Finding, Report, finding_from
+
+if TYPE_CHECKING:
+    from softwarp.tools.reports.profile import Profile
 
 _OUT_OF_REACH = (
     b"softwarp: this process is not checked or profiled, since the command that asked for that has"
@@ -39,6 +43,30 @@ class Journal(SharedFile):
                     yield json.loads(line)
                 except ValueError:  # a process was killed while it wrote
                     self.is_damaged = True
+
+    def gap(self, status: int, noted: set[Fact]) -> str:
+        """Why the entries that were read do not cover the whole run, if they do not."""
+        if self.is_damaged or Fact.LOST_ENTRIES in noted:
+            return "a process could not write all that it found"
+        if Fact.REFUSED in noted:
+            return "softwarp could not run all kernels"
+        return f"the program was ended by signal {-status}" if status < 0 else ""
+
+
+def report_of(entries: Iterable[dict[str, Any]], gap: str) -> Report:
+    report = Report(incomplete=gap)
+    for entry in entries:
+        into(report)(finding_from(entry["finding"]), entry["suppressed"])
+    return report
+
+
+def profile_of(entries: Iterable[dict[str, Any]]) -> "Profile":
+    from softwarp.tools.reports.profile import Profile
+
+    profile = Profile()
+    for entry in entries:
+        profile._add(entry)
+    return profile
 
 
 def _append(entry: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from softwarp.host.writing import write_whole
 from softwarp.tools.reports.advice import advice_for
 from softwarp.tools.reports.counters import completed, of_instruction
+from softwarp.tools.reports.joining import joined
 from softwarp.tools.reports.resources import Resources, as_data
 
 VERSION = 1
@@ -115,12 +116,11 @@ class _Counted:
             groups.setdefault((each.file, each.line or 0, 0 if has_source else i + 1), []).append(
                 each
             )
-        found, sources = [], self._sources
+        found, sources, mended = [], self._sources, joined(self.instructions)
         for (file, line, alone), group in sorted(groups.items()):
             text = group[0].text if alone else "".join(sources[file][line - 1 : line])
-            advice = sorted(
-                advice_for([(each.counters, each.requests) for each in group]), reverse=True
-            )
+            left = [(each.counters, each.requests) for each in group if each.position not in mended]
+            advice = sorted(advice_for(left), reverse=True)
             waste, texts = sum(amount for amount, _ in advice), [words for _, words in advice]
             found.append(LineProfile(file, line or None, text, _sum(group), group, waste, texts))
         return found

@@ -7,6 +7,10 @@ from softwarp.tools.reports.profile import KernelProfile
 from softwarp.tools.reports.resources import Resources
 
 _KERNELS, _LINES, _NAME_WIDTH = 12, 5, 36
+_CAVEAT = (
+    "These are counts of the kernel's own instructions. For NVIDIA's GPUs that is PTX, which ptxas"
+    " optimises further."
+)
 _HEADINGS = (
     "kernel",
     "launches",
@@ -74,4 +78,4 @@ def summary(kernels: Sequence[KernelProfile]) -> str:
         parts.append(
             "\n  ".join([f"{place}, in `{short(kernel.kernel)}`", f"  {text}", *line.advice])
         )
-    return "\n\n".join(parts + ["no line wastes sectors, banks or lanes"] * (not wasteful))
+    return "\n\n".join([*parts, _CAVEAT if wasteful else "no line wastes sectors, banks or lanes"])

@@ -5,7 +5,7 @@ from functools import cache
 from softwarp.standins.bridge import raw
 from softwarp.standins.bridge.embedding import is_native_program
 from softwarp.standins.bridge.entries import Int, entry
-from softwarp.standins.cuda import status
+from softwarp.standins.cuda import foreign_runtime, status
 from softwarp.standins.cuda.core import functions
 from softwarp.standins.cuda.gpus import CUDA_VERSION
 from softwarp.standins.cuda.status import Status, require
@@ -60,10 +60,7 @@ def get_private_table(table: int, identifier: int) -> int:
         return Status.NOT_SUPPORTED
     if is_native_program():  # Python's libraries only try, and then do without a GPU
         note(Fact.REFUSED)
-    raw.say_once(
-        "this program contains NVIDIA's own CUDA runtime or libraries, which work only with"
-        " NVIDIA's driver. Link it with `-cudart shared`, or build it under `softwarp run`"
-    )
+    raw.say_once(foreign_runtime.complaint())
     return Status.NOT_SUPPORTED
 
 

@@ -5,6 +5,12 @@
 #define __SOFTWARP_WRAPPER
 #pragma clang system_header
 
+// Builds often define these, which nvcc's own preamble does not use and ours does.
+#pragma push_macro("N")
+#pragma push_macro("T")
+#undef N
+#undef T
+
 #define __CUDACC__ 1
 #include "attributes.h"
 #include "library.h"
@@ -31,4 +37,7 @@
 #endif
 #endif
 #include "approximations.h"
+
+#pragma pop_macro("N")
+#pragma pop_macro("T")
 #endif

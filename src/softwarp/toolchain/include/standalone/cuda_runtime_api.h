@@ -2,6 +2,9 @@
 #pragma once
 
 #include "driver_types.h"
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include "../softwarp/stream_per_thread.h"
+#endif
 
 #ifdef __cplusplus
 #define __SOFTWARP_OR(value) = value
@@ -28,6 +31,12 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit);
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value);
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference);
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference);
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks);
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *banks);
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest);
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted);
+cudaError_t cudaDeviceDisablePeerAccess(int peer);
 cudaError_t cudaDeviceCanAccessPeer(int *answer, int device, int peer);
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags);
 cudaError_t cudaDeviceSynchronize(void);
@@ -48,12 +57,17 @@ cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned f
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total);
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *address);
 cudaError_t cudaMemPrefetchAsync(const void *address, size_t size, struct cudaMemLocation location, unsigned flags, __SOFTWARP_STREAM);
+cudaError_t cudaMemAdvise(const void *address, size_t size, enum cudaMemoryAdvise advice, struct cudaMemLocation location);
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *address, size_t size __SOFTWARP_OR(0), unsigned flags __SOFTWARP_OR(cudaMemAttachSingle));
 
 cudaError_t cudaMemcpy(void *target, const void *source, size_t size, enum cudaMemcpyKind direction);
 cudaError_t cudaMemcpyAsync(void *target, const void *source, size_t size, enum cudaMemcpyKind direction, __SOFTWARP_STREAM);
 cudaError_t cudaMemcpy2D(void *target, size_t target_pitch, const void *source, size_t source_pitch, size_t width,
                          size_t height, enum cudaMemcpyKind direction);
 cudaError_t cudaMemcpyPeer(void *target, int target_device, const void *source, int source_device, size_t size);
+cudaError_t cudaMemcpy2DAsync(void *target, size_t target_pitch, const void *source, size_t source_pitch, size_t width,
+                              size_t height, enum cudaMemcpyKind direction, __SOFTWARP_STREAM);
+cudaError_t cudaMemcpyPeerAsync(void *target, int target_device, const void *source, int source_device, size_t size, __SOFTWARP_STREAM);
 cudaError_t cudaMemset(void *target, int value, size_t size);
 cudaError_t cudaMemsetAsync(void *target, int value, size_t size, __SOFTWARP_STREAM);
 cudaError_t cudaMemset2D(void *target, size_t pitch, int value, size_t width, size_t height);
@@ -97,3 +111,5 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
 #ifdef __cplusplus
 }
 #endif
+
+#include "../softwarp/former_calls.h"

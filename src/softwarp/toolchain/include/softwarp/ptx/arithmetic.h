@@ -10,7 +10,7 @@
 typedef long long __softwarp_ll;
 typedef unsigned long long __softwarp_ull;
 
-#ifdef __SOFTWARP_FAST_MATH
+#ifdef __SOFTWARP_FLUSHES
 #define __SOFTWARP_FTZ ".ftz"
 #else
 #define __SOFTWARP_FTZ
