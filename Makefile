@@ -22,7 +22,7 @@ random: $(VENV)/.installed-test
 	HSAIL_KERNELS=200 $(BIN)/pytest -n auto tests/hsail/test_random.py
 
 fuzz: $(VENV)/.installed-test $(VENV)/.installed-fuzz
-	cd tests && for target in ptx fatbin code_object gcn3_words brig hsail; do $(BIN)/python -m fuzz $$target $(ARGS) || exit; done
+	cd tests && for target in ptx fatbin code_object gcn3_words brig hsail dwarf expression protocol flags chevrons; do $(BIN)/python -m fuzz $$target $(ARGS) || exit; done
 	$(BIN)/pytest tests/fuzz
 
 CLIENTS := $(VENV)/clients
@@ -71,7 +71,11 @@ $(CLIENTS)/%:
 bench: export SOFTWARP_TIER := compiled
 bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/compare.py $(ARGS)
-	$(BIN)/python benchmarks/compare.py --avx2 --runner softwarp-ptx,opencl
+	$(BIN)/python benchmarks/compare.py --suite benchmarks/held_out --runner softwarp-ptx,softwarp-clang,opencl
+	for suite in held_out workloads; do $(BIN)/python benchmarks/compare.py --suite benchmarks/$$suite --avx2 --runner softwarp-ptx,opencl || exit; done
+	$(RUN) $(CLIENTS)/torch/bin/python benchmarks/triton_kernels.py
+	$(BIN)/softwarp run benchmarks/textures.cu
+	SOFTWARP_TIER=auto $(BIN)/python benchmarks/debugger.py
 	$(BIN)/python benchmarks/bandwidth.py
 	$(BIN)/python benchmarks/tensor_cores.py
 	for sums in fast hardware; do for gpu in 80 90 100; do SOFTWARP_MMA=$$sums SOFTWARP_ARCH=sm_$$gpu $(RUN) $(CLIENTS)/torch/bin/python benchmarks/triton_matmul.py || exit; done; done
@@ -89,7 +93,7 @@ bench: $(VENV)/.installed-bench $(CLIENTS)/torch
 	$(BIN)/python benchmarks/pytorch.py $(CLIENTS)/torch/bin/python
 
 docs: $(VENV)/.installed
-	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions library_functions; do $(BIN)/python -m support.$$page || exit; done
+	cd tests && for page in coverage coverage_gcn3 coverage_hsail functions library_functions reference; do $(BIN)/python -m support.$$page || exit; done
 
 # On a machine with an NVIDIA GPU. It installs nothing, and needs only NumPy and pytest.
 record:

@@ -83,6 +83,18 @@ def test_what_cuda_13_removed(headers):
     assert done.stdout == "1 1 1 0 0 0 0 0 0" and "with nvcc" not in done.stderr
 
 
+def test_collectives_without_a_mask_are_for_old_gpus():
+    source = """extern "C" __global__ void k(unsigned *x) {
+        unsigned t = threadIdx.x;
+        if (t < 16) x[t] = __shfl_xor(t, 1) + __ballot(t % 2) + __any(t == 20) + 2 * __all(t < 16);
+    }"""
+    x = np.zeros(16, np.uint32)
+    sw.compile(source, options=["-arch=sm_60"])["k"][1, 32](x)
+    assert x.tolist() == [(t ^ 1) + 0xAAAA + 2 for t in range(16)]
+    with pytest.raises(sw.CompileError, match="Use `__shfl_xor_sync`, or -arch=sm_60"):
+        sw.compile(source)
+
+
 def test_openmp_agrees_with_gcc():
     oracles.run(["g++", "-fopenmp", "-std=c++17", SOURCES / "openmp.cpp", "-o", "by_gcc"])
     softwarp("cc", "-x", "cu", "-Xcompiler", "-fopenmp", "-c", SOURCES / "openmp.cpp", "-o", "a.o")

@@ -2,23 +2,15 @@
 
 import re
 import runpy
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support import manual, reference, running
+from support.manual import PAGES, ROOT, blocks
 
 import softwarp as sw
 from softwarp import hsail
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def run(page, **given):
@@ -30,10 +22,10 @@ def run(page, **given):
 
 def test_no_page_of_python_is_left_out():
     having = {page.stem for page in PAGES if blocks(page, "python")}
-    assert having == {"README", "gcn3", "arrays", "hsail"}
+    assert having == {"README", "gcn3", "arrays", "hsail", "python"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/gcn3.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/gcn3.md", "docs/python.md"])
 def test_python_prints_what_its_comment_says(page, capsys):
     run(page)
     (promised,) = re.findall(r"^print\(.*\)  # (.*)", (ROOT / page).read_text(), re.M)
@@ -63,16 +55,32 @@ def test_plain_c(tmp_path):
     assert x.tolist() == list(range(63, -1, -1))
 
 
-@pytest.mark.parametrize(
-    "session", [pytest.param(b, id=page.stem) for page in PAGES for b in blocks(page, "console")]
-)
-def test_a_command_prints_what_is_shown(session, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    command, *shown = session.rpartition("$ ")[2].splitlines()
-    words = [sys.executable, "-m", *shlex.split(command)]
-    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-    printed = (done.stdout + done.stderr).replace(f"{tmp_path}/", "").splitlines()
-    assert shown and set(shown) <= set(printed), printed
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.stem)
+def test_commands_print_what_is_shown(page, tmp_path):
+    manual.follow(page, tmp_path)
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.page(), "run `make docs`"
+
+
+def test_the_walkthrough_shows_the_real_ir(tmp_path):
+    page = ROOT / "docs/walkthrough.md"
+    (tmp_path / "twice.cu").write_text(blocks(page, "cuda")[0])
+    np.save(tmp_path / "x.npy", np.zeros(128, np.float32))
+    words = ["launch", "twice.cu", "twice", "--grid", "2", "--block", "64", "x.npy", "100"]
+    stages = {"SOFTWARP_PRINT_AFTER": "all", "SOFTWARP_CPU": "x86-64-v3"}
+    printed = running.softwarp(*words, cwd=tmp_path, **stages).stderr
+    shown = [line for block in blocks(page, "ir") for line in block.splitlines()]
+    printed, *shown = (re.sub(r"(%\w*\.?|\bb[.\w]*\.)\d+", "", text) for text in (printed, *shown))
+    assert shown and [line for line in shown if line.split(" ...")[0] not in printed] == []
+
+
+def test_troubleshooting_quotes_real_messages():
+    source = "".join(p.read_text() for p in ROOT.glob("src/**/*") if p.suffix in (".py", ".c"))
+    text = re.sub(r'"\s*\n\s*f?"', "", source)
+    quoted = re.findall(r"^\| “(.+?)”", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
+    assert quoted and [words for words in quoted if words not in text] == []
 
 
 def test_the_demo(capsys):

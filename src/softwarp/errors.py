@@ -84,7 +84,7 @@ class DebuggerError(Error):
 
 
 class SettingsError(Error, ValueError):
-    """A `SOFTWARP_*` environment variable holds something that it cannot."""
+    """A `SOFTWARP_*` environment variable or an option has a value that is not allowed."""
 
 
 class WriteError(Error, OSError):

@@ -25,7 +25,7 @@ _IDENTIFIER = re.compile(r"(?!__)[A-Za-z_][A-Za-z0-9_]*")
 
 @dataclass(frozen=True)
 class Type:
-    """Only `GA_BUFFER`, which stands for a pointer, has no CLUDA name and no dtype."""
+    """A row of the type table. Only `GA_BUFFER`, a pointer, has no CLUDA name and no dtype."""
 
     name: str
     typecode: int
@@ -59,12 +59,12 @@ globals().update({type_.name: type_ for type_ in _by_key.values()})
 
 
 def all_types() -> list[Type]:
-    """By their codes."""
+    """The built-in and the registered types, in the order of their codes."""
     return sorted(set(_by_key.values()), key=lambda type_: type_.typecode)
 
 
 def lookup(key: Type | int | str | DTypeLike) -> Type:
-    """By its name, its code, its CLUDA name, or anything that NumPy takes for a dtype."""
+    """A type by its name, its code, its CLUDA name, or anything that NumPy takes for a dtype."""
     if isinstance(key, Type):
         return key
     wanted: Any = key

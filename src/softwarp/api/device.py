@@ -26,6 +26,7 @@ class Device:
 
     @property
     def name(self) -> str:
+        """Either "cpu" or "cuda"."""
         return self._backend.name
 
     @property
@@ -57,6 +58,7 @@ class Device:
         return as_array(self._backend, source)
 
     def from_dlpack(self, source: object, *, copy: bool | None = None) -> DeviceArray:
+        """Another library's array, through DLPack. It is copied only if it must be."""
         from softwarp.arrays.borrowing import from_dlpack
 
         return from_dlpack(self._backend, source, copy)
@@ -66,6 +68,7 @@ class Device:
         return allocate(self._backend, shape, dtype, is_set=False)
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64) -> DeviceArray:
+        """An array of zeros."""
         return allocate(self._backend, shape, dtype)
 
     def __repr__(self) -> str:
@@ -115,7 +118,7 @@ def asarray(source: object) -> DeviceArray:
 
 
 def from_dlpack(source: object, *, copy: bool | None = None) -> DeviceArray:
-    """Likewise, through DLPack."""
+    """Another library's array on the default device, through DLPack."""
     return device().from_dlpack(source, copy=copy)
 
 

@@ -32,7 +32,7 @@ def _reduction(name: str) -> Any:
 
 
 class DeviceArray(StridedArray, NDArrayOperatorsMixin):
-    """Made by `to_device`, `empty` and `zeros`. Its memory lasts while any view refers to it."""
+    """An array on a device. Its members follow NumPy's, and its memory lasts while a view does."""
 
     @staticmethod
     def _of(array: StridedArray) -> "DeviceArray":

@@ -17,6 +17,9 @@ _OF_THE_EXTRA = re.compile(
     r"|cuComplex\.h|builtin_types\.h|driver_functions\.h)' file not found"
     r"|(undeclared identifier|type name|template named) '(cu(da)?[A-Z]|CU|(tex|surf)[123C])"
 )
+_BEFORE_VOLTA = re.compile(
+    r"undeclared identifier '(__(?:shfl(?:_up|_down|_xor)?|any|all|ballot))'"
+)
 
 
 def _is_ours(part: str) -> bool:
@@ -37,4 +40,6 @@ def tidied(output: str, has_extra: bool) -> str:
     text = "".join(map(_for_the_user, _MESSAGE.split(_NOISE.sub("", output)))).strip()
     if not has_extra and _OF_THE_EXTRA.search(output):
         text += f"\nThis may need NVIDIA's headers: {EXTRA}"
+    if old := _BEFORE_VOLTA.search(output):
+        text += f"\nGPUs from sm_70 on lack `{old[1]}`. Use `{old[1]}_sync`, or -arch=sm_60"
     return text

@@ -17,6 +17,7 @@ from softwarp import settings
 from softwarp.abi.protocol import Message
 from softwarp.errors import Error
 from softwarp.host import nvidia
+from softwarp.host.timesheet import timed
 from softwarp.loading.binary import building_interpreter, current_cache
 from softwarp.loading.cache import key_of
 from softwarp.standins.bridge import embedding
@@ -71,7 +72,7 @@ def _libraries(bootstrap: str) -> dict[str, bytes]:
     if not (stored := current_cache().get(key)):
         from softwarp.standins.building import build_all  # a warm start needs no toolchain
 
-        with building_interpreter():
+        with building_interpreter(), timed("building the stand-in libraries"):
             built = build_all(bootstrap, python)
         stored = Message(
             {name: len(each) for name, each in built.items()}, b"".join(built.values())

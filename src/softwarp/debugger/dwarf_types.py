@@ -1,16 +1,31 @@
 """From DWARF's entries to the types of C."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from softwarp.abi.kernels import LOCAL_WINDOW, SHARED_WINDOW
 from softwarp.debugger import c_types
 from softwarp.debugger.c_types import Array, CType, Kind, Member, Pointer, Record, Scalar
+from softwarp.errors import DebuggerError, Error
 
 WINDOWS = {6: LOCAL_WINDOW, 8: SHARED_WINDOW}  # by NVIDIA's address classes
 _KINDS = {2: Kind.BOOLEAN, 4: Kind.FLOAT, 5: Kind.SIGNED, 6: Kind.SIGNED}  # by encoding
 _RECORDS = ("structure_type", "class_type", "union_type")
+_MOST_ORIGINS = 8  # damaged ones may go round in a circle
 TYPE_TAGS = ("base_type", "typedef", "enumeration_type", *_RECORDS)
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """The library reads entries when they are first used, and raises many kinds if they are bad."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        raise DebuggerError(f"the debugging information is damaged: {error!r}") from None
 
 
 def tag_of(entry: Any) -> str:
@@ -19,26 +34,30 @@ def tag_of(entry: Any) -> str:
 
 def holder_of(entry: Any, name: str) -> Any:
     """The entry that has the attribute: itself, what it is an instance of, or None."""
-    while f"DW_AT_{name}" not in entry.attributes:
-        origin = {"DW_AT_abstract_origin", "DW_AT_specification"} & entry.attributes.keys()
-        if not origin:
-            return None
+    for _ in range(_MOST_ORIGINS):
+        if f"DW_AT_{name}" in entry.attributes:
+            return entry
+        if not (origin := {"DW_AT_abstract_origin", "DW_AT_specification"} & {*entry.attributes}):
+            break
         entry = entry.get_DIE_from_attribute(origin.pop())
-    return entry
+    return None
 
 
+@reading()
 def attribute(entry: Any, name: str, default: Any = None) -> Any:
     holder = holder_of(entry, name)
     value = holder.attributes[f"DW_AT_{name}"].value if holder else default
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
+@reading()
 def type_of(entry: Any) -> CType:
     """Of a variable or a member, or what a type is derived from."""
     holder = holder_of(entry, "type")
     return described_by(holder.get_DIE_from_attribute("DW_AT_type")) if holder else c_types.VOID
 
 
+@reading()
 def described_by(entry: Any) -> CType:
     tag, name, size = tag_of(entry), attribute(entry, "name", ""), attribute(entry, "byte_size", 0)
     if name in c_types.HALVES:
@@ -65,6 +84,7 @@ def described_by(entry: Any) -> CType:
     return Record(name or tag.removesuffix("_type"), size)
 
 
+@reading()
 def _members(record: Any) -> list[Member]:
     """Numba gives a variable that has had several types a variant for each."""
     for part in record.iter_children():

@@ -3,12 +3,14 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from softwarp.abi.protocol import FunctionPoints, Parameter, Place
 from softwarp.debugger.scopes import Scope, Unit
+from softwarp.errors import DebuggerError
 from softwarp.tools.reports.findings import nearby
 from softwarp.tools.reports.sources import is_of_library
 
@@ -32,7 +34,7 @@ class Module:
 def _unit_if_readable(text: str) -> Unit | None:
     try:
         return Unit(text)
-    except Exception:  # the library raises many kinds, and there are still lines and registers
+    except DebuggerError:  # there are still lines and registers
         return None
 
 
@@ -69,7 +71,9 @@ class Function:
     def scope(self) -> Scope | None:
         symbol, line = self.facts["name"].partition(".")[0], self.facts["places"][0]["line"] or 0
         found = (unit.function(symbol) for unit in self.module.units)
-        return next((scope for scope in found if scope and scope.has(line)), None)
+        with suppress(DebuggerError):
+            return next((scope for scope in found if scope and scope.has(line)), None)
+        return None
 
     @cached_property
     def body(self) -> range:

@@ -8,7 +8,7 @@ from typing import Any
 
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 
-from softwarp.debugger.dwarf_types import TYPE_TAGS, attribute, tag_of
+from softwarp.debugger.dwarf_types import TYPE_TAGS, attribute, reading, tag_of
 from softwarp.debugger.sections import Sections
 
 _VARIABLES = ("variable", "formal_parameter")
@@ -46,6 +46,7 @@ class Scope:
 
 
 class Unit:
+    @reading()
     def __init__(self, text: str) -> None:
         self.sections = Sections(text)
         self._dwarf = self.sections.open()
@@ -74,6 +75,7 @@ class Unit:
                     self.types.setdefault(name, entry)
                 self._index(entry)
 
+    @reading()
     def function(self, symbol: str) -> Scope | None:
         return self._scope(self._functions[symbol]) if symbol in self._functions else None
 
@@ -99,6 +101,7 @@ class Unit:
     def _parser(self) -> Any:
         return DWARFExprParser(self._dwarf.structs)
 
+    @reading()
     def locations(self, variable: Any) -> list[tuple[range, list[Any]]]:
         """The operations that find it, with the lines for which they hold."""
         given, parse = attribute(variable, "location", []), self._parser.parse_expr

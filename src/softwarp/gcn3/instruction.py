@@ -8,7 +8,7 @@ from softwarp.gcn3.operands import Operand
 
 @dataclass(frozen=True, slots=True)
 class Instruction:
-    """`str` gives it in LLVM's syntax."""
+    """A decoded instruction. `str` gives it in LLVM's syntax."""
 
     offset: int
     size: int  # in bytes, with any literal or second word

@@ -47,7 +47,7 @@ def _spelling(bits: int, type_: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Operand:
-    """`str` gives it in LLVM's syntax."""
+    """An operand of a decoded instruction. `str` gives it in LLVM's syntax."""
 
     field: str  # the name of the field that it comes from
     type: str  # such as "f32" or "b128"; "mask" has a bit for each lane

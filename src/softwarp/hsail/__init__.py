@@ -94,27 +94,28 @@ __all__ = [
 
 
 def parse(text: str | bytes, file: str = "<text>", *, check: bool = True) -> Module:
-    """`file` is the name in messages. Without `check`, the module need not be valid."""
+    """A module from text. `file` is its name in messages. Without `check` it may be invalid."""
     data = text.encode(errors="replace") if isinstance(text, str) else text
     module = parse_text(decode_text(data), file)
     return validation.require_valid(module) if check else module
 
 
 def read(data: bytes, file: str = "<bytes>", *, check: bool = True) -> Module:
-    """BRIG, bare or inside ELF."""
+    """A module from BRIG, bare or inside ELF."""
     module = read_brig(bytes(data), file)
     return validation.require_valid(module) if check else module
 
 
 def validate(module: Module) -> list[Problem]:
-    """All that is wrong with it, in order."""
+    """All that is wrong with a module, in order."""
     return validation.problems(module)
 
 
 def write(module: Module) -> bytes:
-    """As BRIG."""
+    """A module as BRIG."""
     return write_brig(validation.require_valid(module))
 
 
 def to_text(module: Module) -> str:
+    """A module as the text of HSAIL."""
     return print_module(validation.require_valid(module))

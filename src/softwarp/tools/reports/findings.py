@@ -57,7 +57,7 @@ class Location:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding(Location):
-    """Its block and thread are those of one of the `count` occurrences."""
+    """One fault at one place. Its block and thread are those of one of `count` occurrences."""
 
     kind: str
     message: str
@@ -112,7 +112,7 @@ def _breadth(finding: Finding) -> tuple[bool, bool, bool]:
 
 @dataclass(eq=False, repr=False)
 class Report:
-    """Findings at one place are merged."""
+    """What `checking` has found. Findings of one kind at one place are merged."""
 
     suppressed: int = 0  # occurrences
     incomplete: str = ""  # why there may be findings that it lacks
@@ -121,10 +121,12 @@ class Report:
 
     @property
     def findings(self) -> list[Finding]:
+        """All of them, in the order in which they were first found."""
         return list(self._merged.values())
 
     @property
     def errors(self) -> list[Finding]:
+        """Those that are no mere warnings."""
         return [finding for finding in self.findings if finding.level == "error"]
 
     def _add(self, finding: Finding) -> None:
@@ -134,12 +136,14 @@ class Report:
             self._merged[key] = replace(kept, count=finding.count + (old.count if old else 0))
 
     def to_json(self) -> str:
+        """The text of `softwarp check --json`."""
         findings = [asdict(finding) for finding in self.findings]
         stored = {"version": VERSION, "findings": findings, "suppressed": self.suppressed}
         stored |= {"incomplete": self.incomplete} if self.incomplete else {}
         return json.dumps(stored, indent=2) + "\n"
 
     def to_sarif(self) -> str:
+        """The text of `softwarp check --sarif`."""
         from softwarp.tools.reports.sarif import as_sarif
 
         return json.dumps(as_sarif(self.findings), indent=2) + "\n"

@@ -22,6 +22,8 @@ MOST_LAUNCHES = 1000  # later ones count only towards their kernels
 
 @dataclass(frozen=True)
 class InstructionProfile:
+    """The counts of one instruction of a module."""
+
     position: str
     text: str
     file: str
@@ -32,7 +34,7 @@ class InstructionProfile:
 
 @dataclass(frozen=True)
 class LineProfile:
-    """Without line information, each instruction is a line."""
+    """The counts of one line of source. Without line information, of one instruction."""
 
     file: str
     line: int | None
@@ -134,7 +136,7 @@ def _sum(instructions: Sequence[InstructionProfile]) -> dict[str, float]:
 
 
 class LaunchProfile(_Counted):
-    """It has `kernel`, `symbol`, `grid`, `block`, `counters`, `lines` and `instructions`."""
+    """One launch: `kernel`, `symbol`, `grid`, `block`, `counters`, `lines` and `instructions`."""
 
     def __init__(self, counts: _Counts, grid: Sequence[int], block: Sequence[int]) -> None:
         super().__init__([counts])
@@ -142,7 +144,7 @@ class LaunchProfile(_Counted):
 
 
 class KernelProfile(_Counted):
-    """The same for all `launches` of one kernel, without a grid or a block."""
+    """All `launches` of one kernel. It has the members of a launch, but no grid or block."""
 
     def __init__(self, parts: Sequence[_Counts], launches: int) -> None:
         super().__init__(parts)
@@ -157,6 +159,8 @@ def _stored_line(line: LineProfile) -> dict[str, Any]:
 
 
 class Profile:
+    """What `profiling` has counted: its `kernels`, and the first 1,000 `launches`."""
+
     def __init__(self) -> None:
         self.launches: list[LaunchProfile] = []
         self._descriptions: dict[str, dict[str, Any]] = {}
@@ -212,6 +216,7 @@ class Profile:
         }
 
     def to_json(self) -> str:
+        """The text of `softwarp profile --json`, which can serve as a baseline."""
         return json.dumps(self._stored(), indent=1) + "\n"
 
     def to_html(self, path: "str | os.PathLike[str] | None" = None) -> str:

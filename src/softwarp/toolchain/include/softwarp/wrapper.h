@@ -31,6 +31,7 @@
 #include "ptx/memory.h"
 #include "ptx/system.h"
 #include "ptx/warp.h"
+#include "ptx/old_warp.h"
 #ifdef __SOFTWARP_NVIDIA_HEADERS
 #include "ptx/clusters.h"
 #include "ptx/images.h"
