@@ -57,9 +57,11 @@ def main() -> None:
         start = ("break 8", "run", "delete")
         more = best(source, *start, *["next"] * STEPS) - best(source, *start)
         print(f"a step: {1e3 * more / STEPS:.1f} ms")
-        for words in (["run"], ["debug", "--batch", "-ex", "run"]):
+        for words in (["run"], ["run", "-G"], ["debug", "--batch", "-ex", "run"]):
             (launch,) = re.findall(r"([\d.]+) ms", softwarp(*words, source, "--", "long"))
-            print(f"a launch with no breakpoint, under {words[0]}: {float(launch):.2f} ms")
+            print(
+                f"a launch with no breakpoint, under {' '.join(words[:2])}: {float(launch):.2f} ms"
+            )
 
 
 if __name__ == "__main__":

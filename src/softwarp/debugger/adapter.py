@@ -46,7 +46,7 @@ def read_message(stream: IO[bytes]) -> Json | None:
     if not header:
         return None
     try:
-        length = int(BytesHeaderParser().parsebytes(header).get("Content-Length", ""))
+        length = int(str(BytesHeaderParser().parsebytes(header).get("Content-Length")))
         message = json.loads(stream.read(length)) if 0 <= length <= _LONGEST_MESSAGE else None
     except (ValueError, RecursionError):
         message = None

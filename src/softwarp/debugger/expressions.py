@@ -162,6 +162,13 @@ class Expressions:
 
 
 def _constant(kind: str, text: str) -> Value:
+    try:
+        return _literal(kind, text)
+    except (ValueError, SyntaxError, TypeError, OverflowError):
+        raise DebuggerError(f"{text} is no constant that the debugger reads") from None
+
+
+def _literal(kind: str, text: str) -> Value:
     if kind == "char":
         return Value(
             c_types.CHAR, computed=narrowed(number(ord(ast.literal_eval(text))), 8, signed=True)
