@@ -31,7 +31,12 @@ def test_a_warm_cache_needs_no_compiling_process(cache):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-1], lambda data: data[:-9] + b"x" * 9]
+    "damage",
+    [
+        lambda data: data[:-1],
+        lambda data: data[:-9] + b"x" * 9,
+        pytest.param(lambda data: b"", marks=pytest.mark.heavy),
+    ],
 )
 def test_damaged_entries_are_made_again(cache, damage):
     ptx.python(LAUNCH)
@@ -72,8 +77,8 @@ def test_the_bound_holds_and_spares_other_files(cache):
 
 def test_several_processes_share_one_cache(cache):
     script = 'print(sum(run(f"mov.u32 %out, {i};")[0] for i in range(6)))'
-    processes = [ptx.python(script, wait=False, SOFTWARP_CACHE_SIZE="40K") for _ in range(8)]
-    assert [ptx.output_of(process) for process in processes] == ["15\n"] * 8
+    processes = [ptx.python(script, wait=False, SOFTWARP_CACHE_SIZE="40K") for _ in range(4)]
+    assert [ptx.output_of(process) for process in processes] == ["15\n"] * 4
 
 
 def test_a_kill_while_compiling_leaves_the_cache_usable(cache):

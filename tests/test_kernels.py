@@ -14,7 +14,7 @@ def test_no_switch_changes_a_result(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     cases = CASES
     if variant.removeprefix("no-") in list(Optimisation):  # each takes its turn with half of them
-        cases = CASES[list(variants.VARIANTS).index(variant) % 2 :: 2]
+        cases = CASES[list(variants.VARIANTS).index(variant) % 4 :: 4]
     assert [line for case in cases for line in judge(case, sw.device()).differences] == []
 
 

@@ -95,6 +95,7 @@ def test_signatures(nvidia):
     theirs, ours = nvccs_functions(), signatures.ours(headers.find_nvidia(nvidia))
     # nvcc has `abs` through namespace std, and the other two have forms that need the extra.
     common = theirs.keys() & ours.keys() - {"abs", "fma", "cudaMallocAsync"}
+    common -= {"cudaMemAdvise", "cudaMemPrefetchAsync"}  # we keep the forms of CUDA 12 too
     assert len(common) > 1500 and {"__shfl_up_sync", "atomicAdd", "cudaMemcpy"} < common
     assert {name: ours[name] ^ theirs[name] for name in common if ours[name] != theirs[name]} == {}
 

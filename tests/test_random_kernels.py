@@ -15,5 +15,5 @@ def test_kernels_agree_with_the_host_under_each_switch(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     first = 1000 + 10 * list(variants.VARIANTS).index(variant)
     producer = "gcn3" if variant in variants.FOR_GCN3 else "nvrtc"
-    kernels = kernels_for(producer, first, 1 if producer == "gcn3" else 2, optimised=True)
+    kernels = kernels_for(producer, first, 1 if variant.startswith("no-") else 2, optimised=True)
     assert disagreements(kernels, producer) == []

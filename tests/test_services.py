@@ -107,9 +107,9 @@ def test_the_clocks_follow_wall_time():
     assert before + 20_000_000 <= clock[0] <= time.monotonic_ns()
 
 
-def test_dynamic_parallelism_is_refused_by_name():
+def test_dynamic_parallelism_needs_the_stand_in_driver():
     source = (
         '__global__ void child() {}\nextern "C" __global__ void parent() { child<<<1, 1>>>(); }'
     )
-    with pytest.raises(sw.LoadError, match="dynamic parallelism"):
-        sw.load(oracles.nvcc(source, "-rdc=true"))["parent"]
+    with pytest.raises(sw.LaunchError, match="launches kernels, which needs `softwarp run`"):
+        sw.load(oracles.nvcc(source, "-rdc=true"))["parent"][1, 1]()

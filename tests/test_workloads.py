@@ -13,12 +13,17 @@ FOLDER = Path(__file__).parents[1] / "benchmarks/workloads"
 HELD_OUT = FOLDER.with_name("held_out")
 
 
+def cases_in(folder):
+    """The benchmarks' modules would hide the tests' packages if they stayed on the path."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder.parent)
+        return runpy.run_path(str(folder / "cases.py"))["CASES"]
+
+
 @pytest.mark.parametrize(
     "variant", ["default", "avx2", pytest.param("no-optimisation", marks=pytest.mark.heavy)]
 )
-@pytest.mark.parametrize(
-    "case", runpy.run_path(str(FOLDER / "cases.py"))["CASES"], ids=lambda case: case.name
-)
+@pytest.mark.parametrize("case", cases_in(FOLDER), ids=lambda case: case.name)
 def test_matches_numpy(case, variant, monkeypatch):
     variants.select(monkeypatch, variant)
     launch = case.make(0.0013)
@@ -28,9 +33,7 @@ def test_matches_numpy(case, variant, monkeypatch):
     launch.check(args)
 
 
-@pytest.mark.parametrize(
-    "case", runpy.run_path(str(HELD_OUT / "cases.py"))["CASES"], ids=lambda case: case.name
-)
+@pytest.mark.parametrize("case", cases_in(HELD_OUT), ids=lambda case: case.name)
 def test_the_held_out_kernels_match_numpy(case):
     launch = case.make(0.0013)
     args = [a.copy() if isinstance(a, np.ndarray) else a for a in launch.args]

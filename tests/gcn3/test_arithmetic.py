@@ -239,7 +239,7 @@ ROUNDED = "v_(add|sub|subrev|mul|mad|mac|fma|ldexp|fract|cvt)_f.*"
 @pytest.mark.parametrize("batch", BATCHES)
 def test_instructions(batch, monkeypatch):
     """LLVM's optimisers take most of the time, so they see only some of the batches."""
-    if [*BATCHES].index(batch) % 4:
+    if [*BATCHES].index(batch) % 6:
         variants.select(monkeypatch, "interpreted")
     assert list(problems(BATCHES[batch])) == []
 

@@ -139,7 +139,7 @@ def test_the_command(tmp_path):
     assert [note.rpartition(":")[2] for note in stored["findings"][2]["notes"]] == ["5", "10", "11"]
     assert (stored["version"], done.stdout) == (1, "")
     sarif = Sarif.model_validate_json((tmp_path / "r.sarif").read_text())
-    place = sarif.runs[0].results[3].locations[0].physical_location
+    place = sarif.runs[0].results[4].locations[0].physical_location
     assert (place.artifact_location.uri, place.region.start_line) == ("a%20%5B1%5D.cu", 6)
 
     crashed = softwarp("check", "a [1].cu", "--", "abort", status=-signal.SIGABRT, cwd=tmp_path)

@@ -57,8 +57,8 @@ static inline bool move_inside(word mode, bool normalised, int64_t extent, int64
 }
 
 static inline texel blend(texel a, texel b, float weight) {
-    typedef float floats __attribute__((ext_vector_type(4), aligned(4), may_alias));
-    typedef double doubles __attribute__((ext_vector_type(4)));
+    typedef float floats __attribute__((vector_size(16), aligned(4), may_alias));
+    typedef double doubles __attribute__((vector_size(32)));
     doubles from = __builtin_convertvector(*(floats *)&a, doubles), to = __builtin_convertvector(*(floats *)&b, doubles);
     if (weight)
         *(floats *)&a = __builtin_convertvector((1 - (double)weight) * from + (double)weight * to, floats);
