@@ -13,7 +13,7 @@ from softwarp.compiler.options import Optimisation
 def test_no_switch_changes_a_result(variant, monkeypatch):
     variants.select(monkeypatch, variant)
     cases = CASES
-    if variant.removeprefix("no-") in list(Optimisation):  # each takes its turn with half of them
+    if variant.removeprefix("no-") in list(Optimisation):  # each takes a quarter of them
         cases = CASES[list(variants.VARIANTS).index(variant) % 4 :: 4]
     assert [line for case in cases for line in judge(case, sw.device()).differences] == []
 
