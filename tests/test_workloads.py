@@ -1,23 +1,16 @@
 """The benchmark's kernels, at sizes that are no multiples of their blocks."""
 
-import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import oracles, variants
+from support.workloads import cases_in
 
 import softwarp as sw
 
 FOLDER = Path(__file__).parents[1] / "benchmarks/workloads"
 HELD_OUT = FOLDER.with_name("held_out")
-
-
-def cases_in(folder):
-    """The benchmarks' modules would hide the tests' packages if they stayed on the path."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(folder.parent)
-        return runpy.run_path(str(folder / "cases.py"))["CASES"]
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,18 @@
 """Each fault is found at its line, and correct kernels get no finding."""
 
 import re
-import runpy
 from pathlib import Path
 
 import pytest
 from hsail import running
 from support import oracles, variants
+from support.workloads import cases_in
 
 import softwarp as sw
 from tools.cases import cases, check
 
 WORKLOADS = Path(__file__).parents[2] / "benchmarks/workloads"
-LAUNCHES = {c.name: c.make for c in runpy.run_path(str(WORKLOADS / "cases.py"))["CASES"]}
+LAUNCHES = {c.name: c.make for c in cases_in(WORKLOADS)}
 
 
 def on_each_target(file):
